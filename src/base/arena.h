@@ -1,0 +1,28 @@
+/* Memory and resources with one lifetime, freed together. Zero-initialise it. Not thread-safe. */
+#ifndef PROV_BASE_ARENA_H
+#define PROV_BASE_ARENA_H
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+struct arena {
+	struct arena_chunk *chunks;
+	struct arena_cleanup *cleanups;
+};
+
+#define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
+
+/* Zeroed. */
+NEVER_NULL void *arena_alloc(struct arena *arena, size_t size);
+NEVER_NULL char *arena_dup(struct arena *arena, struct str s);
+NEVER_NULL char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+/* An empty buffer or vector that is freed with the arena. */
+NEVER_NULL struct buf *arena_buf(struct arena *arena);
+NEVER_NULL struct vec *arena_vec(struct arena *arena);
+/* Takes over malloc'd memory, which may be NULL, and returns it. */
+void *arena_own(struct arena *arena, void *memory);
+/* Has arena_free() call `cleanup`, latest first. */
+void arena_defer(struct arena *arena, void (*cleanup)(void *), void *argument);
+void arena_free(struct arena *arena);
+
+#endif

@@ -1,0 +1,25 @@
+/* Path names. Results live in the arena. */
+#ifndef PROV_BASE_PATH_H
+#define PROV_BASE_PATH_H
+
+#include "base/value.h"
+
+/* As Python's os.path: text only. */
+NEVER_NULL const char *path_join(struct arena *arena, const char *folder, const char *name);
+NEVER_NULL const char *path_dirname(struct arena *arena, const char *path);
+NEVER_NULL const char *path_basename(const char *path);
+NEVER_NULL const char *path_normalize(struct arena *arena, const char *path);
+
+/* On the controller. path_absolute() also expands ~ and normalises. */
+NEVER_NULL const char *path_expand_home(struct arena *arena, const char *path);
+NEVER_NULL const char *path_absolute(struct arena *arena, const char *path);
+
+/*
+ * Finds a task's file as Ansible does: in each folder of the list `search_path`, first under
+ * `subfolder` ("files", "templates", "vars"), then directly. A final slash on `name` is kept.
+ * Returns NULL and ERROR_NOT_FOUND, with the places tried as its hint.
+ */
+const char *path_search(struct arena *arena, const struct value *search_path, const char *subfolder,
+                        const char *name, struct error *error);
+
+#endif

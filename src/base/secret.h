@@ -1,0 +1,19 @@
+/* Text that must never be printed. Any layer may name a secret; the report masks it. */
+#ifndef PROV_BASE_SECRET_H
+#define PROV_BASE_SECRET_H
+
+#include "base/value.h"
+
+/* Shorter text would garble the output: "true", "80". */
+#define SECRET_MIN_LENGTH 6
+#define SECRET_MASK "********"
+
+/* Also covers the way it reads in JSON, and each line of it alone. */
+void secret_add(struct str text);
+/* Every string in a value. */
+void secret_add_value(const struct value *value);
+
+/* Appends `text` with each secret replaced by SECRET_MASK. */
+void secret_mask(struct buf *out, struct str text);
+
+#endif

@@ -1,0 +1,16 @@
+/* Warnings from any layer and any thread, on their way to the report. Each is given once. */
+#ifndef PROV_BASE_WARNING_H
+#define PROV_BASE_WARNING_H
+
+#include "base/error.h"
+
+void warn_at(struct loc loc, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same for an error that does not stop the run, hint included. */
+void warn_error(const struct error *error);
+/* For what ansible-core 2.14 accepted and 2.20 refuses or deprecates. */
+void warn_deprecated(struct loc loc, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Warnings are dropped until a listener is set. */
+void warning_listen(void (*listener)(const struct error *warning, bool deprecation));
+
+#endif

@@ -1,0 +1,21 @@
+/* YAML in, with YAML 1.1 scalars as Ansible reads them. Every value keeps its place. */
+#ifndef PROV_BASE_YAML_H
+#define PROV_BASE_YAML_H
+
+#include "base/value.h"
+
+/* How many values a document may gain through aliases. */
+#define YAML_MAX_ALIAS_EXPANSION 10000000
+
+/*
+ * Returns a new value, or NULL. An empty text gives null, and a second document is an error.
+ * `file` may be NULL. `trusted` lets the strings be templates, except under !unsafe.
+ */
+struct value *yaml_parse(struct str text, const char *file, bool trusted, struct error *error);
+/* The same for any number of documents: a list. */
+struct value *yaml_parse_all(struct str text, const char *file, bool trusted, struct error *error);
+
+/* What this text means unquoted: a new null, bool, number or date, or NULL if it is a string. */
+struct value *yaml_resolve_scalar(struct str text);
+
+#endif

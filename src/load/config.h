@@ -1,0 +1,55 @@
+/* Settings from ansible.cfg and ANSIBLE_* variables. The command line overwrites them after. */
+#ifndef PROV_LOAD_CONFIG_H
+#define PROV_LOAD_CONFIG_H
+
+#include "base/value.h"
+
+/* Paths are absolute. Lists hold strings and are never NULL; other unset text is NULL. */
+struct config {
+	struct arena arena;
+	const char *file; /* the ansible.cfg that was read */
+
+	struct value *inventory, *roles_path, *collections_path, *library;
+	struct value *filter_plugins, *test_plugins, *lookup_plugins;
+	struct value *run_tags, *skip_tags;
+	struct value *vault_identity_list;
+	const char *vault_password_file, *vault_encrypt_identity;
+	bool ask_vault_pass;
+
+	const char *connection; /* "ssh" */
+	const char *remote_user, *private_key_file;
+	const char *ssh_args, *ssh_common_args, *ssh_extra_args;
+	const char *connection_password_file, *become_password_file;
+	int64_t remote_port; /* 0 if unset */
+	int64_t timeout, ssh_retries;
+	bool host_key_checking, ask_pass;
+
+	bool become, become_ask_pass;
+	const char *become_method; /* "sudo" */
+	const char *become_user;   /* "root" */
+	const char *become_exe, *become_flags;
+
+	int64_t forks; /* 64 */
+	int64_t task_timeout, poll_interval, verbosity;
+	const char *strategy;  /* "linear" */
+	const char *gathering; /* "implicit", "explicit" or "smart" */
+	const char *ansible_managed;
+	bool merge_hashes; /* hash_behaviour = merge */
+	bool force_handlers, any_errors_fatal, no_log, diff;
+	bool error_on_missing_handler, private_role_vars, inject_facts_as_vars;
+	bool unparsed_is_failed; /* an unreadable inventory is an error */
+
+	bool display_skipped_hosts, display_ok_hosts, deprecation_warnings, show_custom_stats;
+	bool force_color, no_color;
+};
+
+/* Free the config whether or not this succeeds. */
+bool config_load(struct config *config, struct error *error);
+void config_free(struct config *config);
+
+/* Reads a password from a file, from what it prints if it is executable, or from stdin for "-". */
+bool config_read_password(const char *path, struct buf *password, struct error *error);
+/* Gives base/vault every password that the config names, asking where it says to. */
+bool config_unlock_vaults(const struct config *config, struct error *error);
+
+#endif

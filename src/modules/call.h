@@ -1,0 +1,72 @@
+/*
+ * One run of a module on one host: its checked arguments, its result, and what it may ask of the
+ * engine. A module runs without the run lock and may block. Scratch goes in the arena.
+ */
+#ifndef PROV_MODULES_CALL_H
+#define PROV_MODULES_CALL_H
+
+#include "modules/module.h"
+#include "target/target.h"
+
+/* Services of the engine. Values that they return live in the call's arena. */
+struct controller {
+	/* A variable of this host, rendered. Sets *out to NULL if it is not defined. */
+	bool (*variable)(struct call *call, const char *name, const struct value **out);
+	struct value *(*evaluate)(struct call *call, const struct value *expression);
+	bool (*condition)(struct call *call, const struct value *condition, bool *holds);
+	/* template_render_file(), with the call's arguments as its options. */
+	bool (*render_file)(struct call *call, const char *path, struct buf *out);
+	/* Tells the user what a long wait is for. */
+	void (*progress)(struct call *call, const char *message);
+};
+
+struct call {
+	struct arena *arena;
+	const struct module *module;
+	/* Under their main names, converted, with defaults. One given as null is absent. */
+	const struct value *args;
+	struct target *target;
+	const struct controller *controller;
+	const char *host;                /* inventory_hostname */
+	const struct value *search_path; /* for path_search(); the playbook's folder comes last */
+	bool check, diff;
+	int verbosity;
+	struct value *result; /* a map */
+	struct error *error;
+};
+
+/* Arguments. An absent one reads as NULL, empty, false or 0. */
+const struct value *arg(const struct call *call, const char *name);
+const char *arg_c(const struct call *call, const char *name);
+struct str arg_str(const struct call *call, const char *name);
+bool arg_bool(const struct call *call, const char *name);
+int64_t arg_int(const struct call *call, const char *name);
+bool arg_is(const struct call *call, const char *name, const char *text);
+
+/* The result. The engine adds `changed`, `failed`, stdout_lines and stderr_lines. */
+void result_set(struct call *call, const char *key, struct value *value);
+void result_text(struct call *call, const char *key, const char *text);
+void result_str(struct call *call, const char *key, struct str text);
+void result_int(struct call *call, const char *key, int64_t number);
+void result_bool(struct call *call, const char *key, bool truth);
+void result_changed(struct call *call);
+bool result_is_changed(const struct call *call);
+/* Marks the task as skipped, with `msg`. Returns true. */
+bool result_skip(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+void result_warn(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Under --diff, records a change. Takes both values: two strings, or two maps. */
+void result_diff(struct call *call, const char *before_header, struct value *before,
+                 const char *after_header, struct value *after);
+
+#define call_fail(call, ...) error_set((call)->error, __VA_ARGS__)
+/* Fails at the place where the argument was written. */
+#define call_fail_arg(call, name, ...) error_at((call)->error, arg_loc(call, name), __VA_ARGS__)
+struct loc arg_loc(const struct call *call, const char *name);
+
+/*
+ * Checks `given` against the module's table, then runs it. `call` needs everything but `module`
+ * and `args`. A module may use this to hand its work to another.
+ */
+bool call_module(struct call *call, const struct module *module, const struct value *given);
+
+#endif

@@ -1,0 +1,77 @@
+/*
+ * A module is a parameter table and a function. The table drives validation, type conversion,
+ * aliases, secret masking and `prov doc`. Defining `const struct module module_NAME` in a file
+ * under src/modules is what registers it.
+ */
+#ifndef PROV_MODULES_MODULE_H
+#define PROV_MODULES_MODULE_H
+
+#include "base/value.h"
+
+enum param_type {
+	P_STR,
+	P_PATH, /* a string whose ~ and $NAME are expanded on the host */
+	P_BOOL,
+	P_INT,
+	P_FLOAT,
+	P_LIST, /* of `elements`; "a,b" and a lone number are lists too */
+	P_DICT,
+	P_RAW, /* whatever was given */
+};
+
+/* Tables end with { 0 }. Lists of names are comma-separated. */
+struct param {
+	const char *name;
+	enum param_type type;
+	enum param_type elements;
+	const char *aliases;
+	const char *choices;
+	const char *fallback; /* the default, as a user would write it */
+	bool required;
+	bool secret;
+	bool expression; /* not rendered: the module evaluates it */
+	bool template_file; /* names a file under templates/, which `prov validate` checks */
+	const struct param *options; /* for a dict, or a list of them */
+	const char *help;
+};
+
+/* A key of the result, for the documentation. Tables end with { 0 }. */
+struct returned {
+	const char *name, *help;
+};
+
+enum module_flag {
+	MODULE_NO_CHECK_MODE = 1 << 0, /* skipped under --check */
+	MODULE_ANY_PARAMS = 1 << 1,    /* parameters outside the table are passed on */
+	MODULE_LOCAL = 1 << 2,         /* never uses the host: call->target is NULL */
+	MODULE_ONCE = 1 << 3,          /* runs for the first host only */
+	MODULE_SHOWS_RESULT = 1 << 4,  /* its result is printed without -v */
+	MODULE_COMMAND_LINE = 1 << 5,  /* in its free form only its own parameters are key=value */
+};
+
+struct call;
+
+struct module {
+	const char *name;
+	const char *collection; /* NULL for ansible.builtin */
+	const char *aliases;    /* other names in that collection */
+	const char *summary;
+	const char *notes;   /* limits, and what differs from Ansible; or NULL */
+	const char *example; /* a list of tasks, in YAML */
+	const struct param *params;
+	const struct param *shared_params; /* a second table; `params` wins */
+	const char *free_form;             /* the parameter that takes words without a key */
+	/* Sets of parameters, as "a,b;c,d". */
+	const char *exclusive, *one_of, *together;
+	const struct returned *returns;
+	unsigned flags;
+	/* False fails the task with call->error, and keeps what was put in the result. */
+	bool (*run)(struct call *call);
+};
+
+/* By short or fully qualified name, or NULL. */
+const struct module *module_find(struct str name);
+/* All of them in name order, then NULL. */
+const struct module *const *module_all(void);
+
+#endif

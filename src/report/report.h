@@ -1,0 +1,82 @@
+/*
+ * Events to text or JSON lines. This layer is the only code that prints, and it masks secrets.
+ * Any thread may call it; each event is written whole and flushed. Events are only borrowed.
+ */
+#ifndef PROV_REPORT_REPORT_H
+#define PROV_REPORT_REPORT_H
+
+#include "base/value.h"
+
+struct report_options {
+	bool json;
+	int verbosity;
+	bool stream;       /* print commands' output as it comes */
+	bool profile;      /* end with the slowest tasks */
+	bool show_secrets;
+	bool hide_skipped, hide_ok, hide_deprecations;
+	bool force_color, no_color;
+};
+
+enum outcome { OUTCOME_OK, OUTCOME_CHANGED, OUTCOME_SKIPPED, OUTCOME_FAILED, OUTCOME_UNREACHABLE };
+
+struct report_task {
+	const char *name; /* with its role: "web : Install" */
+	const char *module;
+	struct loc loc;
+	bool is_handler;
+	bool check_mode;
+	uint64_t serial; /* tells apart the runs of tasks within one process */
+};
+
+struct report_result {
+	const struct report_task *task;
+	const char *host;
+	const char *delegate; /* or NULL */
+	enum outcome outcome;
+	const struct value *result; /* a map; `diff` and `warnings` in it are shown */
+	const struct error *error;  /* why it failed, with the place and hint; or NULL */
+	const struct value *item;   /* the label of one item of a loop; or NULL */
+	bool is_loop_total;         /* its items have been reported */
+	bool shows_result;          /* print the result without -v, as for debug */
+	bool ignored;               /* a failure that the play goes on from */
+	bool no_log;
+	unsigned round_trips;
+	int64_t milliseconds;
+};
+
+struct report_counts {
+	const char *host;
+	unsigned ok, changed, unreachable, failed, skipped, rescued, ignored;
+};
+
+/* Also starts to listen for warnings and prompts. May be called again with fuller options. */
+void report_start(const struct report_options *options);
+void report_finish(void);
+
+void report_play(const char *name, struct loc loc, bool check_mode);
+/* A header. Under the free strategy, a result that belongs to another task repeats its own. */
+void report_task(const struct report_task *task);
+/* The host has begun the task; the live line shows it until its last result. */
+void report_running(const struct report_task *task, const char *host);
+/* A piece of a command's output, cut anywhere. */
+void report_output(const struct report_task *task, const char *host, bool is_stderr,
+                   struct str data);
+/* What a long wait is for. */
+void report_progress(const struct report_task *task, const char *host, const char *message);
+void report_retry(const struct report_task *task, const char *host, int64_t retries_left);
+void report_result(const struct report_result *result);
+/* `hosts` holds their names; `item` is a loop's label, or NULL. */
+void report_included(const char *what, const struct vec *hosts, const struct value *item);
+void report_no_hosts_matched(void);
+void report_no_hosts_left(void);
+/* `counts` is sorted by host. `custom` holds what set_stats set, to be shown; or NULL. */
+void report_recap(const struct report_counts *counts, size_t count, const struct value *custom);
+
+/* On stderr: the message, the place, the source line with a mark under the column, the hint. */
+void report_error(const struct error *error);
+/* Plain output of a subcommand, on stdout. */
+void report_print(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same without masking, for what the user asked to see, such as `prov vault view`. */
+void report_write(struct str data);
+
+#endif

@@ -1,0 +1,103 @@
+/*
+ * One task's view of a host: scripts and commands, sent through a long-lived shell.
+ *
+ * The connection is taken from a pool at the first request and goes back at target_finish(), so
+ * a task that needs no host makes no connection. Replies live in the target's arena.
+ */
+#ifndef PROV_TARGET_TARGET_H
+#define PROV_TARGET_TARGET_H
+
+#include "base/value.h"
+#include "transport/transport.h"
+
+/* The most output that one request or command may produce. */
+#define TARGET_MAX_OUTPUT ((size_t)256 << 20)
+
+enum output_stream { STREAM_STDOUT, STREAM_STDERR };
+
+/* The engine fills everything but `lease`. */
+struct target {
+	struct arena *arena;
+	const char *name; /* in the inventory */
+	const struct login *login;
+	const struct become *become;     /* or NULL */
+	const struct value *environment; /* a map of strings, or NULL */
+	int64_t deadline;                /* for the whole task: ERROR_TIMEOUT; or NO_DEADLINE */
+	/* Gets the output of a `live` command as it arrives. May be NULL. */
+	void (*on_output)(void *listener, enum output_stream stream, struct str data);
+	void *listener;
+	unsigned round_trips; /* counted here; opening a connection or a shell is not one */
+	struct lease *lease;
+};
+
+struct reply {
+	int status;          /* negative for death by a signal */
+	struct str out, err; /* each followed by a NUL */
+};
+
+/*
+ * Runs one of prov's own scripts in the shell itself: one round trip, and no process but those
+ * that the script starts. It runs in the C locale, without the task's environment, and its stdin
+ * is /dev/null. It may `return`; it must not exit, cd or set a umask outside a subshell.
+ * False means that no reply came. A non-zero status is the caller's to judge.
+ */
+bool target_script(struct target *target, struct str script, struct reply *reply,
+                   struct error *error);
+
+/* Bytes on their way to a host: `size` of them, from `fd` if `data` is NULL. */
+struct payload {
+	const char *data;
+	int fd;
+	uint64_t size;
+};
+
+/*
+ * target_script() with the payload as the output of the shell function `prov_payload`, which the
+ * script must call once: `prov_payload >"$file"`. A small payload costs no further round trip.
+ * A cut connection makes it short, so the script checks what it got.
+ */
+bool target_script_with(struct target *target, struct str script, const struct payload *payload,
+                        struct reply *reply, struct error *error);
+
+/* target_script() that hands stdout to `sink` piece by piece, without a limit. */
+bool target_script_into(struct target *target, struct str script,
+                        bool (*sink)(void *state, struct str data, struct error *error),
+                        void *state, struct reply *reply, struct error *error);
+
+struct command {
+	const struct value *argv;        /* a list of strings */
+	const char *directory;           /* or NULL */
+	const struct value *environment; /* a map laid over the task's, or NULL */
+	struct str input;
+	bool live; /* pass its output to on_output */
+};
+
+/*
+ * Runs a program in the task's environment, in a process group that a timeout or an interruption
+ * ends: one round trip. Nothing that it does to its shell reaches the next task.
+ */
+bool target_run(struct target *target, const struct command *command, struct reply *reply,
+                struct error *error);
+
+/* What the shell said about itself when it opened. */
+struct identity {
+	uint32_t uid, gid;
+	unsigned umask;
+	const char *directory;
+	const struct value *environment; /* a map, without the task's own */
+	bool busybox;                    /* its file tools are BusyBox's, not GNU's */
+};
+
+/* No round trip. NULL if the shell cannot be opened. */
+const struct identity *target_identity(struct target *target, struct error *error);
+/* Expands $NAME, ${NAME} and a leading ~ as the host would; unknown names stay. Or NULL. */
+const char *target_expand(struct target *target, const char *text, struct error *error);
+
+/* Closes the host's connection, so that the next request logs in again. */
+void target_reset(struct target *target);
+/* Gives the connection back. Call it before freeing the arena. */
+void target_finish(struct target *target);
+/* Closes every connection, at the end of the run. */
+void target_close_all(void);
+
+#endif
