@@ -1,5 +1,6 @@
 # Plain `make` builds build/prov and installs nothing. SANITIZE=address,undefined builds the
-# same tree with those sanitizers, in a folder of its own.
+# same tree with those sanitizers, in a folder of its own. scripts/checks.mk has the targets that
+# install what they need: demo, test, test-system, lint, format and bench.
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
@@ -12,16 +13,16 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(CPPF
 ALL_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -pthread $(SANITIZER_FLAGS) $(CFLAGS)
 LIBRARY_CFLAGS := $(shell pkg-config --silence-errors --cflags $(LIBRARIES))
-LDLIBS := $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -lm
+LIBRARY_LIBS := $(shell pkg-config --silence-errors --libs $(LIBRARIES))
+LDLIBS := $(LIBRARY_LIBS) -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all test-unit clean FORCE
+.PHONY: all clean missing-libraries FORCE
 
 all: $(BUILD)/prov
 
@@ -32,7 +33,10 @@ $(BUILD)/libprov.a: $(filter-out $(MAIN),$(OBJECTS))
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
-$(BUILD)/%.o: %.c
+missing-libraries:
+	@scripts/packages check build $(LIBRARIES)
+
+$(BUILD)/%.o: %.c | $(if $(LIBRARY_LIBS),,missing-libraries)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -44,13 +48,8 @@ $(BUILD)/generated/module_list.h: FORCE
 		$(filter src/modules/%,$(SOURCES)) </dev/null | LC_ALL=C sort >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libprov.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs cmocka)
-
-test-unit: $(UNIT_TESTS)
-	@for program in $^; do $$program || exit; done
-
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+include scripts/checks.mk
+-include $(OBJECTS:.o=.d)

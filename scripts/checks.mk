@@ -1,0 +1,106 @@
+# Tests, linters, the demo and the benchmarks. pkg-config is asked when a makefile is read, so a
+# target that installs packages does its building in a second make.
+
+# Folders of tests/conformance/cases whose modules prov does not have yet.
+CONFORMANCE_LEFT_OUT := modules-more
+# Any of: first again wan fleet render.
+WORKLOADS ?= first again wan
+JOBS ?= $(shell nproc)
+
+INSTALL_FOR = @scripts/packages install build $(LIBRARIES)
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+PYTEST := /usr/bin/python3 -m pytest -q -n 2
+CONFORMANCE = tests/conformance/run -v --prov $(BUILD)/prov \
+	$(filter-out $(addprefix %/,$(CONFORMANCE_LEFT_OUT)),$(wildcard tests/conformance/cases/*))
+SANITIZED := SANITIZE=address,undefined
+
+TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+
+.PHONY: demo test test-unit test-e2e test-conformance test-conformance-ssh test-system bench \
+	docs format lint lint-all lint-format lint-lua lint-python lint-shell
+
+demo:
+	$(INSTALL_FOR) sshd
+	@$(MAKE) -s $(PARALLEL) all
+	scripts/demo $(BUILD)/prov
+
+# The cases run under the sanitizers once; their pass over SSH tests the build that users get.
+test:
+	$(INSTALL_FOR) cmocka sshd test
+	@$(MAKE) -s $(PARALLEL) --output-sync $(SANITIZED) all test-unit
+	@$(MAKE) --no-print-directory $(SANITIZED) test-e2e
+	@$(MAKE) --no-print-directory $(SANITIZED) test-conformance
+	@$(MAKE) -s $(PARALLEL) all
+	@$(MAKE) --no-print-directory test-conformance-ssh
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libprov.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs cmocka)
+
+test-unit: $(UNIT_TESTS:=.run)
+
+$(BUILD)/%.run: $(BUILD)/% FORCE
+	@$< >$@ 2>&1 || { cat $@; exit 1; }
+	@echo "$*: $$(grep -c '^\[ *OK \]' $@) passed"
+
+test-e2e: $(BUILD)/prov
+	PROV=$< $(PYTEST) tests/e2e
+
+test-conformance: $(BUILD)/prov
+	@echo 'conformance cases, local connection'
+	@$(CONFORMANCE)
+
+test-conformance-ssh: $(BUILD)/prov
+	@echo 'conformance cases, over SSH'
+	@$(CONFORMANCE) --ssh
+
+test-system:
+	@[ "$$(id -u)" -eq 0 ] || { echo 'make test-system boots test hosts, so it needs root'; exit 1; }
+	$(INSTALL_FOR) sshd test testbed
+	@$(MAKE) -s $(PARALLEL) all
+	PROV=$(BUILD)/prov $(PYTEST) tests/system
+
+bench:
+	$(INSTALL_FOR) sshd bench
+	@$(MAKE) -s $(PARALLEL) all
+	tests/bench/run --prov $(BUILD)/prov $(WORKLOADS)
+
+docs: $(BUILD)/prov
+	scripts/reference-pages $< docs
+
+# $(call files,SUFFIX,INTERPRETER): the files with that suffix, or whose first line names that.
+LINTED = $(wildcard .ci examples lua playbooks roles scripts src tests)
+files = $(shell find $(LINTED) -type f ! -name '*.pyc' -exec awk \
+	'{ if (FILENAME ~ /\.$(1)$$/ || /^.!\/.*[\/ ]$(2)$$/) print FILENAME; nextfile }' {} +)
+C_FILES = $(shell find src tests -name '*.[ch]')
+
+format:
+	@scripts/packages install format
+	@clang-format -i $(C_FILES)
+
+# The compiler's warnings need the optimiser, which is what follows the flow of data.
+lint:
+	$(INSTALL_FOR) cmocka format lint
+	@$(MAKE) -s -k $(PARALLEL) --output-sync BUILD=build/lint CFLAGS='-O2 -Werror' lint-all
+
+lint-all: lint-format lint-lua lint-python lint-shell $(patsubst %.o,%.tidy,$(OBJECTS) $(TEST_OBJECTS))
+	@echo 'lint: clean'
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-lua:
+	echo $(call files,lua,lua) | xargs -r luacheck --quiet --no-color
+
+lint-python:
+	flake8 $(call files,py,python3)
+
+lint-shell:
+	shellcheck $(call files,sh,(ba)?sh)
+
+# The object stands for the source and every header that it includes.
+$(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $*.c -- $(ALL_CPPFLAGS) -std=c11 >$@ 2>&1 || { cat $@; exit 1; }
+
+-include $(TEST_OBJECTS:.o=.d)
