@@ -185,7 +185,7 @@ static void envelope_free(struct envelope *envelope)
 	buf_free(&envelope->ciphertext);
 }
 
-static bool envelope_open(const struct envelope *envelope, struct str password, struct buf *out)
+static bool envelope_unseal(const struct envelope *envelope, struct str password, struct buf *out)
 {
 	const struct keys *keys = keys_for(password, buf_str(&envelope->salt));
 	struct str ciphertext = buf_str(&envelope->ciphertext);
@@ -206,6 +206,15 @@ static bool envelope_open(const struct envelope *envelope, struct str password, 
 	}
 	buf_commit(out, ciphertext.len - padding);
 	return true;
+}
+
+/* A password file's byte order mark is part of the password to Ansible, but is seldom meant. */
+static bool envelope_open(const struct envelope *envelope, struct str password, struct buf *out)
+{
+	struct str bare = str_skip_bom(password);
+
+	return envelope_unseal(envelope, password, out) ||
+	       (bare.len < password.len && envelope_unseal(envelope, bare, out));
 }
 
 /* The passwords with the envelope's label go first, since each wrong one costs a derivation. */

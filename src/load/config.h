@@ -3,6 +3,9 @@
 #define PROV_LOAD_CONFIG_H
 
 #include "base/value.h"
+#include "base/vault.h"
+
+#define DEFAULT_INVENTORY "/etc/ansible/hosts"
 
 /* Paths are absolute. Lists hold strings and are never NULL; other unset text is NULL. */
 struct config {
@@ -14,7 +17,10 @@ struct config {
 	struct value *run_tags, *skip_tags;
 	struct value *vault_identity_list;
 	const char *vault_password_file, *vault_encrypt_identity;
-	bool ask_vault_pass;
+	const char *vault_identity; /* the label of a password that has none */
+	const char *vault_encrypt_salt, *editor;
+	bool ask_vault_pass, vault_id_match;
+	const char *home; /* ~/.ansible */
 
 	const char *connection; /* "ssh" */
 	const char *remote_user, *private_key_file;
@@ -34,10 +40,19 @@ struct config {
 	const char *strategy;  /* "linear" */
 	const char *gathering; /* "implicit", "explicit" or "smart" */
 	const char *ansible_managed;
+	const char *hash_behaviour;
 	bool merge_hashes; /* hash_behaviour = merge */
 	bool force_handlers, any_errors_fatal, no_log, diff;
 	bool error_on_missing_handler, private_role_vars, inject_facts_as_vars;
-	bool unparsed_is_failed; /* an unreadable inventory is an error */
+
+	bool strict;                 /* --strict: a play without hosts is an error */
+	bool unparsed_is_failed;     /* an unreadable inventory is an error */
+	bool all_unparsed_is_failed; /* the same, but only if no source could be read */
+	bool inventory_unparsed_warning, localhost_warning, inventory_export;
+	struct value *inventory_ignore_extensions, *inventory_ignore_patterns;
+	const char *host_pattern_mismatch;   /* "warning", "error" or "ignore" */
+	const char *force_valid_group_names; /* "never", "ignore", "always" or "silently" */
+	const char *playbook_dir;            /* for commands that have no playbook */
 
 	bool display_skipped_hosts, display_ok_hosts, deprecation_warnings, show_custom_stats;
 	bool force_color, no_color;
@@ -51,5 +66,10 @@ void config_free(struct config *config);
 bool config_read_password(const char *path, struct buf *password, struct error *error);
 /* Gives base/vault every password that the config names, asking where it says to. */
 bool config_unlock_vaults(const struct config *config, struct error *error);
+/* The same for encrypting: a password that is typed is asked for twice. */
+bool config_unlock_new_vaults(const struct config *config, struct error *error);
+/* Reads the password of one vault id, [LABEL@]SOURCE. The label lives in the arena. */
+bool config_read_vault_id(const struct config *config, const char *id, bool is_new,
+                          struct arena *arena, struct vault_secret *secret, struct error *error);
 
 #endif

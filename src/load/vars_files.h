@@ -9,5 +9,10 @@
  * error.
  */
 bool vars_files_load(const char *folder, const char *name, struct value *maps, struct error *error);
+/* The same for a role's "main", where main.yml hides a folder main rather than the reverse. */
+bool vars_files_load_main(const char *folder, struct value *maps, struct error *error);
+
+/* The NAME for which vars_files_load() would consider this file, besides its whole name. */
+struct str vars_files_stem(struct str file_name);
 
 #endif

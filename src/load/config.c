@@ -1,0 +1,228 @@
+#include "load/config.h"
+
+#include "base/convert.h"
+#include "base/path.h"
+#include "base/warning.h"
+#include "load/config_file.h"
+#include "load/config_settings.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A setting's text, from the strongest place that has it. */
+struct choice {
+	struct str text; /* a NULL `ptr` if nothing sets it */
+	struct str name; /* as the user spelt it */
+	struct loc loc;  /* only in the file */
+};
+
+static struct str unquote(struct str text)
+{
+	if (text.len > 1 && (text.ptr[0] == '"' || text.ptr[0] == '\'') &&
+	    text.ptr[text.len - 1] == text.ptr[0])
+		return str_slice(text, 1, text.len - 1);
+	return text;
+}
+
+static struct choice choose(struct arena *arena, const struct setting *setting,
+                            const struct value *entries)
+{
+	struct choice choice = { 0 };
+	struct str names = str_c(setting->keys);
+	struct str name;
+
+	if (setting->fallback)
+		choice.text = str_c(setting->fallback);
+	while (str_next_field(&names, ',', &name)) {
+		const struct value *text = map_get_str(entries, name);
+		struct str section;
+		struct str key;
+
+		str_split(name, '.', &section, &key);
+		if (!text)
+			text = map_get(entries, arena_printf(arena, "DEFAULT.%.*s", STR_FMT(key)));
+		if (text)
+			choice = (struct choice){ value_str(text), key, text->loc };
+	}
+	names = str_c(setting->variables);
+	while (str_next_field(&names, ',', &name)) {
+		const char *text = getenv(arena_dup(arena, name));
+
+		if (text)
+			choice = (struct choice){ str_c(text), name };
+	}
+	return choice;
+}
+
+/* $NAME and ${NAME}. One that is not set stays as it is. */
+static const char *expand_variables(struct arena *arena, struct str rest)
+{
+	struct buf *out = arena_buf(arena);
+	struct str plain;
+
+	while (str_split(rest, '$', &plain, &rest)) {
+		size_t brace = str_has_prefix(rest, "{");
+		size_t end = brace;
+		const char *text;
+
+		buf_add(out, plain);
+		while (end < rest.len &&
+		       (isalnum((unsigned char)rest.ptr[end]) || rest.ptr[end] == '_'))
+			end++;
+		text = getenv(arena_dup(arena, str_slice(rest, brace, end)));
+		if (text && (!brace || str_has_prefix(str_from(rest, end), "}"))) {
+			buf_add_c(out, text);
+			rest = str_from(rest, end + brace);
+		} else {
+			buf_add_char(out, '$');
+		}
+	}
+	buf_add(out, plain);
+	return buf_c(out);
+}
+
+/* A relative path starts at the file that gives it, or else at the current folder. */
+static const char *resolve_path(struct config *config, struct str text, const struct choice *choice)
+{
+	struct arena *arena = &config->arena;
+	const char *path;
+
+	if (str_take_prefix(&text, HOME_MARK))
+		return arena_printf(arena, "%s%.*s", config->home ? config->home : "",
+		                    STR_FMT(text));
+	if (str_take_prefix(&text, "{{CWD}}"))
+		return path_absolute(arena, arena_printf(arena, ".%.*s", STR_FMT(text)));
+	path = path_expand_home(arena, expand_variables(arena, text));
+	if (choice->loc.file)
+		path = path_join(arena, path_dirname(arena, config->file), path);
+	return path_absolute(arena, path);
+}
+
+static struct value *read_list(struct config *config, enum setting_type type,
+                               const struct choice *choice)
+{
+	struct value *list = value_in(&config->arena, value_list());
+	struct str rest = choice->text;
+	struct str item;
+
+	while (str_next_field(&rest, type == SETTING_SEARCH_PATH ? ':' : ',', &item)) {
+		item = unquote(str_trim(item));
+		if (item.len == 0)
+			continue;
+		if (type != SETTING_LIST)
+			item = str_c(resolve_path(config, item, choice));
+		list_push(list, value_trusted(item, choice->loc));
+	}
+	return list;
+}
+
+static void explain(const struct setting *setting, const struct choice *choice, struct error *error)
+{
+	if (choice->loc.file && str_contains(choice->text, "#"))
+		error_hint(error, "after a value, only ';' starts a comment");
+	else
+		error_hint(error, "%.*s: %s", STR_FMT(choice->name), setting->help);
+}
+
+static bool read_bool(const struct setting *setting, const struct choice *choice)
+{
+	struct value *text = value_string(str_trim(unquote(choice->text)));
+	struct error warning;
+	bool truth = false;
+
+	if (choice->text.len > 0 && !value_to_bool(text, &truth)) {
+		error_format(&warning, ERROR_GENERAL, choice->loc,
+		             "%.*s should be true or false; '%.*s' counts as false, as in Ansible",
+		             STR_FMT(choice->name), STR_FMT(choice->text));
+		explain(setting, choice, &warning);
+		warn_error(&warning);
+		truth = false;
+	}
+	value_release(text);
+	return truth;
+}
+
+static bool refuse(const struct setting *setting, const struct choice *choice, const char *expected,
+                   struct error *error)
+{
+	error_format(error, ERROR_GENERAL, choice->loc, "%.*s must be %s%s, not '%.*s'",
+	             STR_FMT(choice->name), setting->choices ? "one of " : "", expected,
+	             STR_FMT(choice->text));
+	explain(setting, choice, error);
+	return false;
+}
+
+static bool read_count(const struct setting *setting, const struct choice *choice, int64_t *count,
+                       struct error *error)
+{
+	struct str digits = choice->text.len > 0 ? choice->text : str_c(setting->fallback);
+
+	if (digits.len == 0 || (str_to_int(str_trim(unquote(digits)), 10, count) && *count >= 0))
+		return true;
+	return refuse(setting, choice, "a whole number", error);
+}
+
+static bool read_text(struct config *config, const struct setting *setting,
+                      const struct choice *choice, const char **out, struct error *error)
+{
+	struct str text = choice->loc.file ? unquote(choice->text) : choice->text;
+
+	if (text.len == 0)
+		text = str_c(setting->fallback);
+	if (text.len == 0)
+		return true;
+	if (setting->choices && !str_in_words(text, setting->choices))
+		return refuse(setting, choice, setting->choices, error);
+	*out = setting->type == SETTING_PATH ? resolve_path(config, text, choice)
+	                                     : arena_dup(&config->arena, text);
+	return true;
+}
+
+static bool apply(struct config *config, const struct setting *setting, const struct value *entries,
+                  struct error *error)
+{
+	struct choice choice = choose(&config->arena, setting, entries);
+	void *field = (char *)config + setting->field;
+
+	switch (setting->type) {
+	case SETTING_BOOL:
+		*(bool *)field = read_bool(setting, &choice);
+		return true;
+	case SETTING_COUNT:
+		return read_count(setting, &choice, field, error);
+	case SETTING_TEXT:
+	case SETTING_PATH:
+		return read_text(config, setting, &choice, field, error);
+	default:
+		*(struct value **)field = read_list(config, setting->type, &choice);
+		return true;
+	}
+}
+
+bool config_load(struct config *config, struct error *error)
+{
+	const struct value *entries = NULL;
+
+	*config = (struct config){ 0 };
+	config->file = config_file_find(&config->arena);
+	if (config->file) {
+		entries = value_in(&config->arena, config_file_read(config->file, error));
+		if (!entries)
+			return false;
+	}
+	for (const struct setting *setting = config_settings; setting->keys; setting++)
+		if (!apply(config, setting, entries, error))
+			return false;
+	if (config->forks < 1)
+		return error_set(error, "the forks setting must be at least 1");
+	config->merge_hashes = strcmp(config->hash_behaviour, "merge") == 0;
+	config_settings_warn(entries);
+	return true;
+}
+
+void config_free(struct config *config)
+{
+	arena_free(&config->arena);
+	*config = (struct config){ 0 };
+}

@@ -1,0 +1,167 @@
+#include "load/config_file.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/warning.h"
+#include "load/lines.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FILE_NAME "ansible.cfg"
+
+static const char *find_named_by_environment(struct arena *arena)
+{
+	const char *path = getenv("ANSIBLE_CONFIG");
+
+	if (!path || !*path)
+		return NULL;
+	path = path_absolute(arena, path);
+	if (file_is_directory(path))
+		path = path_join(arena, path, FILE_NAME);
+	if (access(path, R_OK) == 0)
+		return path;
+	warn_at(NO_LOC, "ANSIBLE_CONFIG is ignored: cannot read %s", path);
+	return NULL;
+}
+
+/* The file can name programs to run, so one that any user could have planted is not read. */
+static const char *find_in_current_folder(struct arena *arena)
+{
+	const char *path = path_absolute(arena, FILE_NAME);
+	struct stat folder;
+
+	if (access(path, R_OK) != 0 || stat(".", &folder) != 0)
+		return NULL;
+	if (!(folder.st_mode & S_IWOTH))
+		return path;
+	warn_at(NO_LOC,
+	        "%s is ignored, because every user can write to its folder; name it in "
+	        "ANSIBLE_CONFIG to use it anyway",
+	        path);
+	return NULL;
+}
+
+const char *config_file_find(struct arena *arena)
+{
+	static const char *const fallbacks[] = { "~/." FILE_NAME, "/etc/ansible/" FILE_NAME };
+	const char *path = find_named_by_environment(arena);
+
+	if (!path)
+		path = find_in_current_folder(arena);
+	for (size_t i = 0; !path && i < COUNT_OF(fallbacks); i++) {
+		const char *fallback = path_absolute(arena, fallbacks[i]);
+
+		if (access(fallback, R_OK) == 0)
+			path = fallback;
+	}
+	return path;
+}
+
+/* As in Python's configparser, only a semicolon after white space starts a comment in a line. */
+static struct str without_comment(struct str text)
+{
+	for (size_t i = 1; i < text.len; i++)
+		if (text.ptr[i] == ';' && isspace((unsigned char)text.ptr[i - 1]))
+			return str_trim(str_slice(text, 0, i));
+	return text;
+}
+
+/* Lines that are indented further than the key continue its value. */
+static struct value *take_value(struct lines *lines, struct str first)
+{
+	struct loc loc = lines_place(lines, first.ptr);
+	struct lines next = *lines;
+	size_t indent = lines->indent;
+	struct buf text = { 0 };
+	struct value *value;
+
+	buf_add(&text, first);
+	while (lines_next(&next) && next.indent > indent) {
+		*lines = next;
+		buf_add_char(&text, '\n');
+		buf_add(&text, without_comment(lines->text));
+	}
+	value = value_trusted(str_trim(buf_str(&text)), loc);
+	buf_free(&text);
+	return value;
+}
+
+static struct value *qualified_key(struct str section, struct str key, struct loc loc)
+{
+	struct buf name = { 0 };
+	struct value *value;
+
+	buf_printf(&name, "%.*s.", STR_FMT(section));
+	for (size_t i = 0; i < key.len; i++)
+		buf_add_char(&name, (char)tolower((unsigned char)key.ptr[i]));
+	value = value_trusted(buf_str(&name), loc);
+	buf_free(&name);
+	return value;
+}
+
+static bool read_entry(struct lines *lines, struct str section, struct value *entries,
+                       struct error *error)
+{
+	struct str text = without_comment(lines->text);
+	struct loc loc = lines_place(lines, text.ptr);
+	const struct map_entry *earlier;
+	struct value *key;
+	size_t end = 0;
+
+	while (end < text.len && text.ptr[end] != '=' && text.ptr[end] != ':')
+		end++;
+	if (end == 0 || end == text.len)
+		return error_syntax(error, loc, "expected 'key = value' or '[section]'");
+	if (section.len == 0) {
+		error_format(error, ERROR_SYNTAX, loc, "this setting is outside any section");
+		return error_hint(error, "begin the file with [defaults]");
+	}
+	key = qualified_key(section, str_trim(str_slice(text, 0, end)), loc);
+	earlier = map_find(entries, value_str(key));
+	if (earlier) {
+		value_release(key);
+		return error_syntax(error, loc, "this key is already set on line %u",
+		                    earlier->key->loc.line);
+	}
+	map_set_key(entries, key, take_value(lines, str_trim_left(str_from(text, end + 1), " \t")));
+	return true;
+}
+
+static bool read_entries(struct lines *lines, struct value *entries, struct error *error)
+{
+	struct str section = { 0 };
+
+	while (lines_next(lines)) {
+		struct str header = lines->text;
+
+		if (!lines_check_encoding(lines, error))
+			return false;
+		if (!str_take_prefix(&header, "[")) {
+			if (!read_entry(lines, section, entries, error))
+				return false;
+		} else if (!str_split(header, ']', &section, &header) || section.len == 0) {
+			return error_syntax(error, lines_place(lines, lines->text.ptr),
+			                    "expected a section's name between [ and ]");
+		}
+	}
+	return true;
+}
+
+struct value *config_file_read(const char *path, struct error *error)
+{
+	struct value *entries = value_map();
+	struct buf content = { 0 };
+	struct lines lines;
+
+	if (!file_read(path, &content, error) ||
+	    !lines_begin(&lines, buf_str(&content), path, error) ||
+	    !read_entries(&lines, entries, error)) {
+		value_release(entries);
+		entries = NULL;
+	}
+	buf_free(&content);
+	return entries;
+}
