@@ -30,15 +30,28 @@ struct target {
 	struct lease *lease;
 };
 
+/* Whether target_run() started its program, and if not, why. */
+enum launch {
+	LAUNCH_RAN,
+	LAUNCH_CREATED,      /* `creates` exists; status 0 */
+	LAUNCH_REMOVED,      /* `removes` does not exist; status 0 */
+	LAUNCH_WOULD_RUN,    /* `dry_run`; status 0 */
+	LAUNCH_NO_DIRECTORY, /* this and the next two have a shell's status, and a line in `err` */
+	LAUNCH_NO_PROGRAM,
+	LAUNCH_NOT_EXECUTABLE,
+};
+
 struct reply {
 	int status;          /* negative for death by a signal */
 	struct str out, err; /* each followed by a NUL */
+	enum launch launch;
 };
 
 /*
  * Runs one of prov's own scripts in the shell itself: one round trip, and no process but those
  * that the script starts. It runs in the C locale, without the task's environment, and its stdin
- * is /dev/null. It may `return`; it must not exit, cd or set a umask outside a subshell.
+ * is /dev/null. It may `return`; it must not exit, cd or set a umask outside a subshell. Names
+ * that start with prov_ are taken. `prov_find NAME` succeeds if that program is on the PATH.
  * False means that no reply came. A non-zero status is the caller's to judge.
  */
 bool target_script(struct target *target, struct str script, struct reply *reply,
@@ -69,7 +82,12 @@ struct command {
 	const char *directory;           /* or NULL */
 	const struct value *environment; /* a map laid over the task's, or NULL */
 	struct str input;
-	bool live; /* pass its output to on_output */
+	bool live;        /* pass its output to on_output */
+	bool system_path; /* add the sbin folders to its PATH */
+	/* Patterns, relative to `directory`, that hold the program back; or NULL. */
+	const char *creates, *removes;
+	bool literal_guards; /* they are plain names */
+	bool dry_run;        /* check the directory and the patterns, and start nothing */
 };
 
 /*
@@ -93,6 +111,11 @@ const struct identity *target_identity(struct target *target, struct error *erro
 /* Expands $NAME, ${NAME} and a leading ~ as the host would; unknown names stay. Or NULL. */
 const char *target_expand(struct target *target, const char *text, struct error *error);
 
+/*
+ * Ends the host's become shells for `user`, or all of them for NULL, and waits until they are
+ * gone. A lingering shell keeps its old groups, and makes usermod and userdel find the user busy.
+ */
+void target_close_shells(struct target *target, const char *user);
 /* Closes the host's connection, so that the next request logs in again. */
 void target_reset(struct target *target);
 /* Gives the connection back. Call it before freeing the arena. */

@@ -1,0 +1,20 @@
+/*
+ * The connections of a run, with their shells. A task leases one at its first request and holds
+ * it alone until target_finish(). In between, a keeper thread answers the server's keepalives.
+ */
+#ifndef PROV_TARGET_POOL_H
+#define PROV_TARGET_POOL_H
+
+#include "target/request.h"
+
+/* Tasks that are delegated to one host beyond this many wait for their turn. */
+#define POOL_MAX_CONNECTIONS 8
+
+/* A shell for the target that is ready for a request, opened or reopened as needed. Or NULL. */
+struct shell *pool_shell(struct target *target, struct error *error);
+/* One counted round trip to the shell that pool_shell() last gave. Do not use the shell after it.
+ */
+bool pool_send(struct target *target, struct shell *shell, struct request *request,
+               struct reply *reply, struct error *error);
+
+#endif
