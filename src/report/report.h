@@ -10,8 +10,8 @@
 struct report_options {
 	bool json;
 	int verbosity;
-	bool stream;       /* print commands' output as it comes */
-	bool profile;      /* end with the slowest tasks */
+	bool stream;  /* print commands' output as it comes */
+	bool profile; /* end with the slowest tasks */
 	bool show_secrets;
 	bool hide_skipped, hide_ok, hide_deprecations;
 	bool force_color, no_color;
@@ -42,6 +42,8 @@ struct report_result {
 	bool no_log;
 	unsigned round_trips;
 	int64_t milliseconds;
+	const struct value
+		*arguments; /* as rendered, or NULL: no_log keeps them out of the reason */
 };
 
 struct report_counts {
@@ -52,13 +54,15 @@ struct report_counts {
 /* Also starts to listen for warnings and prompts. May be called again with fuller options. */
 void report_start(const struct report_options *options);
 void report_finish(void);
+/* Whether output was lost, as on a full disk. A reader that has left does not count. */
+bool report_write_failed(void);
 
 void report_play(const char *name, struct loc loc, bool check_mode);
 /* A header. Under the free strategy, a result that belongs to another task repeats its own. */
 void report_task(const struct report_task *task);
 /* The host has begun the task; the live line shows it until its last result. */
 void report_running(const struct report_task *task, const char *host);
-/* A piece of a command's output, cut anywhere. */
+/* A piece of a command's output, cut anywhere. Neither this nor the next is for a no_log task. */
 void report_output(const struct report_task *task, const char *host, bool is_stderr,
                    struct str data);
 /* What a long wait is for. */

@@ -1,0 +1,16 @@
+/* A task's failure, laid out for people. */
+#ifndef PROV_REPORT_FAILURE_H
+#define PROV_REPORT_FAILURE_H
+
+#include "report/console.h"
+#include "report/report.h"
+
+/* Why the task failed. The text lives in the arena or in the result. */
+struct str failure_reason(struct arena *arena, const struct report_result *result);
+/* Where the fault lies: the error's own place, or else the task's. */
+struct loc failure_place(const struct report_result *result);
+/* Ends the current line with the reason. The place, the hint and what the module returned follow.
+ */
+void failure_add(struct page *page, const struct report_result *result, int verbosity);
+
+#endif

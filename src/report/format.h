@@ -1,0 +1,31 @@
+/* The two forms of a run's output: text for people, and JSON lines. */
+#ifndef PROV_REPORT_FORMAT_H
+#define PROV_REPORT_FORMAT_H
+
+#include "report/report.h"
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_DEPRECATION };
+
+struct timing;
+
+/* Most are as in report.h. A result under no_log has been censored. */
+struct format {
+	void (*start)(const struct report_options *options); /* may be NULL */
+	void (*play)(const char *name, struct loc loc, bool check_mode);
+	void (*task)(const struct report_task *task);
+	void (*output)(const struct report_task *task, const char *host, bool is_stderr,
+	               struct str line);
+	void (*progress)(const struct report_task *task, const char *host, const char *message);
+	void (*retry)(const struct report_task *task, const char *host, int64_t retries_left);
+	void (*result)(const struct report_result *result);
+	void (*included)(const char *what, const struct vec *hosts, const struct value *item);
+	void (*no_hosts_matched)(void);
+	void (*no_hosts_left)(void);
+	void (*recap)(const struct report_counts *counts, size_t count, const struct value *custom);
+	void (*profile)(struct timing *const *slowest, size_t count);
+	void (*problem)(const struct error *problem, enum severity severity);
+};
+
+extern const struct format text_format, json_format;
+
+#endif

@@ -1,0 +1,265 @@
+/* The way in: takes the lock, keeps track of what runs, and hands each event to the format. */
+#include "report/report.h"
+
+#include "base/clock.h"
+#include "base/convert.h"
+#include "base/prompt.h"
+#include "base/warning.h"
+#include "report/activity.h"
+#include "report/censor.h"
+#include "report/place.h"
+#include "report/profile.h"
+#include "report/safe.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { TICK_NS = 100000000, SECOND_NS = 1000000000 };
+
+/* Guards every variable of this folder. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct report_options options;
+static const struct format *form = &text_format;
+static bool has_live_line;
+
+static pthread_t ticker;
+static pthread_cond_t ticker_stop = PTHREAD_COND_INITIALIZER;
+static bool is_ticking;
+
+#define LOCKED(statement)                                                                          \
+	do {                                                                                       \
+		pthread_mutex_lock(&lock);                                                         \
+		statement;                                                                         \
+		pthread_mutex_unlock(&lock);                                                       \
+	} while (0)
+
+static void wait_for_tick(void)
+{
+	struct timespec next;
+	clock_gettime(CLOCK_MONOTONIC, &next);
+	next.tv_sec += (next.tv_nsec + TICK_NS) / SECOND_NS;
+	next.tv_nsec = (next.tv_nsec + TICK_NS) % SECOND_NS;
+	pthread_cond_clockwait(&ticker_stop, &lock, CLOCK_MONOTONIC, &next);
+}
+
+/* Only this thread draws the live line, so its cost does not grow with the number of events. */
+static void *keep_live_line(void *unused)
+{
+	pthread_mutex_lock(&lock);
+	for (; is_ticking; wait_for_tick()) {
+		struct buf line = { 0 };
+		activity_describe(&line, clock_ms(), console_columns());
+		console_show_status(buf_str(&line));
+		buf_free(&line);
+	}
+	console_show_status(STR(""));
+	pthread_mutex_unlock(&lock);
+	return unused;
+}
+
+static void on_warning(const struct error *warning, bool deprecation)
+{
+	pthread_mutex_lock(&lock);
+	if (!deprecation || !options.hide_deprecations)
+		form->problem(warning, deprecation ? SEVERITY_DEPRECATION : SEVERITY_WARNING);
+	pthread_mutex_unlock(&lock);
+}
+
+static void on_prompt(bool open)
+{
+	LOCKED(console_hold(open));
+}
+
+void report_start(const struct report_options *given)
+{
+	signal(SIGPIPE, SIG_IGN);
+	pthread_mutex_lock(&lock);
+	options = *given;
+	form = options.json ? &json_format : &text_format;
+	console_start(options.force_color, options.no_color);
+	safe_show_secrets(options.show_secrets);
+	if (form->start)
+		form->start(&options);
+	has_live_line = !options.json && console_is_terminal(CHANNEL_OUT);
+	pthread_mutex_unlock(&lock);
+	warning_listen(on_warning);
+	prompt_listen(on_prompt);
+}
+
+void report_finish(void)
+{
+	pthread_mutex_lock(&lock);
+	bool was_ticking = is_ticking;
+	is_ticking = false;
+	pthread_cond_signal(&ticker_stop);
+	console_hold(false);
+	profile_finish(form);
+	activity_forget_all();
+	place_forget();
+	pthread_mutex_unlock(&lock);
+	if (was_ticking)
+		pthread_join(ticker, NULL);
+}
+
+bool report_write_failed(void)
+{
+	bool failed;
+	LOCKED(failed = console_write_failed());
+	return failed;
+}
+
+void report_play(const char *name, struct loc loc, bool check_mode)
+{
+	LOCKED(form->play(name, loc, check_mode));
+}
+
+void report_task(const struct report_task *task)
+{
+	LOCKED(form->task(task));
+}
+
+void report_running(const struct report_task *task, const char *host)
+{
+	pthread_mutex_lock(&lock);
+	if (has_live_line) {
+		activity_of(task, host);
+		if (!is_ticking)
+			is_ticking = pthread_create(&ticker, NULL, keep_live_line, NULL) == 0;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void report_output(const struct report_task *task, const char *host, bool is_stderr,
+                   struct str data)
+{
+	pthread_mutex_lock(&lock);
+	if (has_live_line || options.stream) {
+		struct activity *activity = activity_of(task, host);
+		pieces_add(&activity->output[is_stderr], data);
+		for (struct str line; pieces_next_line(&activity->output[is_stderr], &line);) {
+			if (options.stream)
+				form->output(task, host, is_stderr, line);
+			else
+				activity_note_output(activity, line);
+		}
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* A command has ended, perhaps without a final newline. */
+static void end_output(const struct report_task *task, const char *host, bool ends_task)
+{
+	struct activity *activity = activity_find(host);
+	if (!activity)
+		return;
+	for (size_t i = 0; i < COUNT_OF(activity->output); i++) {
+		struct str rest = pieces_rest(&activity->output[i]);
+		if (rest.len && options.stream)
+			form->output(task, host, i == 1, rest);
+		pieces_free(&activity->output[i]);
+	}
+	buf_free(&activity->latest);
+	if (ends_task)
+		activity_end(activity);
+}
+
+void report_progress(const struct report_task *task, const char *host, const char *message)
+{
+	pthread_mutex_lock(&lock);
+	if (has_live_line)
+		activity_note_progress(activity_of(task, host), message);
+	form->progress(task, host, message);
+	pthread_mutex_unlock(&lock);
+}
+
+void report_retry(const struct report_task *task, const char *host, int64_t retries_left)
+{
+	pthread_mutex_lock(&lock);
+	end_output(task, host, false);
+	form->retry(task, host, retries_left);
+	pthread_mutex_unlock(&lock);
+}
+
+/* Through base/warning.h, so that a thousand hosts give a warning once. */
+static void pass_on_warnings(struct arena *arena, const struct value *result)
+{
+	LIST_EACH (warning, map_get(result, "warnings"))
+		warn_at(NO_LOC, "%s", value_text(arena, warning));
+	LIST_EACH (deprecation, map_get(result, "deprecations")) {
+		const struct value *msg = map_get(deprecation, "msg");
+		warn_deprecated(NO_LOC, "%s", value_text(arena, msg ? msg : deprecation));
+	}
+}
+
+void report_result(const struct report_result *result)
+{
+	struct arena arena = { 0 };
+	struct report_result shown = result->no_log ? censor_result(&arena, result) : *result;
+	pass_on_warnings(&arena, shown.result);
+	pthread_mutex_lock(&lock);
+	end_output(shown.task, shown.host, !shown.item);
+	form->result(&shown);
+	if (options.profile && !shown.item)
+		profile_add(&shown);
+	pthread_mutex_unlock(&lock);
+	arena_free(&arena);
+}
+
+void report_included(const char *what, const struct vec *hosts, const struct value *item)
+{
+	pthread_mutex_lock(&lock);
+	VEC_EACH (const char, host, hosts) {
+		struct activity *activity = activity_find(host);
+		if (activity)
+			activity_end(activity);
+	}
+	form->included(what, hosts, item);
+	pthread_mutex_unlock(&lock);
+}
+
+void report_no_hosts_matched(void)
+{
+	LOCKED(form->no_hosts_matched());
+}
+
+void report_no_hosts_left(void)
+{
+	LOCKED(form->no_hosts_left());
+}
+
+void report_recap(const struct report_counts *counts, size_t count, const struct value *custom)
+{
+	pthread_mutex_lock(&lock);
+	activity_forget_all();
+	form->recap(counts, count, custom);
+	pthread_mutex_unlock(&lock);
+}
+
+void report_error(const struct error *error)
+{
+	LOCKED(form->problem(error, SEVERITY_ERROR));
+}
+
+void report_print(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	struct page page = { CHANNEL_OUT };
+	pthread_mutex_lock(&lock);
+	if (console_is_terminal(CHANNEL_OUT))
+		safe_add_lines(&page.text, str_c(text));
+	else
+		safe_mask(&page.text, str_c(text));
+	page_send(&page);
+	pthread_mutex_unlock(&lock);
+	free(text);
+}
+
+void report_write(struct str data)
+{
+	LOCKED(console_write(CHANNEL_OUT, data));
+}

@@ -1,0 +1,27 @@
+/*
+ * Text from users and hosts, made fit to show. Secrets are masked before anything else is done to
+ * it, as one that has been cut or escaped can no longer be found.
+ */
+#ifndef PROV_REPORT_SAFE_H
+#define PROV_REPORT_SAFE_H
+
+#include "base/value.h"
+
+void safe_show_secrets(bool show);
+
+void safe_mask(struct buf *out, struct str text);
+/* A new value with each string and key masked, and with only numbers that JSON can hold. */
+NEVER_NULL struct value *safe_value(const struct value *value);
+
+/* Masks, then spells out control characters. Tabs stay, and the text takes one line. */
+void safe_add(struct buf *out, struct str text);
+void safe_add_c(struct buf *out, const char *text);
+/* The same for a line of a program's output, whose colours are dropped. */
+void safe_add_output(struct buf *out, struct str line);
+/* The same, keeping newlines. */
+void safe_add_lines(struct buf *out, struct str text);
+/* As Python's str() on one line, and as JSON with sorted keys. */
+void safe_add_label(struct buf *out, const struct value *value);
+void safe_add_json(struct buf *out, const struct value *value, bool indented);
+
+#endif
