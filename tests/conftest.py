@@ -11,9 +11,11 @@ import contextlib
 
 import pytest
 
-from support.project import Project
-from support.sshd import private_sshd
-from support.testbed import booted
+pytest.register_assert_rewrite("support")
+
+from support.project import Project  # noqa: E402
+from support.sshd import private_sshd  # noqa: E402
+from support.testbed import booted  # noqa: E402
 
 
 @pytest.fixture
