@@ -39,6 +39,9 @@ bool inventory_limit(struct inventory *inventory, const char *limit, struct erro
 /* Appends the hosts that match, in Ansible's order. A part that matches nothing warns. */
 bool inventory_match(struct inventory *inventory, struct str pattern, bool within_limit,
                      struct vec *hosts, struct error *error);
+/* The same for a play's `hosts`: one pattern, or a list of them that counts as one. */
+bool inventory_match_any(struct inventory *inventory, const struct value *patterns,
+                         bool within_limit, struct vec *hosts, struct error *error);
 
 /* Names the playbook's folder, whose group_vars and host_vars count too. */
 void inventory_set_playbook_folder(struct inventory *inventory, const char *folder);

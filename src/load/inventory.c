@@ -1,0 +1,231 @@
+#include "load/inventory.h"
+
+#include "base/convert.h"
+#include "load/inventory/address.h"
+#include "load/inventory/sources.h"
+#include "load/inventory/state.h"
+
+#include <stdlib.h>
+
+static void note_change(struct inventory *inventory)
+{
+	inventory->generation++;
+	value_release(inventory->groups);
+	inventory->groups = NULL;
+}
+
+/* A host that a reload has unlisted may be the implicit localhost from then on. */
+static struct host *make_implicit_localhost(struct inventory *inventory, struct str name)
+{
+	struct host *host = roster_reserve_host(&inventory->roster, name);
+	struct value **vars = &host->record->implied.vars;
+
+	value_unshare(vars);
+	map_set(*vars, "ansible_connection", value_cstring("local"));
+	/* prov runs no Python, but playbooks name this in their commands. */
+	map_set(*vars, "ansible_python_interpreter", value_cstring("/usr/bin/python3"));
+	host->record->layers_generation = 0;
+	return host;
+}
+
+bool inventory_reload(struct inventory *inventory, struct error *error)
+{
+	bool ok;
+
+	roster_clear(&inventory->roster);
+	inventory->implicit_localhost = NULL;
+	ok = sources_read(&inventory->roster, error) &&
+	     roster_merge(&inventory->roster, &inventory->additions, error);
+	roster_settle(&inventory->roster);
+	inventory_find_vars_homes(inventory);
+	note_change(inventory);
+	return ok;
+}
+
+struct inventory *inventory_load(const struct config *config, struct error *error)
+{
+	struct inventory *inventory = xcalloc(1, sizeof(*inventory));
+
+	inventory->config = config;
+	roster_init(&inventory->roster, config);
+	roster_init(&inventory->additions, config);
+	if (inventory_reload(inventory, error))
+		return inventory;
+	inventory_free(inventory);
+	return NULL;
+}
+
+void inventory_free(struct inventory *inventory)
+{
+	if (!inventory)
+		return;
+	roster_free(&inventory->roster);
+	roster_free(&inventory->additions);
+	vec_free(&inventory->source_homes);
+	table_free(&inventory->homes_by_path, NULL);
+	value_release(inventory->groups);
+	arena_free(&inventory->arena);
+	free(inventory);
+}
+
+struct host *inventory_host(struct inventory *inventory, struct str name)
+{
+	struct host *host = roster_find_host(&inventory->roster, name);
+
+	if (host || !is_localhost_name(name))
+		return host;
+	if (inventory->roster.localhost)
+		return inventory->roster.localhost;
+	if (!inventory->implicit_localhost)
+		inventory->implicit_localhost = make_implicit_localhost(inventory, name);
+	return inventory->implicit_localhost;
+}
+
+struct host *inventory_delegate(struct inventory *inventory, struct str name)
+{
+	struct host *host = inventory_host(inventory, name);
+
+	return host ? host : roster_reserve_host(&inventory->roster, name);
+}
+
+const struct value *inventory_groups(struct inventory *inventory)
+{
+	struct vec hosts = { 0 };
+
+	if (inventory->groups)
+		return inventory->groups;
+	inventory->groups = value_map();
+	VEC_EACH (struct group, group, &inventory->roster.groups) {
+		struct value *names = value_list();
+
+		hosts.len = 0;
+		roster_members(&inventory->roster, group, &hosts);
+		VEC_EACH (struct host, host, &hosts)
+			list_push(names, value_cstring(host->name));
+		map_set(inventory->groups, group->name, names);
+	}
+	vec_free(&hosts);
+	return inventory->groups;
+}
+
+const struct value *inventory_group_names(struct inventory *inventory, struct host *host)
+{
+	struct host_record *record = host->record;
+	struct vec groups = { 0 };
+	struct vec names = { 0 };
+
+	if (record->names_generation == inventory->generation)
+		return record->group_names;
+	roster_groups_of(&inventory->roster, host, &groups);
+	VEC_EACH (struct group, group, &groups)
+		vec_push(&names, group->name);
+	vec_sort_strings(&names);
+	value_release(record->group_names);
+	record->group_names = value_list();
+	VEC_EACH (const char, name, &names)
+		list_push(record->group_names, value_cstring(name));
+	record->names_generation = inventory->generation;
+	vec_free(&names);
+	vec_free(&groups);
+	return record->group_names;
+}
+
+static bool check_group_names(const struct value *names, struct error *error)
+{
+	LIST_EACH (name, names)
+		if (value_str(name).len == 0)
+			return error_set(error, "a group's name must be text, and not empty");
+	return true;
+}
+
+static bool add_host_to(struct roster *roster, struct str name, const struct value *groups,
+                        const struct value *vars)
+{
+	bool changed = !roster_find_host(roster, name);
+	struct value *implied = value_map();
+	struct host *host;
+
+	map_set(implied, "inventory_file", value_null());
+	map_set(implied, "inventory_dir", value_null());
+	host = roster_add_host(roster, name, implied);
+	value_release(implied);
+	if (changed)
+		roster_join(roster, roster->all, host);
+	changed |= roster_set_host_vars(roster, host, vars);
+	LIST_EACH (group_name, groups)
+		changed |=
+			roster_join(roster, roster_add_group(roster, value_str(group_name)), host);
+	return changed;
+}
+
+static void settle_groups(struct roster *roster, const struct value *names)
+{
+	LIST_EACH (name, names)
+		roster_settle_group(roster, roster_add_group(roster, value_str(name)));
+}
+
+bool inventory_add_host(struct inventory *inventory, struct str name, const struct value *groups,
+                        const struct value *vars, bool *changed, struct error *error)
+{
+	struct roster *roster = &inventory->roster;
+	struct value *all_vars;
+	struct address address;
+
+	if (name.len == 0)
+		return error_set(error, "a host's name cannot be empty");
+	if (!check_group_names(groups, error))
+		return false;
+	address_parse(name, false, &address);
+	all_vars = vars ? value_copy(vars) : value_map();
+	if (address.port != 0)
+		map_set(all_vars, "ansible_ssh_port", value_int(address.port));
+	/* Listing the implicit localhost leaves it local. */
+	if (inventory->implicit_localhost && !roster_find_host(roster, address.host) &&
+	    str_is(address.host, inventory->implicit_localhost->name) &&
+	    !map_get(all_vars, "ansible_connection"))
+		map_set(all_vars, "ansible_connection", value_cstring("local"));
+	add_host_to(&inventory->additions, address.host, groups, all_vars);
+	*changed = add_host_to(roster, address.host, groups, all_vars);
+	value_release(all_vars);
+	settle_groups(roster, groups);
+	roster_settle_host(roster, roster_reserve_host(roster, address.host));
+	if (*changed)
+		note_change(inventory);
+	return true;
+}
+
+static bool add_to_group_in(struct roster *roster, const char *host, struct str name,
+                            const struct value *parents, bool *changed, struct error *error)
+{
+	struct group *group = roster_add_group(roster, name);
+	size_t known_parents = group->parents.len;
+	bool ok = true;
+
+	LIST_EACH (parent, parents)
+		ok = ok && roster_adopt(roster, roster_add_group(roster, value_str(parent)), group,
+		                        error);
+	*changed = ok && roster_join(roster, group, roster_reserve_host(roster, str_c(host)));
+	*changed |= group->parents.len > known_parents;
+	return ok;
+}
+
+bool inventory_add_to_group(struct inventory *inventory, struct host *host, struct str group,
+                            const struct value *parents, bool *changed, struct error *error)
+{
+	struct roster *roster = &inventory->roster;
+	bool noted;
+	bool ok;
+
+	if (group.len == 0)
+		return error_set(error, "a group's name cannot be empty");
+	if (!check_group_names(parents, error))
+		return false;
+	ok = add_to_group_in(roster, host->name, group, parents, changed, error) &&
+	     add_to_group_in(&inventory->additions, host->name, group, parents, &noted, error);
+	roster_settle_group(roster, roster_add_group(roster, group));
+	settle_groups(roster, parents);
+	roster_settle_host(roster, host);
+	if (*changed || !ok)
+		note_change(inventory);
+	return ok;
+}

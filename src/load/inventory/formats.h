@@ -1,0 +1,30 @@
+/* The kinds of inventory source. Each reads one source into a roster. */
+#ifndef PROV_LOAD_INVENTORY_FORMATS_H
+#define PROV_LOAD_INVENTORY_FORMATS_H
+
+#include "load/inventory/roster.h"
+
+struct reading {
+	struct roster roster;
+	const struct roster *earlier; /* what the sources before this one gave */
+	const char *path;
+	const struct value *implied; /* inventory_file and inventory_dir */
+	struct arena scratch;
+};
+
+bool inventory_read_ini(struct reading *reading, struct str text, struct error *error);
+bool inventory_read_yaml(struct reading *reading, const struct value *document,
+                         struct error *error);
+bool inventory_read_script(struct reading *reading, struct error *error);
+
+/* Lists a host. `port` may be 0. */
+struct host *reading_add_host(struct reading *reading, struct str name, int64_t port,
+                              struct loc loc);
+/* Lists in a group the hosts that a name with ranges and a port stands for. `vars` may be NULL. */
+bool reading_add_hosts(struct reading *reading, struct group *group, struct str pattern,
+                       struct loc loc, const struct value *vars, struct error *error);
+/* Sets *group to the group of this name, which must be text that is not empty. */
+bool reading_add_group(struct reading *reading, const struct value *name, struct group **group,
+                       struct error *error);
+
+#endif

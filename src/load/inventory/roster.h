@@ -1,0 +1,88 @@
+/*
+ * Hosts, groups, and who belongs to what. Each source is read into a roster of its own and merged
+ * into the inventory's only when it is whole, so a broken file adds nothing.
+ */
+#ifndef PROV_LOAD_INVENTORY_ROSTER_H
+#define PROV_LOAD_INVENTORY_ROSTER_H
+
+#include "base/table.h"
+#include "load/inventory.h"
+
+#define MAX_GROUP_DEPTH 64
+
+struct group {
+	const char *name;
+	struct vec hosts, children, parents; /* direct ones only */
+	struct layer own;                    /* the variables that the sources give it */
+	const struct value *priority;        /* ansible_group_priority, an integer; or NULL */
+	unsigned depth;                      /* the longest way down from `all` */
+	uint64_t mark;
+};
+
+struct host_record {
+	struct host host;
+	bool listed;          /* false for a delegate, the implicit localhost, or after a reload */
+	struct vec groups;    /* direct ones only */
+	struct layer implied; /* by its first mention: inventory_file, inventory_dir and a port */
+	struct layer own;
+	uint64_t mark;
+
+	/* Caches, good while `generation` is the inventory's. */
+	struct vec layers;
+	struct value *group_names;
+	uint64_t layers_generation, names_generation;
+};
+
+struct roster {
+	const struct config *config;
+	struct arena arena;
+	struct vec hosts, groups; /* in order of first mention */
+	struct table hosts_by_name, groups_by_name;
+	struct group *all, *ungrouped;
+	struct host *localhost;  /* the first listed host that has such a name */
+	bool ungrouped_is_stale; /* its `hosts` has some that have since joined a group */
+	uint64_t marks;          /* a walk takes the next number, and marks what it has seen */
+};
+
+void roster_init(struct roster *roster, const struct config *config);
+/* Forgets everything, but frees nothing that others may point to. */
+void roster_clear(struct roster *roster);
+void roster_free(struct roster *roster);
+
+bool is_localhost_name(struct str name);
+
+/* A listed host, or NULL. */
+struct host *roster_find_host(const struct roster *roster, struct str name);
+/* The one host of this name, made if need be but not listed. */
+struct host *roster_reserve_host(struct roster *roster, struct str name);
+/* Lists the host. Only if it is new does it get the `implied` variables. */
+struct host *roster_add_host(struct roster *roster, struct str name, const struct value *implied);
+/* Returns whether any variable changed. */
+bool roster_set_host_vars(struct roster *roster, struct host *host, const struct value *vars);
+
+/* Both apply the force_valid_group_names setting. */
+struct group *roster_find_group(const struct roster *roster, struct str name);
+struct group *roster_add_group(struct roster *roster, struct str name);
+bool roster_set_group_vars(struct roster *roster, struct group *group, const struct value *vars,
+                           struct error *error);
+
+/* Returns whether the host was not yet a direct member. */
+bool roster_join(struct roster *roster, struct group *group, struct host *host);
+/* Refuses a loop. */
+bool roster_adopt(struct roster *roster, struct group *parent, struct group *child,
+                  struct error *error);
+bool roster_merge(struct roster *roster, const struct roster *more, struct error *error);
+
+/* Puts a host without a group into `ungrouped`, or takes one that has a group out of it. */
+void roster_settle_host(struct roster *roster, struct host *host);
+/* Puts a group without a parent under `all`. */
+void roster_settle_group(struct roster *roster, struct group *group);
+void roster_settle(struct roster *roster);
+
+const struct vec *roster_direct_hosts(struct roster *roster, struct group *group);
+/* Appends the group's hosts, then those of its descendants, level by level, each once. */
+void roster_members(struct roster *roster, struct group *group, struct vec *hosts);
+/* Appends every group of the host but `all`, the one with the weakest variables first. */
+void roster_groups_of(struct roster *roster, const struct host *host, struct vec *groups);
+
+#endif

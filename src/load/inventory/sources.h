@@ -1,0 +1,13 @@
+/* Finds out what each inventory source is, and what becomes of one that cannot be read. */
+#ifndef PROV_LOAD_INVENTORY_SOURCES_H
+#define PROV_LOAD_INVENTORY_SOURCES_H
+
+#include "load/inventory/roster.h"
+
+/* `a,b,`: it has a comma, and no file has that name. */
+bool source_is_host_list(const char *source);
+
+/* Merges in every source that the roster's config names. */
+bool sources_read(struct roster *roster, struct error *error);
+
+#endif

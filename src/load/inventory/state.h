@@ -1,0 +1,32 @@
+/* The inside of an inventory, for the files that implement load/inventory.h. */
+#ifndef PROV_LOAD_INVENTORY_STATE_H
+#define PROV_LOAD_INVENTORY_STATE_H
+
+#include "load/inventory/roster.h"
+
+struct inventory {
+	const struct config *config;
+	struct arena arena;
+	struct roster roster;
+	struct roster additions; /* by add_host and group_by, to be merged in again at a reload */
+	struct host *implicit_localhost;
+	struct value *limit; /* the terms of --limit, or NULL */
+
+	struct vec source_homes; /* of struct vars_home, weakest first */
+	struct vars_home *playbook_home;
+	struct table homes_by_path;
+
+	uint64_t generation;  /* goes up at each change */
+	struct value *groups; /* the variable, or NULL until it is needed */
+};
+
+/* Finds the group_vars and host_vars beside the sources, forgetting what was read from any. */
+void inventory_find_vars_homes(struct inventory *inventory);
+
+/* Appends only the layers that are the group's or the host's own, weakest first. */
+bool inventory_own_group_layers(struct inventory *inventory, struct group *group,
+                                struct vec *layers, struct error *error);
+bool inventory_own_host_layers(struct inventory *inventory, struct host *host, struct vec *layers,
+                               struct error *error);
+
+#endif

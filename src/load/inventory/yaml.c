@@ -1,0 +1,101 @@
+/* Inventories in YAML or JSON: groups that have `hosts`, `vars` and `children`. */
+#include "base/convert.h"
+#include "base/suggest.h"
+#include "base/warning.h"
+#include "load/inventory/formats.h"
+
+#define GROUP_KEYS "hosts,vars,children"
+
+static bool read_group(struct reading *reading, struct group *parent, const struct map_entry *entry,
+                       struct error *error);
+
+static bool read_host(struct reading *reading, struct group *group, const struct map_entry *entry,
+                      struct error *error)
+{
+	if (entry->key->type != V_STRING) {
+		error_format(error, ERROR_SYNTAX, entry->key->loc,
+		             "a host's name must be text, not '%s'",
+		             value_text(&reading->scratch, entry->key));
+		return error_hint(error, "put it in quotes");
+	}
+	if (entry->value->type != V_MAP && value_truthy(entry->value))
+		return error_syntax(error, entry->value->loc,
+		                    "the variables of host '%s' must be a mapping, not %s",
+		                    value_c(entry->key), value_type_name(entry->value));
+	return reading_add_hosts(reading, group, value_str(entry->key), entry->key->loc,
+	                         entry->value, error);
+}
+
+static void warn_of_key(struct reading *reading, const struct group *group, const struct value *key)
+{
+	struct suggestion suggestion = { .word = value_str(key) };
+	struct error warning;
+
+	error_format(&warning, ERROR_GENERAL, key->loc,
+	             "'%s' in group '%s' is ignored: a group has only hosts, vars and children",
+	             value_text(&reading->scratch, key), group->name);
+	suggest_offer_words(&suggestion, GROUP_KEYS);
+	suggest_hint(&suggestion, &warning);
+	warn_error(&warning);
+}
+
+static bool read_section(struct reading *reading, struct group *group, struct str kind,
+                         const struct value *section, struct error *error)
+{
+	if (section->type == V_STRING) {
+		struct value *single = value_in(&reading->scratch, value_map());
+
+		if (str_contains(value_str(section), " "))
+			warn_at(section->loc, "this is one name; for several, end each with ':'");
+		map_set_key(single, value_retain(section), value_null());
+		section = single;
+	}
+	if (section->type != V_MAP && section->type != V_NULL) {
+		error_format(error, ERROR_SYNTAX, section->loc,
+		             "the %.*s of group '%s' must be a mapping, not %s", STR_FMT(kind),
+		             group->name, value_type_name(section));
+		return section->type == V_LIST && error_hint(error, "write 'name:', not '- name'");
+	}
+	if (str_is(kind, "vars"))
+		return roster_set_group_vars(&reading->roster, group, section, error);
+	MAP_EACH (entry, section)
+		if (!(str_is(kind, "hosts") ? read_host : read_group)(reading, group, entry, error))
+			return false;
+	return true;
+}
+
+static bool read_group(struct reading *reading, struct group *parent, const struct map_entry *entry,
+                       struct error *error)
+{
+	struct group *group = NULL;
+
+	if (entry->value->type != V_MAP && entry->value->type != V_NULL) {
+		warn_at(entry->key->loc, "'%s' is ignored: a group must be a mapping, not %s",
+		        value_text(&reading->scratch, entry->key), value_type_name(entry->value));
+		return true;
+	}
+	if (!reading_add_group(reading, entry->key, &group, error))
+		return false;
+	MAP_EACH (section, entry->value) {
+		struct str kind = value_str(section->key);
+
+		if (!str_in_words(kind, GROUP_KEYS))
+			warn_of_key(reading, group, section->key);
+		else if (!read_section(reading, group, kind, section->value, error))
+			return false;
+	}
+	return !parent || roster_adopt(&reading->roster, parent, group, error) ||
+	       error_place(error, entry->key->loc);
+}
+
+bool inventory_read_yaml(struct reading *reading, const struct value *document, struct error *error)
+{
+	if (document->type != V_MAP && document->type != V_NULL)
+		return error_syntax(error, document->loc,
+		                    "an inventory must be a mapping of groups, not %s",
+		                    value_type_name(document));
+	MAP_EACH (entry, document)
+		if (!read_group(reading, NULL, entry, error))
+			return false;
+	return true;
+}
