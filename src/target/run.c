@@ -1,51 +1,13 @@
 /* Programs in the task's environment, each through the shell's prov_run. */
-#include "base/convert.h"
 #include "base/words.h"
+#include "target/environment.h"
 #include "target/pool.h"
 
 #include <string.h>
 
-#define SYSTEM_PATH "/sbin:/usr/sbin:/usr/local/sbin"
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL_BASE 128
-
-static bool add_word(struct buf *text, struct str word, struct error *error)
-{
-	if (word.len > 0 && memchr(word.ptr, '\0', word.len))
-		return error_set(error, "a NUL byte cannot be part of an argument or a variable");
-	words_quote(text, word);
-	return true;
-}
-
-static bool is_variable_name(const char *name)
-{
-	const char *allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
-	return name[0] > '9' && name[strspn(name, allowed)] == '\0';
-}
-
-static bool add_exports(struct arena *arena, struct buf *text, const struct value *environment,
-                        struct error *error)
-{
-	MAP_EACH (entry, environment) {
-		const char *name = value_text(arena, entry->key);
-		struct str value = value_is(entry->value, V_STRING)
-		                           ? value_str(entry->value)
-		                           : str_c(value_text(arena, entry->value));
-
-		if (!is_variable_name(name)) {
-			error_format(error, ERROR_GENERAL, entry->key->loc,
-			             "'%s' cannot be the name of an environment variable", name);
-			return error_hint(error, "use letters, digits and _, and no digit first");
-		}
-		buf_printf(text, "export %s=", name);
-		if (!add_word(text, value, error))
-			return false;
-		buf_add_c(text, "; ");
-	}
-	return true;
-}
 
 /* With ./ in front, neither CDPATH nor a leading - means anything to cd. */
 static const char *directory_word(struct arena *arena, const char *directory)
@@ -68,11 +30,11 @@ static bool add_enter(struct target *target, const struct shell *shell, struct b
 		buf_printf(text, "LC_ALL=%s; ", words_quoted(arena, locale));
 	else
 		buf_add_c(text, "unset LC_ALL; ");
-	if (!add_exports(arena, text, target->environment, error) ||
-	    !add_exports(arena, text, command->environment, error))
+	if (!environment_add_exports(arena, text, target->environment, error) ||
+	    !environment_add_exports(arena, text, command->environment, error))
 		return false;
 	if (command->system_path)
-		buf_add_c(text, "export PATH=\"$PATH:" SYSTEM_PATH "\"; ");
+		buf_add_c(text, EXPORT_SYSTEM_PATH);
 	buf_add_c(text, "}\n");
 	return true;
 }
@@ -145,7 +107,7 @@ static bool add_launch(struct arena *arena, struct buf *text, const struct comma
 		buf_add_c(text, "prov_run");
 	LIST_EACH (word, command->argv) {
 		buf_add_char(text, ' ');
-		if (!add_word(text, value_str(word), error))
+		if (!environment_add_word(text, value_str(word), error))
 			return false;
 	}
 	buf_add_c(text, "\nreturn 0\n}\nprov_launch");

@@ -16,6 +16,7 @@ static const char framing[] =
 	"prov_note() { printf '\\036%s%s\\n' $prov_nonce \"$1\"; }\n"
 	"prov_end() { prov_note E$1; prov_note E$1 >&2; }\n"
 	"prov_script() { command eval \"$1\"; }\n"
+	"prov_step() { prov_script \"$1\"; set -- $?; prov_note $1; prov_note $1 >&2; }\n"
 	"prov_receive() {\n"
 	"  prov_note R >&8; head -c $1 <&7; set -- $?; prov_note P$1 >&8; return $1\n"
 	"}\n"
@@ -47,11 +48,13 @@ static const char running[] =
 	"prov_run() {\n"
 	"  { { prov_job \"$@\" 2>&1 | prov_watch 2>/dev/null; } 4>&1 | cat >&2; } 3>&1 | cat\n"
 	"} 5<&0\n"
-	/* A large input waits in a file without a name, which leaves stdin free. */
+	/* A large input waits in a file without a name, which leaves stdin free. A cut
+         * connection leaves it short, and then nothing runs. */
 	"prov_run_spooled() {\n"
 	"  prov_path=$(mktemp 2>/dev/null || mktemp -p /dev/shm) || return\n"
-	"  { rm -f \"$prov_path\"; prov_receive $1 7<&0 8>&1 >&6 && shift && prov_run \"$@\"\n"
-	"  } 6>\"$prov_path\" 9<\"$prov_path\"\n"
+	"  { rm -f \"$prov_path\"; prov_receive $1 7<&0 8>&1 >&6 &&\n"
+	"    [ $(wc -c <&4) = $1 ] && shift && prov_run \"$@\"\n"
+	"  } 6>\"$prov_path\" 4<\"$prov_path\" 9<\"$prov_path\"\n"
 	"}\n"
 	"prov_job() { prov_with_input prov_start \"$@\"; echo $?; }\n"
 	"prov_start() {\n"

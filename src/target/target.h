@@ -77,6 +77,18 @@ bool target_script_into(struct target *target, struct str script,
                         bool (*sink)(void *state, struct str data, struct error *error),
                         void *state, struct reply *reply, struct error *error);
 
+struct step {
+	const char *script; /* NULL leaves the step out, with an empty reply */
+	struct reply reply;
+};
+
+/*
+ * Several scripts in one round trip, each with a reply of its own. They share one subshell, which
+ * has the task's environment, the sbin folders on its PATH, and the C locale. For quick questions
+ * only: a timeout does not end what they start.
+ */
+bool target_steps(struct target *target, struct step *steps, size_t count, struct error *error);
+
 struct command {
 	const struct value *argv;        /* a list of strings */
 	const char *directory;           /* or NULL */

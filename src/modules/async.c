@@ -1,0 +1,169 @@
+#include "modules/async.h"
+
+#include "base/clock.h"
+#include "modules/commands/execute.h"
+#include "modules/commands/job.h"
+
+#include <inttypes.h>
+
+/* Ansible does their work on the controller, and refuses async for them. */
+#define NEVER_JOBS                                                                                 \
+	"assemble,async_status,copy,fetch,raw,reboot,script,synchronize,template,unarchive,"       \
+	"wait_for_connection"
+/*
+ * Ansible looks at a job in steps of this many seconds, and ends it one step after its limit.
+ * `sleep 5; reboot` with `async: 1` relies on that.
+ */
+#define LIMIT_STEP 5
+#define LIMIT_MAX_SECONDS ((int64_t)INT32_MAX / 2)
+#define FIRST_POLL_MS 20
+
+/* A module's table, with run_job() in place of its function. */
+struct job_module {
+	struct module module; /* first, so that call->module leads here */
+	const struct module *real;
+	int64_t limit, poll; /* seconds */
+};
+
+static int64_t round_up(int64_t number, int64_t step)
+{
+	return (number + step - 1) / step * step;
+}
+
+static int64_t lifetime(const struct job_module *task)
+{
+	return round_up(task->limit, LIMIT_STEP) + LIMIT_STEP;
+}
+
+static void clear_result(struct call *call)
+{
+	while (map_len(call->result) > 0)
+		map_remove(call->result, value_str(map_next(call->result, NULL)->key));
+}
+
+static bool fail_late(struct call *call, const struct job_module *task)
+{
+	return call_fail(call,
+	                 "async task did not complete within the requested time - %" PRId64 "s",
+	                 task->limit);
+}
+
+static bool report_started(struct call *call, const struct job *job)
+{
+	clear_result(call);
+	job_report(call, job, false);
+	result_changed(call);
+	return true;
+}
+
+/* The work is over already, but the play expects a job. */
+static bool report_done(struct call *call, const struct job_module *task, const struct job *job,
+                        bool ok)
+{
+	if (!ok && (call->error->kind == ERROR_UNREACHABLE ||
+	            call->error->kind == ERROR_CANCELLED || call->error->kind == ERROR_TIMEOUT))
+		return false;
+	if (task->poll == 0 && !call->check)
+		return job_store(call, job, ok ? NULL : call->error->message) &&
+		       report_started(call, job);
+	job_report(call, job, true);
+	return ok;
+}
+
+static bool pause_for(struct call *call, int64_t milliseconds)
+{
+	int64_t left = call->target->deadline - clock_ms();
+
+	/* Meanwhile the pool keeps the connection alive. */
+	target_finish(call->target);
+	if (!clock_sleep(milliseconds < left ? milliseconds : left))
+		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+	return true;
+}
+
+/* Asks sooner than `poll` at first, so that a short job costs no long wait. */
+static bool await(struct call *call, const struct job_module *task, const struct job *job)
+{
+	int64_t end = clock_ms() + round_up(task->limit, task->poll) * 1000, pause = FIRST_POLL_MS;
+	enum job_state state = JOB_RUNNING;
+	bool heard = true;
+
+	clear_result(call);
+	for (int64_t left; state == JOB_RUNNING && (left = end - clock_ms()) > 0;) {
+		if (!pause_for(call, pause < left ? pause : left))
+			return false;
+		heard = job_read(call, job, true, &state);
+		if (!heard &&
+		    (call->error->kind == ERROR_CANCELLED || call->error->kind == ERROR_TIMEOUT))
+			return false;
+		pause = pause * 2 < task->poll * 1000 ? pause * 2 : task->poll * 1000;
+	}
+	job_report(call, job, state != JOB_RUNNING);
+	if (!heard)
+		return error_hint(call->error, "the job may still be running on the host");
+	if (state == JOB_UNKNOWN)
+		return call_fail(call, "could not find job");
+	if (state == JOB_RUNNING || state == JOB_TIMED_OUT)
+		return fail_late(call, task);
+	return state == JOB_FINISHED;
+}
+
+static bool run_detached(struct call *call, const struct job_module *task, const struct job *job)
+{
+	struct command command;
+	enum launch launch;
+
+	if (!execute_prepare(call, &command) ||
+	    !job_start(call, job, &command, lifetime(task), &launch))
+		return false;
+	if (launch != LAUNCH_RAN)
+		return report_done(call, task, job,
+		                   execute_report_unstarted(call, &command, launch));
+	return task->poll > 0 ? await(call, task, job) : report_started(call, job);
+}
+
+/* Other modules do their thinking on the controller, so they cannot be left behind on the host. */
+static bool run_attached(struct call *call, const struct job_module *task, const struct job *job)
+{
+	int64_t seconds = task->poll > 0 ? round_up(task->limit, task->poll) : lifetime(task);
+	int64_t own = call->target->deadline, limit = clock_ms() + seconds * 1000;
+	bool ok;
+
+	call->target->deadline = limit < own ? limit : own;
+	ok = task->real->run(call);
+	call->target->deadline = own;
+	if (!ok && call->error->kind == ERROR_TIMEOUT && limit < own)
+		fail_late(call, task);
+	return report_done(call, task, job, ok);
+}
+
+static bool run_job(struct call *call)
+{
+	const struct job_module *task = (const struct job_module *)call->module;
+	struct job job;
+
+	call->module = task->real;
+	if (!job_locate(call, NULL, &job))
+		return false;
+	return (task->real->run == execute ? run_detached : run_attached)(call, task, &job);
+}
+
+static int64_t clamp_seconds(int64_t seconds)
+{
+	if (seconds < 0)
+		return 0;
+	return seconds < LIMIT_MAX_SECONDS ? seconds : LIMIT_MAX_SECONDS;
+}
+
+bool call_module_async(struct call *call, const struct module *module, const struct value *given,
+                       int64_t limit_seconds, int64_t poll_seconds)
+{
+	struct job_module *task = ARENA_NEW(call->arena, struct job_module);
+
+	if (module->flags & MODULE_LOCAL || str_in_words(str_c(module->name), NEVER_JOBS))
+		return call_fail(call, "%s cannot run with async", module->name);
+	*task = (struct job_module){ *module, module, clamp_seconds(limit_seconds),
+		                     clamp_seconds(poll_seconds) };
+	task->module.run = run_job;
+	return call_module(call, &task->module, given);
+}

@@ -1,0 +1,28 @@
+#include "modules/call.h"
+
+static const struct param params[] = { { "data", P_STR, .fallback = "pong",
+	                                 .help = "What to answer. 'crash' fails the task." },
+	                               { 0 } };
+
+static const struct returned returns[] = { { "ping", "The value of data." }, { 0 } };
+
+static bool run(struct call *call)
+{
+	struct reply reply;
+
+	if (!target_script(call->target, STR(":"), &reply, call->error))
+		return false;
+	if (arg_is(call, "data", "crash"))
+		return call_fail(call, "boom");
+	result_str(call, "ping", arg_str(call, "data"));
+	return true;
+}
+
+const struct module module_ping = {
+	.name = "ping",
+	.summary = "Check that prov can log in and get an answer from a shell.",
+	.example = "- ping:\n",
+	.params = params,
+	.returns = returns,
+	.run = run,
+};

@@ -1,0 +1,200 @@
+#include "modules/tool.h"
+
+#include "base/path.h"
+#include "base/words.h"
+
+#define STATUS_NOT_FOUND 127
+#define COMPLAINT_MAX_LENGTH 400
+
+/* Tools whose package has another name. */
+static const struct {
+	const char *programs, *package;
+} packages[] = {
+	{ "add-apt-repository", "software-properties-common" },
+	{ "apk", "apk-tools" },
+	{ "apt-get,apt-cache,apt-key,apt-mark", "apt" },
+	{ "blkid,findmnt,lsblk,setsid,swapon,swapoff,umount,mount,hwclock", "util-linux" },
+	{ "chattr,lsattr", "e2fsprogs" },
+	{ "crontab", "cron (cronie on Red Hat, SUSE and Arch)" },
+	{ "debconf-show,debconf-set-selections,debconf-communicate", "debconf" },
+	{ "debconf-get-selections", "debconf-utils" },
+	{ "dpkg-query,dpkg-deb", "dpkg" },
+	{ "getenforce,setenforce,selinuxenabled", "libselinux-utils (selinux-utils on Debian)" },
+	{ "getent", "libc-bin (glibc-common on Red Hat, musl-utils on Alpine)" },
+	{ "gpg", "gnupg" },
+	{ "ip", "iproute2 (iproute on Red Hat)" },
+	{ "ip6tables,iptables-save,iptables-restore", "iptables" },
+	{ "locale-gen", "locales" },
+	{ "modprobe,lsmod,rmmod", "kmod" },
+	{ "pip,pip3", "python3-pip" },
+	{ "rc-service,rc-update,rc-status", "openrc" },
+	{ "ssh,ssh-keygen,ssh-keyscan", "openssh-client (openssh-clients on Red Hat)" },
+	{ "sysctl", "procps (procps-ng on Red Hat and Arch)" },
+	{ "systemctl,hostnamectl,timedatectl,localectl", "systemd" },
+	{ "update-alternatives,alternatives", "dpkg (chkconfig or alternatives on Red Hat)" },
+	{ "update-rc.d,service", "init-system-helpers (initscripts on Red Hat)" },
+	{ "useradd,usermod,userdel,groupadd,groupmod,groupdel,chpasswd,chage,gpasswd",
+	  "passwd (shadow-utils on Red Hat, shadow elsewhere)" },
+	{ "xz", "xz-utils (xz outside Debian)" },
+};
+
+struct value *argv_add(struct value *argv, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (words[i])
+			list_push(argv, value_cstring(words[i]));
+	return argv;
+}
+
+void argv_option(struct value *argv, const char *option, const char *value)
+{
+	if (value)
+		ARGV_ADD(argv, option, value);
+}
+
+const char *argv_line(struct arena *arena, const struct value *argv)
+{
+	struct buf *line = arena_buf(arena);
+
+	LIST_EACH (word, argv) {
+		if (line->len > 0)
+			buf_add_char(line, ' ');
+		words_quote(line, value_str(word));
+	}
+	return buf_c(line);
+}
+
+static const char *program_of(const struct value *argv)
+{
+	return value_c(list_at(argv, 0));
+}
+
+static bool has_nul(const struct value *argv)
+{
+	LIST_EACH (word, argv)
+		if (value_str(word).len != str_c(value_c(word)).len)
+			return true;
+	return false;
+}
+
+static const char *query_script(struct arena *arena, const struct query *query)
+{
+	if (!query->argv)
+		return query->script;
+	return arena_printf(arena, "prov_find %s || return %d; command %s",
+	                    words_quoted(arena, program_of(query->argv)), STATUS_NOT_FOUND,
+	                    argv_line(arena, query->argv));
+}
+
+bool tool_ask(struct call *call, struct query *queries, size_t count)
+{
+	struct step *steps = arena_alloc(call->arena, count * sizeof(*steps));
+
+	for (size_t i = 0; i < count; i++) {
+		if (has_nul(queries[i].argv))
+			return call_fail(call, "a NUL byte cannot be part of an argument");
+		steps[i].script = query_script(call->arena, &queries[i]);
+	}
+	if (!target_steps(call->target, steps, count, call->error))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct reply *reply = &queries[i].reply;
+
+		*reply = steps[i].reply;
+		if (queries[i].argv && reply->status == STATUS_NOT_FOUND && reply->err.len == 0)
+			reply->launch = LAUNCH_NO_PROGRAM;
+	}
+	return true;
+}
+
+bool tool_found(struct call *call, const struct query *query)
+{
+	return query->reply.launch != LAUNCH_NO_PROGRAM ||
+	       tool_missing(call, program_of(query->argv));
+}
+
+bool tool_answered(struct call *call, const struct query *query)
+{
+	if (query->reply.status == 0)
+		return true;
+	return tool_found(call, query) &&
+	       tool_fail(call, query->argv ? query->argv : ARGV(call, "sh", "-c", query->script),
+	                 &query->reply);
+}
+
+bool tool_try(struct call *call, const struct command *command, struct reply *reply)
+{
+	struct value *environment = value_in(call->arena, value_map());
+	struct command tool = *command;
+
+	map_set(environment, "LC_ALL", value_cstring("C"));
+	map_update(environment, command->environment);
+	tool.environment = environment;
+	tool.system_path = true;
+	if (!target_run(call->target, &tool, reply, call->error))
+		return false;
+	if (reply->launch == LAUNCH_NO_PROGRAM)
+		return tool_missing(call, program_of(command->argv));
+	if (reply->launch == LAUNCH_NO_DIRECTORY || reply->launch == LAUNCH_NOT_EXECUTABLE)
+		return call_fail(call, "%.*s", STR_FMT(str_trim(reply->err)));
+	return true;
+}
+
+bool tool_run(struct call *call, const struct command *command, struct reply *reply)
+{
+	struct reply unwanted;
+
+	if (!reply)
+		reply = &unwanted;
+	return tool_try(call, command, reply) &&
+	       (reply->status == 0 || tool_fail(call, command->argv, reply));
+}
+
+bool tool_change(struct call *call, const struct command *command, struct reply *reply)
+{
+	if (call->check && reply)
+		*reply = (struct reply){ .out = STR(""),
+			                 .err = STR(""),
+			                 .launch = LAUNCH_WOULD_RUN };
+	if (!call->check && !tool_run(call, command, reply))
+		return false;
+	result_changed(call);
+	return true;
+}
+
+/* Tools end with their reason. */
+static struct str complaint(const struct reply *reply)
+{
+	struct str rest = str_trim(reply->err), line = rest;
+
+	if (rest.len == 0)
+		rest = str_trim(reply->out);
+	while (rest.len > COMPLAINT_MAX_LENGTH)
+		str_next_line(&rest, &line);
+	return rest.len > 0 ? rest : str_slice(line, 0, COMPLAINT_MAX_LENGTH);
+}
+
+bool tool_fail(struct call *call, const struct value *argv, const struct reply *reply)
+{
+	struct str why = complaint(reply);
+
+	result_text(call, "cmd", argv_line(call->arena, argv));
+	result_int(call, "rc", reply->status);
+	result_str(call, "stdout", reply->out);
+	result_str(call, "stderr", reply->err);
+	return call_fail(call, "%s %s %d%s%.*s", program_of(argv),
+	                 reply->status < 0 ? "was ended by signal" : "failed with status",
+	                 reply->status < 0 ? -reply->status : reply->status, why.len ? ": " : "",
+	                 STR_FMT(why));
+}
+
+bool tool_missing(struct call *call, const char *program)
+{
+	const char *name = path_basename(program), *package = name;
+
+	for (size_t i = 0; i < COUNT_OF(packages); i++)
+		if (str_in_words(str_c(name), packages[i].programs))
+			package = packages[i].package;
+	error_format(call->error, ERROR_GENERAL, NO_LOC, "the host has no '%s' program", program);
+	return error_hint(call->error, "install the package %s", package);
+}

@@ -1,0 +1,21 @@
+/* A program from the controller, which is sent to the host, run and removed in one round trip. */
+#ifndef PROV_MODULES_UPLOAD_H
+#define PROV_MODULES_UPLOAD_H
+
+#include "modules/call.h"
+
+/* Words for `line`: the two files, in a private folder where programs may run. */
+#define UPLOADED_PROGRAM "\"$prov_program\""
+#define UPLOADED_DATA "\"$prov_program.args\""
+
+struct upload {
+	const char *name; /* of the program's file */
+	struct str program;
+	struct str data;  /* text for a second file, which stays out of argument lists */
+	const char *line; /* what sh runs, with an empty stdin */
+};
+
+/* The command that does it, for target_run(). */
+struct command upload_command(struct call *call, const struct upload *upload);
+
+#endif
