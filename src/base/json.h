@@ -13,10 +13,10 @@ struct value *json_parse(struct str text, const char *file, bool trusted, struct
 /* All zero gives json.dumps()'s defaults. */
 struct json_style {
 	bool sort_keys;
-	bool keep_unicode;       /* no \u escapes for characters past ASCII */
-	const char *indent;      /* one level; NULL keeps everything on one line */
-	const char *item_break;  /* ", ", or "," with an indent */
-	const char *key_break;   /* ": " */
+	bool keep_unicode;      /* no \u escapes for characters past ASCII */
+	const char *indent;     /* one level; NULL keeps everything on one line */
+	const char *item_break; /* ", ", or "," with an indent */
+	const char *key_break;  /* ": " */
 };
 
 /* `style` may be NULL. Dates become ISO 8601 strings; what JSON has no form for becomes str(). */

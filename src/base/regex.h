@@ -27,7 +27,7 @@ enum regex_outcome regex_run(struct regex *regex, struct str subject, enum regex
 /* After a match: the next one in the same subject, as finditer(). */
 enum regex_outcome regex_next(struct regex *regex, struct error *error);
 
-/* Group 0 is the whole match. A group that took no part has a NULL `ptr`. */
+/* Group 0 is the whole match, and is not counted. A group that took no part has a NULL `ptr`. */
 size_t regex_group_count(const struct regex *regex);
 struct str regex_group(const struct regex *regex, size_t number);
 /* The number of a named group, or -1. */

@@ -88,7 +88,7 @@ NEVER_NULL struct value *value_null(void);
 NEVER_NULL struct value *value_bool(bool boolean);
 NEVER_NULL struct value *value_int(int64_t integer);
 NEVER_NULL struct value *value_float(double number);
-NEVER_NULL struct value *value_string(struct str s); /* untrusted, like the next two */
+NEVER_NULL struct value *value_string(struct str s);      /* untrusted, like the next two */
 NEVER_NULL struct value *value_cstring(const char *text); /* NULL gives null */
 NEVER_NULL struct value *value_printf(const char *format, ...) PRINTF_LIKE(1, 2);
 NEVER_NULL struct value *value_trusted(struct str s, struct loc loc);

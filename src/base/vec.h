@@ -13,7 +13,8 @@ struct vec {
 /* VEC_EACH(struct host, host, &hosts). Items are never NULL, and may be pushed meanwhile. */
 #define VEC_EACH(type, item, vec)                                                                  \
 	for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)               \
-		for (type * item; item##_index < (vec)->len && (item = (vec)->items[item##_index]); \
+		for (type * item;                                                                  \
+		     item##_index < (vec)->len && (item = (vec)->items[item##_index]);             \
 		     item##_index++)
 
 void vec_push(struct vec *vec, const void *item);

@@ -1,0 +1,264 @@
+/* The lists and maps of value.h. */
+#include "base/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A smaller map is searched in order, and has no index. */
+#define INDEXED_FROM 16
+
+size_t list_len(const struct value *list)
+{
+	return value_is_sequence(list) ? list->list.len : 0;
+}
+
+struct value *list_at(const struct value *list, size_t index)
+{
+	return index < list_len(list) ? list->list.items[index] : NULL;
+}
+
+void list_push(struct value *list, struct value *item)
+{
+	if (list->list.len == list->list.cap) {
+		list->list.cap = list->list.cap ? list->list.cap * 2 : 4;
+		list->list.items = xreallocarray(list->list.items, list->list.cap, sizeof(item));
+	}
+	list->list.items[list->list.len++] = item;
+}
+
+void list_extend(struct value *list, const struct value *more)
+{
+	for (size_t i = 0, count = list_len(more); i < count; i++)
+		list_push(list, value_retain(more->list.items[i]));
+}
+
+bool list_has_string(const struct value *list, struct str s)
+{
+	LIST_EACH (item, list) {
+		if (item->type == V_STRING && str_eq(item->string, s))
+			return true;
+	}
+	return false;
+}
+
+static uint32_t hash_integer(int64_t number)
+{
+	return (uint32_t)(((uint64_t)number * 0x9E3779B97F4A7C15U) >> 32);
+}
+
+static uint32_t hash_key(const struct value *key)
+{
+	uint32_t hash = 0;
+
+	switch (key->type) {
+	case V_STRING:
+	case V_BIGINT:
+		return str_hash(key->string);
+	case V_BOOL:
+		return hash_integer(key->boolean);
+	case V_INT:
+		return hash_integer(key->integer);
+	case V_FLOAT:
+		return key->number > -9e18 && key->number < 9e18
+		               ? hash_integer((int64_t)key->number)
+		               : 0;
+	case V_DATE:
+		return hash_integer(key->moment.microseconds);
+	default:
+		LIST_EACH (item, key)
+			hash = hash * 31 + hash_key(item);
+		return hash;
+	}
+}
+
+/* The index has twice as many slots as the map has room. A slot holds a position plus one. */
+static void index_entry(struct value *map, uint32_t position)
+{
+	uint32_t mask = map->map.cap * 2 - 1;
+	uint32_t at = hash_key(map->map.entries[position].key) & mask;
+
+	while (map->map.index[at])
+		at = (at + 1) & mask;
+	map->map.index[at] = position + 1;
+}
+
+static void rebuild_index(struct value *map)
+{
+	if (map->map.cap < INDEXED_FROM)
+		return;
+	free(map->map.index);
+	map->map.index = xcalloc((size_t)map->map.cap * 2, sizeof(uint32_t));
+	for (uint32_t i = 0; i < map->map.len; i++)
+		index_entry(map, i);
+}
+
+static bool same_key(const struct value *a, const struct value *b)
+{
+	if (a->type == V_STRING)
+		return b->type == V_STRING && str_eq(a->string, b->string);
+	return value_equal(a, b);
+}
+
+static struct map_entry *find(const struct value *map, const struct value *key)
+{
+	if (map_len(map) == 0)
+		return NULL;
+	if (!map->map.index) {
+		for (uint32_t i = 0; i < map->map.len; i++) {
+			if (same_key(key, map->map.entries[i].key))
+				return &map->map.entries[i];
+		}
+		return NULL;
+	}
+
+	uint32_t mask = map->map.cap * 2 - 1;
+
+	for (uint32_t at = hash_key(key) & mask; map->map.index[at]; at = (at + 1) & mask) {
+		struct map_entry *entry = &map->map.entries[map->map.index[at] - 1];
+
+		if (same_key(key, entry->key))
+			return entry;
+	}
+	return NULL;
+}
+
+static struct map_entry *find_str(const struct value *map, struct str key)
+{
+	return find(map, &(struct value){ .type = V_STRING, .string = key });
+}
+
+size_t map_len(const struct value *map)
+{
+	return map && map->type == V_MAP ? map->map.len : 0;
+}
+
+const struct map_entry *map_next(const struct value *map, const struct map_entry *entry)
+{
+	size_t position = entry ? (size_t)(entry - map->map.entries) + 1 : 0;
+
+	return position < map_len(map) ? &map->map.entries[position] : NULL;
+}
+
+const struct map_entry *map_find(const struct value *map, struct str key)
+{
+	return find_str(map, key);
+}
+
+struct value *map_get_key(const struct value *map, const struct value *key)
+{
+	const struct map_entry *entry = key ? find(map, key) : NULL;
+
+	return entry ? entry->value : NULL;
+}
+
+struct value *map_get_str(const struct value *map, struct str key)
+{
+	const struct map_entry *entry = find_str(map, key);
+
+	return entry ? entry->value : NULL;
+}
+
+struct value *map_get(const struct value *map, const char *key)
+{
+	return map_get_str(map, str_c(key));
+}
+
+static void append(struct value *map, struct value *key, struct value *value)
+{
+	if (map->map.len == map->map.cap) {
+		if (map->map.cap > UINT32_MAX / 8)
+			out_of_memory();
+		map->map.cap = map->map.cap ? map->map.cap * 2 : 4;
+		map->map.entries =
+			xreallocarray(map->map.entries, map->map.cap, sizeof(struct map_entry));
+		rebuild_index(map);
+	}
+	map->map.entries[map->map.len] = (struct map_entry){ key, value };
+	if (map->map.index)
+		index_entry(map, map->map.len);
+	map->map.len++;
+}
+
+static void replace(struct map_entry *entry, struct value *value)
+{
+	value_release(entry->value);
+	entry->value = value;
+}
+
+void map_set_key(struct value *map, struct value *key, struct value *value)
+{
+	struct map_entry *entry = find(map, key);
+
+	if (!entry) {
+		append(map, key, value);
+		return;
+	}
+	replace(entry, value);
+	/* The new key knows where the new value was written. 1 and true stay as first spelt. */
+	if (key->type == entry->key->type) {
+		value_release(entry->key);
+		entry->key = key;
+	} else {
+		value_release(key);
+	}
+}
+
+void map_set_str(struct value *map, struct str key, struct value *value)
+{
+	struct map_entry *entry = find_str(map, key);
+
+	if (entry)
+		replace(entry, value);
+	else
+		append(map, value_string(key), value);
+}
+
+void map_set(struct value *map, const char *key, struct value *value)
+{
+	map_set_str(map, str_c(key), value);
+}
+
+bool map_remove(struct value *map, struct str key)
+{
+	struct map_entry *entry = find_str(map, key);
+
+	if (!entry)
+		return false;
+	value_release(entry->key);
+	value_release(entry->value);
+	map->map.len--;
+	memmove(entry, entry + 1,
+	        (size_t)(map->map.entries + map->map.len - entry) * sizeof(*entry));
+	rebuild_index(map);
+	return true;
+}
+
+void map_update(struct value *map, const struct value *more)
+{
+	MAP_EACH (entry, more)
+		map_set_key(map, value_retain(entry->key), value_retain(entry->value));
+}
+
+struct value *value_merge(const struct value *weak, const struct value *strong)
+{
+	if (!value_is(weak, V_MAP) || !value_is(strong, V_MAP))
+		return strong ? value_retain(strong) : value_null();
+
+	struct value *merged = value_copy(weak);
+
+	MAP_EACH (entry, strong) {
+		map_set_key(merged, value_retain(entry->key),
+		            value_merge(map_get_key(weak, entry->key), entry->value));
+	}
+	return merged;
+}
+
+bool mapping_get(const struct value *mapping, struct str key, struct value **out,
+                 struct error *error)
+{
+	*out = NULL;
+	if (value_is(mapping, V_VIEW))
+		return mapping->view.type->get(mapping->view.state, key, out, error);
+	*out = value_retain(map_get_str(mapping, key));
+	return true;
+}

@@ -1,0 +1,87 @@
+#include "base/document.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/secret.h"
+#include "base/vault.h"
+#include "base/yaml.h"
+
+static bool read_plain(const char *path, struct buf *out, bool *was_vault, struct error *error)
+{
+	size_t start = out->len;
+
+	if (!file_read(path, out, error))
+		return false;
+	*was_vault = vault_is_encrypted(str_from(buf_str(out), start));
+	if (!*was_vault)
+		return true;
+
+	struct buf sealed = { 0 };
+
+	buf_add(&sealed, str_from(buf_str(out), start));
+	buf_truncate(out, start);
+
+	bool ok = vault_decrypt(buf_str(&sealed), out, error) || error_prefix(error, "%s", path);
+
+	buf_free(&sealed);
+	return ok;
+}
+
+bool document_read(const char *path, struct buf *out, struct error *error)
+{
+	bool was_vault;
+
+	return read_plain(path, out, &was_vault, error);
+}
+
+struct value *document_parse(struct str text, const char *file, struct error *error)
+{
+	struct str start = str_trim(str_skip_bom(text));
+
+	if (!str_has_prefix(start, "{") && !str_has_prefix(start, "["))
+		return yaml_parse(text, file, true, error);
+
+	struct error as_json;
+	struct value *value = json_parse(text, file, true, &as_json);
+
+	if (!value)
+		value = yaml_parse(text, file, true, error);
+	if (!value && str_has_suffix(str_c(file), ".json"))
+		*error = as_json;
+	return value;
+}
+
+struct value *document_load(const char *path, struct error *error)
+{
+	struct buf text = { 0 };
+	struct value *value = NULL;
+	bool was_vault = false;
+
+	if (read_plain(path, &text, &was_vault, error))
+		value = document_parse(buf_str(&text), path, error);
+	if (was_vault) {
+		/* A list is a playbook or a task file, whose words the output is made of. */
+		if (value_is(value, V_MAP))
+			secret_add_value(value);
+		buf_wipe(&text);
+	}
+	buf_free(&text);
+	return value;
+}
+
+struct value *document_load_vars(const char *path, struct error *error)
+{
+	struct value *value = document_load(path, error);
+
+	if (!value || value->type == V_MAP)
+		return value;
+
+	bool is_empty = value->type == V_NULL || (value->type == V_LIST && list_len(value) == 0);
+
+	if (!is_empty)
+		error_format(error, ERROR_SYNTAX, value->loc,
+		             "a file of variables must hold a mapping, not a %s",
+		             value_type_name(value));
+	value_release(value);
+	return is_empty ? value_map() : NULL;
+}

@@ -1,0 +1,91 @@
+#include "base/error.h"
+
+#include "base/secret.h"
+#include "base/table.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *loc_file(const char *path)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct table files;
+
+	pthread_mutex_lock(&lock);
+
+	const char *kept = table_get(&files, str_c(path));
+
+	if (!kept) {
+		kept = xstrdup(path);
+		table_put(&files, str_c(path), kept);
+	}
+	pthread_mutex_unlock(&lock);
+	return kept;
+}
+
+/* Takes over `text`. One that must be cut is masked first: half a secret is not recognised. */
+static void store(char *field, size_t size, char *text)
+{
+	struct buf masked = { 0 };
+	struct str s = str_c(text);
+
+	if (s.len >= size) {
+		secret_mask(&masked, s);
+		s = buf_str(&masked);
+	}
+	if (s.len >= size) {
+		size_t len = size - sizeof("...");
+
+		while (len && ((unsigned char)s.ptr[len] & 0xC0) == 0x80)
+			len--;
+		memcpy(field, s.ptr, len);
+		memcpy(field + len, "...", sizeof("..."));
+	} else {
+		memcpy(field, s.ptr, s.len + 1);
+	}
+	buf_free(&masked);
+	free(text);
+}
+
+void error_format(struct error *error, enum error_kind kind, struct loc loc, const char *format,
+                  ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	store(error->message, sizeof(error->message), xvasprintf(format, arguments));
+	va_end(arguments);
+	error->kind = kind;
+	error->loc = loc;
+	error->hint[0] = '\0';
+}
+
+bool error_hint(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	store(error->hint, sizeof(error->hint), xvasprintf(format, arguments));
+	va_end(arguments);
+	return false;
+}
+
+bool error_prefix(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *prefix = xvasprintf(format, arguments);
+	va_end(arguments);
+	store(error->message, sizeof(error->message), xasprintf("%s: %s", prefix, error->message));
+	free(prefix);
+	return false;
+}
+
+bool error_place(struct error *error, struct loc loc)
+{
+	if (!error->loc.file)
+		error->loc = loc;
+	return false;
+}

@@ -1,0 +1,12 @@
+/* Rules that the JSON and YAML readers share. */
+#ifndef PROV_BASE_PARSING_H
+#define PROV_BASE_PARSING_H
+
+#include "base/value.h"
+
+/* map_set_key(), warning with both lines if a file gives the key twice. */
+void map_set_warning_of_repeat(struct value *map, struct value *key, struct value *value);
+/* The error for data past VALUE_MAX_DEPTH. Returns false. */
+bool refuse_nesting(struct error *error, struct loc loc);
+
+#endif

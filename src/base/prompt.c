@@ -1,0 +1,83 @@
+#include "base/prompt.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <termios.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void (*on_question)(bool open);
+
+bool prompt_possible(void)
+{
+	/* A background job that reads its terminal is stopped. */
+	pid_t foreground = tcgetpgrp(STDIN_FILENO);
+
+	return isatty(STDIN_FILENO) && (foreground < 0 || foreground == getpgrp());
+}
+
+/* One byte at a time, so that the next question's answer stays unread. */
+static bool read_line(struct buf *answer, struct error *error)
+{
+	size_t start = answer->len;
+	ssize_t count = 1;
+	char c = 0;
+
+	while (count != 0) {
+		struct pollfd watched[] = { { .fd = STDIN_FILENO, .events = POLLIN },
+			                    { .fd = cancel_fd(), .events = POLLIN } };
+		int ready = poll(watched, COUNT_OF(watched), -1);
+
+		if (cancel_requested())
+			return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		count = ready > 0 ? read(STDIN_FILENO, &c, 1) : -1;
+		if ((count < 0 && errno != EINTR && errno != EAGAIN) || (count > 0 && c == '\n'))
+			break;
+		if (count > 0)
+			buf_add_char(answer, c);
+	}
+	if (c != '\n' && answer->len == start)
+		return error_set(error, "standard input ended before an answer was given");
+	if (answer->len > start && answer->ptr[answer->len - 1] == '\r')
+		buf_truncate(answer, answer->len - 1);
+	return true;
+}
+
+bool prompt_ask(const char *question, bool echo, struct buf *answer, struct error *error)
+{
+	struct termios before;
+
+	pthread_mutex_lock(&lock);
+	if (on_question)
+		on_question(true);
+
+	bool is_terminal = tcgetattr(STDIN_FILENO, &before) == 0;
+
+	if (is_terminal && !echo) {
+		struct termios silent = before;
+
+		silent.c_lflag &= ~(tcflag_t)ECHO;
+		tcsetattr(STDIN_FILENO, TCSANOW, &silent);
+	}
+	file_write_fd(STDERR_FILENO, str_c(question));
+
+	bool ok = read_line(answer, error);
+
+	if (is_terminal && !echo)
+		tcsetattr(STDIN_FILENO, TCSANOW, &before);
+	if (!is_terminal || !echo || !ok)
+		file_write_fd(STDERR_FILENO, STR("\n"));
+	if (on_question)
+		on_question(false);
+	pthread_mutex_unlock(&lock);
+	return ok;
+}
+
+void prompt_listen(void (*listener)(bool open))
+{
+	on_question = listener;
+}

@@ -1,0 +1,15 @@
+#include "base/runlock.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void runlock_acquire(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void runlock_release(void)
+{
+	pthread_mutex_unlock(&lock);
+}

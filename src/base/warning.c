@@ -1,0 +1,66 @@
+#include "base/warning.h"
+
+#include "base/table.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table given;
+static void (*on_warning)(const struct error *warning, bool deprecation);
+
+static void give(const struct error *warning, bool deprecation)
+{
+	char *key = xasprintf("%s:%u:%u:%s", warning->loc.file ? warning->loc.file : "",
+	                      warning->loc.line, warning->loc.column, warning->message);
+
+	pthread_mutex_lock(&lock);
+
+	bool is_new = on_warning && !table_get(&given, str_c(key));
+
+	if (is_new)
+		table_put(&given, str_c(key), &given);
+	pthread_mutex_unlock(&lock);
+	free(key);
+	if (is_new)
+		on_warning(warning, deprecation);
+}
+
+PRINTF_LIKE(3, 0)
+static void give_text(struct loc loc, bool deprecation, const char *format, va_list arguments)
+{
+	char *text = xvasprintf(format, arguments);
+	struct error warning;
+
+	error_format(&warning, ERROR_GENERAL, loc, "%s", text);
+	free(text);
+	give(&warning, deprecation);
+}
+
+void warn_at(struct loc loc, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	give_text(loc, false, format, arguments);
+	va_end(arguments);
+}
+
+void warn_deprecated(struct loc loc, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	give_text(loc, true, format, arguments);
+	va_end(arguments);
+}
+
+void warn_error(const struct error *error)
+{
+	give(error, false);
+}
+
+void warning_listen(void (*listener)(const struct error *warning, bool deprecation))
+{
+	on_warning = listener;
+}
