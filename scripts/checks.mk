@@ -9,8 +9,10 @@ JOBS ?= $(shell nproc)
 
 INSTALL_FOR = @scripts/packages install build $(LIBRARIES)
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
-PYTEST := /usr/bin/python3 -m pytest -q -n 2
-CONFORMANCE = tests/conformance/run -v --prov $(BUILD)/prov \
+# Whole runs spend much of their time waiting, so there are two for each core.
+RUNS = $(shell echo $$((2 * $(JOBS))))
+PYTEST = /usr/bin/python3 -m pytest -q --maxprocesses 8 -n $(RUNS)
+CONFORMANCE = tests/conformance/run -v -j $(RUNS) --prov $(BUILD)/prov \
 	$(filter-out $(addprefix %/,$(CONFORMANCE_LEFT_OUT)),$(wildcard tests/conformance/cases/*))
 SANITIZED := SANITIZE=address,undefined
 
@@ -19,7 +21,7 @@ TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: demo test test-unit test-e2e test-conformance test-conformance-ssh test-system bench \
-	docs format lint lint-all lint-format lint-lua lint-python lint-shell
+	docs format lint lint-all lint-docs lint-format lint-lua lint-python lint-shell
 
 demo:
 	$(INSTALL_FOR) sshd
@@ -59,15 +61,17 @@ test-system:
 	@[ "$$(id -u)" -eq 0 ] || { echo 'make test-system boots test hosts, so it needs root'; exit 1; }
 	$(INSTALL_FOR) sshd test testbed
 	@$(MAKE) -s $(PARALLEL) all
-	PROV=$(BUILD)/prov $(PYTEST) tests/system
+	PROV=$(BUILD)/prov $(PYTEST) --dist loadfile tests/system
 
 bench:
 	$(INSTALL_FOR) sshd bench
 	@$(MAKE) -s $(PARALLEL) all
 	tests/bench/run --prov $(BUILD)/prov $(WORKLOADS)
 
-docs: $(BUILD)/prov
-	scripts/reference-pages $< docs
+docs:
+	$(INSTALL_FOR) docs
+	@$(MAKE) -s $(PARALLEL) all
+	scripts/reference-pages $(BUILD)/prov docs/reference
 
 # $(call files,SUFFIX,INTERPRETER): the files with that suffix, or whose first line names that.
 LINTED = $(wildcard .ci examples lua playbooks roles scripts src tests)
@@ -81,11 +85,15 @@ format:
 
 # The compiler's warnings need the optimiser, which is what follows the flow of data.
 lint:
-	$(INSTALL_FOR) cmocka format lint
+	$(INSTALL_FOR) cmocka docs format lint
 	@$(MAKE) -s -k $(PARALLEL) --output-sync BUILD=build/lint CFLAGS='-O2 -Werror' lint-all
 
-lint-all: lint-format lint-lua lint-python lint-shell $(patsubst %.o,%.tidy,$(OBJECTS) $(TEST_OBJECTS))
+lint-all: lint-docs lint-format lint-lua lint-python lint-shell \
+		$(patsubst %.o,%.tidy,$(OBJECTS) $(TEST_OBJECTS))
 	@echo 'lint: clean'
+
+lint-docs: $(BUILD)/prov
+	scripts/reference-pages --check $< docs/reference
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)

@@ -52,7 +52,7 @@ struct report_counts {
 };
 
 /* Also starts to listen for warnings and prompts. May be called again with fuller options. */
-void report_start(const struct report_options *options);
+void report_start(const struct report_options *given);
 void report_finish(void);
 /* Whether output was lost, as on a full disk. A reader that has left does not count. */
 bool report_write_failed(void);

@@ -1,0 +1,104 @@
+/* prov doc: the reference, from the same tables that prov runs on. */
+#include "base/json.h"
+#include "base/suggest.h"
+#include "cli/doc_data.h"
+#include "cli/doc_text.h"
+#include "cli/options.h"
+#include "report/report.h"
+
+#define KINDS "module,filter,test,lookup"
+
+static const struct flag doc_flags[] = {
+	{ "type", 't', "KIND", "only this kind: module, filter, test or lookup" },
+	{ "json", 'j', NULL, "print a JSON list of whole entries" },
+	{ 0 },
+};
+
+/* `kind` may be NULL, for all. */
+static struct value *entries_of(struct arena *arena, const char *kind)
+{
+	struct value *entries = value_in(arena, value_list());
+	if (!kind || str_is(str_c(kind), "module"))
+		for (const struct module *const *module = module_all(); *module; module++)
+			list_push(entries, doc_describe_module(*module));
+	return entries;
+}
+
+static bool is_named(const struct value *entry, struct str name)
+{
+	struct str own = value_str(map_get(entry, "name"));
+	if (str_is(value_str(map_get(entry, "kind")), "module"))
+		return module_find(name) == module_find(own);
+	for (struct str collection, rest; str_split(name, '.', &collection, &rest);)
+		name = rest;
+	return str_eq(name, own) || list_has_string(map_get(entry, "aliases"), name);
+}
+
+/* A name such as `file` is a module, a test and a lookup at once. */
+static bool add_named(struct value *found, const struct value *entries, struct str name,
+                      const char *kind, struct error *error)
+{
+	size_t before = list_len(found);
+	struct suggestion suggestion = { .word = name };
+	LIST_EACH (entry, entries) {
+		if (is_named(entry, name))
+			list_push(found, value_retain(entry));
+		suggest_offer(&suggestion, value_str(map_get(entry, "name")));
+	}
+	if (list_len(found) > before)
+		return true;
+	error_set(error, "prov has no %s named '%.*s'",
+	          kind ? kind : "module, filter, test or lookup", STR_FMT(name));
+	error_hint(error, "`prov doc --type %s` lists them", kind ? kind : "KIND");
+	return suggest_hint(&suggestion, error);
+}
+
+static bool add_page(struct arena *arena, struct buf *out, const struct value *given,
+                     const struct value *names, struct error *error)
+{
+	const char *kind = flag_text(given, "type");
+	bool is_json = flag_count(given, "json") > 0;
+	if (!kind && !list_len(names) && !is_json)
+		kind = "module";
+	struct value *entries = entries_of(arena, kind), *found = value_in(arena, value_list());
+	LIST_EACH (name, names)
+		if (!add_named(found, entries, value_str(name), kind, error))
+			return false;
+
+	if (is_json) {
+		json_write(out, list_len(names) ? found : entries,
+		           &(struct json_style){ .indent = "  " });
+		buf_add_char(out, '\n');
+	} else if (!list_len(names)) {
+		doc_add_index(out, entries);
+	} else {
+		LIST_EACH (entry, found) {
+			buf_add_c(out, out->len ? "\n" : "");
+			doc_add_entry(out, entry);
+		}
+	}
+	return true;
+}
+
+static enum exit_status run_doc(const struct value *given, const struct value *names)
+{
+	const char *kind = flag_text(given, "type");
+	if (kind && !str_in_words(str_c(kind), KINDS))
+		return usage_error("--type takes module, filter, test or lookup, not '%s'", kind);
+	struct arena arena = { 0 };
+	struct buf *page = arena_buf(&arena);
+	struct error error;
+	bool ok = add_page(&arena, page, given, names, &error);
+	if (ok)
+		report_write(buf_str(page));
+	arena_free(&arena);
+	return ok ? EXIT_OK : exit_with(&error);
+}
+
+const struct subcommand subcommand_doc = {
+	.name = "doc",
+	.usage = "[NAME...]",
+	.summary = "describe modules, filters, tests and lookups, or list them",
+	.flags = { doc_flags },
+	.run = run_doc,
+};
