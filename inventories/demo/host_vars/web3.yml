@@ -1,0 +1,1 @@
+website_port: 8443
