@@ -9,6 +9,8 @@ struct reading {
 	const struct roster *earlier; /* what the sources before this one gave */
 	const char *path;
 	const struct value *implied; /* inventory_file and inventory_dir */
+	bool is_secret;              /* its variables are: it came from a vault, say */
+	bool accepts_lists;          /* of names, in place of the mappings `hosts` and `children` */
 	struct arena scratch;
 };
 
@@ -17,6 +19,11 @@ bool inventory_read_yaml(struct reading *reading, const struct value *document,
                          struct error *error);
 bool inventory_read_script(struct reading *reading, struct error *error);
 
+bool inventory_is_terraform(const char *path, struct str text);
+bool inventory_read_terraform(struct reading *reading, struct str text, struct error *error);
+
+/* Has the values of the variables read so far masked. Names stay readable. */
+void reading_keep_secret(const struct reading *reading);
 /* Lists a host. `port` may be 0. */
 struct host *reading_add_host(struct reading *reading, struct str name, int64_t port,
                               struct loc loc);

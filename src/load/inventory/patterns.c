@@ -80,7 +80,7 @@ static struct subscript take_subscript(struct str *term)
 	if (!str_to_int(inside, 10, &subscript.first)) {
 		if (!(str_split(inside, ':', &first, &last) ||
 		      str_split(inside, '-', &first, &last)) ||
-		    !parse_bound(first, 0, &subscript.first) ||
+		    first.len == 0 || !parse_bound(first, 0, &subscript.first) ||
 		    !parse_bound(last, INT64_MAX, &subscript.last))
 			return (struct subscript){ 0 };
 		subscript.is_slice = subscript.last != 0;
@@ -89,21 +89,17 @@ static struct subscript take_subscript(struct str *term)
 	return subscript;
 }
 
-/* False if it names one host, and there is no such host. */
-static bool apply_subscript(struct subscript subscript, struct vec *hosts)
+static void apply_subscript(struct subscript subscript, struct vec *hosts)
 {
 	int64_t count = (int64_t)hosts->len;
 	int64_t first = subscript.first < 0 ? subscript.first + count : subscript.first;
 	int64_t last = subscript.is_slice ? subscript.last : first;
 
-	if (!subscript.is_given || count == 0)
-		return true;
-	if (!subscript.is_slice && (first < 0 || first >= count))
-		return false;
+	if (!subscript.is_given)
+		return;
 	hosts->len = 0;
-	for (int64_t i = first; i <= last && i < count; i++)
+	for (int64_t i = first; i >= 0 && i <= last && i < count; i++)
 		hosts->items[hosts->len++] = hosts->items[i];
-	return true;
 }
 
 static enum regex_outcome match_name(const struct matcher *matcher, const char *name,
@@ -228,11 +224,14 @@ static bool match_term(struct inventory *inventory, struct str term, struct vec 
 	struct subscript subscript = take_subscript(&name);
 	struct vec matched = { 0 };
 	bool ok = match_names(inventory, name, &matched, error);
+	size_t count;
 
 	drop_repeats(&inventory->roster, &matched);
-	if (ok && !apply_subscript(subscript, &matched))
-		ok = error_set(error, "no host is at '%.*s': '%.*s' has %zu", STR_FMT(term),
-		               STR_FMT(name), matched.len);
+	count = matched.len;
+	apply_subscript(subscript, &matched);
+	if (count > 0 && matched.len == 0 && !subscript.is_slice)
+		warn_at(NO_LOC, "no host is at '%.*s': '%.*s' has %zu", STR_FMT(term),
+		        STR_FMT(name), count);
 	vec_extend(hosts, &matched);
 	vec_free(&matched);
 	return ok;

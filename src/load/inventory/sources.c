@@ -84,6 +84,8 @@ static bool read_text(struct reading *reading, struct str text, struct error *er
 	const struct value *plugin;
 	struct error ini_error;
 
+	if (inventory_is_terraform(reading->path, text))
+		return inventory_read_terraform(reading, text, error);
 	if (str_is(extension, ".toml"))
 		return refuse_plugin((struct loc){ loc_file(reading->path), 1, 1 }, "toml", error);
 	if (!named_yaml && extension.len > 0)
@@ -113,10 +115,21 @@ static bool read_any(struct reading *reading, struct error *error)
 	}
 	if (program_is_runnable(reading->path))
 		return inventory_read_script(reading, error);
-	if (!document_read(reading->path, text, error))
+	if (!file_read(reading->path, text, error))
 		return false;
-	if (read_text(reading, buf_str(text), error))
+	reading->is_secret = vault_is_encrypted(buf_str(text));
+	if (reading->is_secret) {
+		struct str sealed = buf_str(text);
+
+		text = arena_buf(&reading->scratch);
+		if (!vault_decrypt(sealed, text, error))
+			return false;
+	}
+	if (read_text(reading, buf_str(text), error)) {
+		if (reading->is_secret)
+			reading_keep_secret(reading);
 		return true;
+	}
 	if (str_has_prefix(buf_str(text), "#!"))
 		error_hint(error, "if this is a script, make it executable");
 	return false;
@@ -169,7 +182,7 @@ static bool read_single(struct survey *survey, const char *source, struct error 
 
 static bool is_ignored(struct survey *survey, struct str name, bool *ignored, struct error *error)
 {
-	*ignored = str_has_prefix(name, ".") ||
+	*ignored = str_has_prefix(name, ".") || str_has_suffix(name, ".tfstate.backup") ||
 	           str_in_words(name, "group_vars,host_vars,vars_plugins");
 	LIST_EACH (ending, survey->config->inventory_ignore_extensions)
 		*ignored |= str_has_suffix(name, value_c(ending));

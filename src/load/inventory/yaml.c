@@ -39,17 +39,32 @@ static void warn_of_key(struct reading *reading, const struct group *group, cons
 	warn_error(&warning);
 }
 
+/* One name stands for a mapping with that key alone. */
+static const struct value *as_mapping(struct reading *reading, struct str kind,
+                                      const struct value *section)
+{
+	bool is_list = section->type == V_LIST && reading->accepts_lists && !str_is(kind, "vars");
+	struct value *mapping;
+
+	if (section->type != V_STRING && !is_list)
+		return section;
+	mapping = value_in(&reading->scratch, value_map());
+	if (str_contains(value_str(section), " "))
+		warn_at(section->loc, "this is one name; for several, end each with ':'");
+	if (!is_list)
+		map_set_key(mapping, value_retain(section), value_null());
+	LIST_EACH (name, section) {
+		if (name->type != V_STRING)
+			return section;
+		map_set_key(mapping, value_retain(name), value_null());
+	}
+	return mapping;
+}
+
 static bool read_section(struct reading *reading, struct group *group, struct str kind,
                          const struct value *section, struct error *error)
 {
-	if (section->type == V_STRING) {
-		struct value *single = value_in(&reading->scratch, value_map());
-
-		if (str_contains(value_str(section), " "))
-			warn_at(section->loc, "this is one name; for several, end each with ':'");
-		map_set_key(single, value_retain(section), value_null());
-		section = single;
-	}
+	section = as_mapping(reading, kind, section);
 	if (section->type != V_MAP && section->type != V_NULL) {
 		error_format(error, ERROR_SYNTAX, section->loc,
 		             "the %.*s of group '%s' must be a mapping, not %s", STR_FMT(kind),

@@ -1,0 +1,132 @@
+"""prov vault, against the real ansible-vault where the two must agree."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PLAIN = "token: tin-whistle\n"
+ONE = ("--vault-password-file", "one")
+
+
+@pytest.fixture(autouse=True)
+def files(project):
+    project.write("one", "orange-kettle\n")
+    project.write("two", "#!/bin/sh\necho purple-ladder\n", 0o755)
+    project.write("f.yml", PLAIN)
+
+
+def vault(project, *args, status=0, **options):
+    return project.run("vault", *args, status=status, **options)
+
+
+def ansible_vault(project, *args):
+    return subprocess.run(["ansible-vault", *args], cwd=project.path, env=project.env, input=b"", capture_output=True,
+                          check=True).stdout
+
+
+def editor(project, body):
+    return {"EDITOR": f"{project.write('editor', '#!/bin/sh' + chr(10) + body, 0o755)} --wait"}
+
+
+def test_each_tool_reads_what_the_other_wrote(project):
+    contents = {"empty": b"", "block": b"0123456789abcdef", "binary": bytes(range(256)) * 9}
+    for name, content in contents.items():
+        project.write(name, content)
+    vault(project, "encrypt", "--vault-id", "dev@one", *contents)
+    assert project.read("block").startswith("$ANSIBLE_VAULT;1.2;AES256;dev\n")
+    ansible_vault(project, "rekey", *ONE, "--new-vault-password-file", "two", *contents)
+    assert project.read("block").startswith("$ANSIBLE_VAULT;1.1;AES256\n")
+    vault(project, "decrypt", "--vault-id", "one", "--vault-id", "two", *contents)
+    assert {name: (project.path / name).read_bytes() for name in contents} == contents
+
+
+def test_a_fixed_salt_gives_ansibles_very_text(project):
+    project.env["ANSIBLE_VAULT_ENCRYPT_SALT"] = "pepper"
+    args = ("encrypt_string", *ONE, "-n", "greeting", "grüß dich")
+    assert vault(project, *args).stdout.rstrip() == ansible_vault(project, *args).decode().rstrip()
+
+
+def test_streams_and_modes(project):
+    sealed = vault(project, "encrypt", *ONE, stdin=PLAIN).stdout
+    assert vault(project, "decrypt", *ONE, stdin=sealed.replace("\n", "\r\n")).stdout == PLAIN
+    path = project.write("sealed", sealed)
+    (project.path / "link").symlink_to("sealed")
+    vault(project, "decrypt", *ONE, "link")
+    assert path.read_text() == PLAIN and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_one_bad_file_leaves_all_as_they_were(project):
+    vault(project, "encrypt", *ONE, "f.yml")
+    before = project.read("f.yml")
+    assert "hosts: not a vault" in vault(project, "rekey", *ONE, "--new-vault-id", "two", "f.yml", "hosts", status=1).stderr
+    assert project.read("f.yml") == before
+    vault(project, "rekey", *ONE, "--new-vault-id", "new@two", "f.yml")
+    assert "its vault id is 'new'" in vault(project, "view", *ONE, "f.yml", status=1).stderr
+    assert vault(project, "view", "--vault-id", "two", "f.yml").stdout == PLAIN
+
+
+def test_mistakes_are_named(project):
+    vault(project, "encrypt", *ONE, "f.yml")
+    project.write("cut", project.read("f.yml")[:-30])
+    for args, cause in {
+        ("encrypt", *ONE, "f.yml"): "already encrypted",
+        ("view", *ONE, "cut"): "damaged",
+        ("view", "--vault-id", "missing", "f.yml"): "missing",
+        ("encrypt", "--vault-id", "a@one", "--vault-id", "b@two", "hosts"): "--encrypt-vault-id",
+        ("encrypt", *ONE, "--encrypt-vault-id", "c", "hosts"): "label 'c'",
+        ("encrypt",): "standard input holds the text",
+        ("create", *ONE, "f.yml"): "exists",
+        ("view", *ONE, "--output", "x", "f.yml"): "does not take --output",
+        ("veiw", "f.yml"): "did you mean 'view'",
+    }.items():
+        run = vault(project, *args, status=None)
+        assert run.status != 0 and cause in run.stderr, args
+
+
+def test_edit_keeps_the_label_and_leaves_no_plain_text(project):
+    vault(project, "encrypt", "--vault-id", "dev@one", "f.yml")
+    before = project.read("f.yml")
+    vault(project, "edit", *ONE, "f.yml", env={"EDITOR": "true"})
+    vault(project, "edit", *ONE, "f.yml", env=editor(project, 'echo lost > "$2"; exit 1'), status=1)
+    assert project.read("f.yml") == before
+    script = 'echo "$2" > seen; stat -c %a "$2" "${2%/*}" >> seen; cp "$2" "$2.swp"; echo "more: 1" >> "$2"'
+    vault(project, "edit", *ONE, "f.yml", env=editor(project, script))
+    temporary, *modes = project.read("seen").split()
+    assert modes == ["600", "700"] and not Path(temporary).parent.exists()
+    assert project.read("f.yml").startswith("$ANSIBLE_VAULT;1.2;AES256;dev\n")
+    assert vault(project, "view", *ONE, "f.yml").stdout == PLAIN + "more: 1\n"
+
+
+@pytest.mark.parametrize("number, saved", [(signal.SIGINT, True), (signal.SIGTERM, False), (signal.SIGHUP, False)])
+def test_a_signal_while_editing_leaves_no_plain_text(project, number, saved):
+    env = editor(project, f'echo "$2" > seen; echo secret > "$2"; kill -{int(number)} $PPID')
+    run = vault(project, "create", *ONE, "--skip-tty-check", "new.yml", env=env, status=None)
+    assert (run.status == 0) == saved == (project.path / "new.yml").exists()
+    assert not Path(project.read("seen").strip()).parent.exists()
+
+
+def test_a_typed_password_is_confirmed_and_not_shown(project):
+    with project.terminal("vault", "encrypt", "f.yml") as terminal:
+        for question in ("New vault password", "Confirm"):
+            terminal.expect(question)
+            terminal.send("orange-kettle\n")
+        assert terminal.wait() == 0 and "orange" not in terminal.output
+    assert vault(project, "view", *ONE, "f.yml").stdout == PLAIN
+
+
+def test_a_client_script_is_told_the_label(project):
+    project.write("keys-client.sh", '#!/bin/sh\n[ "$*" = "--vault-id dev" ] && cat one\n', 0o755)
+    vault(project, "encrypt", "--vault-id", "dev@keys-client.sh", "f.yml")
+    assert vault(project, "view", *ONE, "f.yml").stdout == PLAIN
+    vault(project, "view", *ONE, "f.yml", env={"ANSIBLE_VAULT_ID_MATCH": "true"}, status=1)
+
+
+def test_an_encrypted_inventory_has_its_values_masked(project):
+    project.write("hosts", "long-host-name token=tin-whistle\n")
+    vault(project, "encrypt", *ONE, "hosts")
+    run = project.run("inventory", "-i", "hosts", "--list", *ONE, status=0)
+    assert json.loads(run.stdout)["_meta"]["hostvars"] == {"long-host-name": {"token": "********"}}
+    assert "--show-secrets" in run.stderr
