@@ -1,0 +1,25 @@
+/* Files in a task's result and in its diff. */
+#ifndef PROV_MODULES_FILES_DESCRIBE_H
+#define PROV_MODULES_FILES_DESCRIBE_H
+
+#include "modules/call.h"
+#include "target/file_change.h"
+
+/* Longer content is not shown in a diff. */
+#define DIFF_MAX_BYTES 104448
+
+/* "absent", "file", "hard", "directory" or "link". */
+NEVER_NULL const char *state_of(const struct file_stat *stat);
+/* Sets uid, gid, owner, group, mode, state, size and secontext, if there is such a file. */
+void describe_file(struct call *call, const struct file_stat *stat, const char *context);
+/* A new map with the fields that the stat and find modules share. */
+NEVER_NULL struct value *describe_stat(const char *path, const struct file_stat *stat);
+
+/* These do nothing without --diff. Content with a NULL `ptr` is `len` bytes that were not read. */
+void diff_content(struct call *call, const char *path, struct str before, struct str after);
+void diff_traits(struct call *call, const char *path, const struct file_traits *before,
+                 const struct file_traits *after);
+void diff_field(struct call *call, const char *path, const char *key, const char *before,
+                const char *after);
+
+#endif

@@ -1,0 +1,132 @@
+#include "modules/files/edit.h"
+
+#include "base/path.h"
+#include "modules/files/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { RC_IS_FOLDER = 256, RC_MISSING = 257 };
+
+/* The files that are being edited now: a list of entries on their editors' stacks. */
+struct turn {
+	const char *key;
+	struct turn *next;
+};
+
+static struct turn *turns;
+static pthread_mutex_t turns_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+
+static struct turn **find_turn(const char *key)
+{
+	struct turn **link = &turns;
+
+	while (*link && strcmp((*link)->key, key) != 0)
+		link = &(*link)->next;
+	return link;
+}
+
+static void begin_turn(struct turn *turn)
+{
+	struct turn **link;
+
+	pthread_mutex_lock(&turns_lock);
+	while (*(link = find_turn(turn->key)))
+		pthread_cond_wait(&turn_ended, &turns_lock);
+	*link = turn;
+	pthread_mutex_unlock(&turns_lock);
+}
+
+static void end_turn(const struct turn *turn)
+{
+	pthread_mutex_lock(&turns_lock);
+	*find_turn(turn->key) = turn->next;
+	pthread_cond_broadcast(&turn_ended);
+	pthread_mutex_unlock(&turns_lock);
+}
+
+/* By address, not by inventory name: several names may stand for one machine. */
+static const char *turn_key(const struct call *call, const char *path)
+{
+	const struct login *login = call->target->login;
+
+	path = path_normalize(call->arena, path);
+	if (login->kind == LOGIN_LOCAL)
+		return arena_printf(call->arena, ":%s", path);
+	return arena_printf(call->arena, "%s:%d:%s", login->host, login->port, path);
+}
+
+static bool check_readable(struct call *call, const struct host_file *file)
+{
+	if (file->is_folder) {
+		result_int(call, "rc", RC_IS_FOLDER);
+		return call_fail(call, "Path %s is a directory !", file->path);
+	}
+	if (file->content.ptr || (!file->resolves && file_absence(file) != EACCES))
+		return true;
+	if (file->resolves && !file->is_regular)
+		return call_fail(call, "%s is not a regular file", file->path);
+	if (file->stat.size > EDIT_MAX_BYTES)
+		return call_fail(call, "%s is too large to edit: the limit is %zu MiB", file->path,
+		                 EDIT_MAX_BYTES >> 20);
+	return call_fail(call, "cannot read %s: %s", file->path,
+	                 strerror(file->readable ? EIO : EACCES));
+}
+
+static bool read_edit_write(struct call *call, struct put *put, file_editor *editor, void *state)
+{
+	const char *encoding = arg_c(call, "encoding");
+	struct host_file *file = &put->file;
+	struct file_text text;
+	struct source source;
+	struct str before;
+
+	put->follow = true;
+	put_ask(call, put, NULL);
+	file->want = (file->want & ~(unsigned)INSPECT_CHECKSUM) | INSPECT_CONTENT;
+	file->content_limit = EDIT_MAX_BYTES;
+	if (!file_inspect(call->target, FILES(file), call->error) || !check_readable(call, file))
+		return false;
+	text = (struct file_text){ file->resolves, file->content.ptr ? file->content : STR("") };
+	if (!text_decode(call, encoding, &text.content))
+		return false;
+	before = text.content;
+	if (!editor(call, &text, state))
+		return false;
+	if (!text.exists)
+		return !file->resolves || put_settle_absent(call, put);
+	if (file->resolves && str_eq(before, text.content))
+		return put_settle_attributes(call, put);
+	if (!text_encode(call, encoding, &text.content))
+		return false;
+	source = source_of_text(text.content);
+	return put_settle(call, put, &source);
+}
+
+bool edit_file(struct call *call, struct put *put, file_editor *editor, void *state)
+{
+	struct turn turn = { .key = turn_key(call, put->path) };
+	bool ok;
+
+	begin_turn(&turn);
+	ok = read_edit_write(call, put, editor, state);
+	end_turn(&turn);
+	return ok;
+}
+
+bool edit_fail_missing(struct call *call, const char *path)
+{
+	result_int(call, "rc", RC_MISSING);
+	return call_fail(call, "Destination %s does not exist !", path);
+}
+
+void edit_set_message(struct call *call, const struct put *put, const char *message)
+{
+	if (put->attributes_changed)
+		message = arena_printf(call->arena,
+		                       "%s%sownership, perms or SE linux context changed", message,
+		                       *message ? " and " : "");
+	result_text(call, "msg", message);
+}

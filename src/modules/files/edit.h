@@ -1,0 +1,34 @@
+/*
+ * Edits a file on a host with a pure function: read it, compute what it should hold, put that.
+ *
+ * Everything that put.h says holds here too. The edit goes through links. Tasks that edit one
+ * file on one machine take turns, so delegated tasks lose none of each other's edits.
+ */
+#ifndef PROV_MODULES_FILES_EDIT_H
+#define PROV_MODULES_FILES_EDIT_H
+
+#include "modules/files/put.h"
+
+/* The largest file that can be edited. */
+#define EDIT_MAX_BYTES ((size_t)128 << 20)
+
+struct file_text {
+	bool exists;
+	struct str content; /* empty for a missing file */
+};
+
+/*
+ * Changes *text to what it should be, or leaves it. Setting `exists` creates a missing file, and
+ * clearing it removes the file. New content lives in the call's arena. False fails the task.
+ */
+typedef bool file_editor(struct call *call, struct file_text *text, void *state);
+
+/* A module with an `encoding` parameter gets UTF-8, and the file keeps that encoding. */
+bool edit_file(struct call *call, struct put *put, file_editor *editor, void *state);
+
+/* For an editor: fails the task because the file is missing, with Ansible's `rc`. */
+bool edit_fail_missing(struct call *call, const char *path);
+/* Sets the result's `msg` to `message`, and says there if the attributes changed too. */
+void edit_set_message(struct call *call, const struct put *put, const char *message);
+
+#endif

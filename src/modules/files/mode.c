@@ -1,0 +1,97 @@
+#include "modules/files/mode.h"
+
+#include "base/convert.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct class
+{
+	char letter;
+	unsigned shift;
+	char special_letter;
+	mode_t special;
+};
+
+static const struct class classes[] = {
+	{ 'u', 6, 's', S_ISUID },
+	{ 'g', 3, 's', S_ISGID },
+	{ 'o', 0, 't', S_ISVTX },
+};
+
+const char *mode_text(struct arena *arena, const struct value *mode)
+{
+	if (value_is(mode, V_INT) && mode->integer >= 0)
+		return arena_printf(arena, "%04" PRIo64, (uint64_t)mode->integer);
+	return value_text(arena, mode);
+}
+
+static bool has(struct str letters, char letter)
+{
+	return letters.len > 0 && memchr(letters.ptr, letter, letters.len);
+}
+
+static mode_t bits_for(const struct class *class, struct str letters, mode_t mode, mode_t umask)
+{
+	mode_t plain = has(letters, 'r') << 2 | has(letters, 'w') << 1 | has(letters, 'x');
+	mode_t bits = (plain << class->shift) & ~umask;
+
+	if (has(letters, 'X') && (S_ISDIR(mode) || mode & 0111))
+		bits |= 1U << class->shift;
+	if (has(letters, class->special_letter))
+		bits |= class->special;
+	for (size_t i = 0; i < COUNT_OF(classes); i++)
+		if (has(letters, classes[i].letter))
+			bits |= (mode >> classes[i].shift & 7) << class->shift;
+	return bits;
+}
+
+static void operate(struct str who, char operator, struct str letters, mode_t umask, mode_t *mode)
+{
+	for (const struct class *class = classes; class < classes + COUNT_OF(classes); class ++) {
+		mode_t bits = bits_for(class, letters, *mode, who.len == 0 ? umask : 0);
+
+		if (who.len > 0 && !has(who, 'a') && !has(who, class->letter))
+			continue;
+		if (operator== '=')
+			*mode &= ~(7U << class->shift | class->special);
+		*mode = operator== '-' ? *mode & ~bits : * mode | bits;
+	}
+}
+
+static struct str take_span(const char **text, const char *set)
+{
+	struct str span = { *text, strspn(*text, set) };
+
+	*text += span.len;
+	return span;
+}
+
+static bool apply_symbolic(const char *text, mode_t umask, mode_t *mode)
+{
+	do {
+		struct str who = take_span(&text, "ugoa");
+
+		while (*text && strchr("+-=", *text)) {
+			char operator= * text++;
+
+			operate(who, operator, take_span(&text, "rwxXstugo"), umask, mode);
+		}
+	} while (*text++ == ',');
+	return text[-1] == '\0';
+}
+
+bool mode_apply(const char *text, mode_t umask, mode_t *mode)
+{
+	struct str digits = str_trim(str_c(text));
+	int64_t number;
+
+	str_take_prefix(&digits, "0o");
+	if (!str_to_int(digits, 8, &number))
+		return apply_symbolic(text, umask, mode);
+	if (number < 0 || number > 07777)
+		return false;
+	*mode = (*mode & S_IFMT) | (mode_t)number;
+	return true;
+}

@@ -1,0 +1,156 @@
+#include "modules/files/source.h"
+
+#include "base/digest.h"
+#include "base/document.h"
+#include "base/file.h"
+#include "base/vault.h"
+#include "modules/files/describe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { READ_CHUNK = 64 << 10, VAULT_HEADER_BYTES = 64 };
+
+struct source source_of_text(struct str text)
+{
+	return (struct source){ .data = text.ptr ? text.ptr : "", .size = text.len };
+}
+
+static bool fail_reading(struct call *call, const char *path)
+{
+	return call_fail(call, "cannot read %s: %s", path, strerror(errno));
+}
+
+/* O_NONBLOCK, so that a named pipe is refused instead of waited for. */
+static int open_source(const char *path)
+{
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static bool examine(struct call *call, int fd, struct source *source, bool *encrypted)
+{
+	char header[VAULT_HEADER_BYTES];
+	struct stat status;
+	ssize_t got;
+
+	if (fstat(fd, &status) != 0)
+		return fail_reading(call, source->path);
+	if (!S_ISREG(status.st_mode))
+		return call_fail(call, "%s is not a regular file", source->path);
+	got = read(fd, header, sizeof(header));
+	if (got < 0)
+		return fail_reading(call, source->path);
+	source->size = (uint64_t)status.st_size;
+	source->mode = status.st_mode;
+	*encrypted = vault_is_encrypted((struct str){ header, (size_t)got });
+	return true;
+}
+
+bool source_of_file(struct call *call, const char *path, bool decrypt, struct source *out)
+{
+	int fd = open_source(path);
+	bool encrypted = false, ok;
+	struct buf *plain;
+
+	*out = (struct source){ .path = path };
+	if (fd < 0)
+		return fail_reading(call, path);
+	ok = examine(call, fd, out, &encrypted);
+	close(fd);
+	if (!ok || !encrypted || !decrypt)
+		return ok;
+	plain = arena_buf(call->arena);
+	if (!document_read(path, plain, call->error))
+		return false;
+	out->data = buf_c(plain);
+	out->size = plain->len;
+	return true;
+}
+
+struct source source_of_host_file(const struct host_file *file)
+{
+	return (struct source){ .path = file->path,
+		                .on_host = true,
+		                .size = file->stat.size,
+		                .mode = file->stat.mode,
+		                .checksum = file->checksum };
+}
+
+static bool digest_file(struct call *call, const char *path, struct digest *digest)
+{
+	int fd = open_source(path);
+	char chunk[READ_CHUNK];
+	ssize_t got;
+
+	if (fd < 0)
+		return fail_reading(call, path);
+	while ((got = read(fd, chunk, sizeof(chunk))) > 0)
+		digest_add(digest, (struct str){ chunk, (size_t)got });
+	if (got < 0)
+		fail_reading(call, path);
+	close(fd);
+	return got == 0;
+}
+
+const char *source_digest(struct call *call, const struct source *source, const char *algorithm)
+{
+	struct digest *digest = digest_begin(algorithm);
+	char hex[DIGEST_HEX_SIZE];
+	bool ok = true;
+
+	if (!digest) {
+		call_fail(call, "this machine's OpenSSL offers no %s", algorithm);
+		return NULL;
+	}
+	if (source->data)
+		digest_add(digest, (struct str){ source->data, source->size });
+	else
+		ok = digest_file(call, source->path, digest);
+	digest_end(digest, hex);
+	return ok ? arena_dup(call->arena, str_c(hex)) : NULL;
+}
+
+const char *source_checksum(struct call *call, struct source *source)
+{
+	if (source->checksum)
+		return source->checksum;
+	if (source->on_host)
+		call_fail(call, "cannot read %s on the host with sha1sum", source->path);
+	else
+		source->checksum = source_digest(call, source, "sha1");
+	return source->checksum;
+}
+
+struct str source_preview(struct call *call, const struct source *source)
+{
+	struct buf *content = arena_buf(call->arena);
+	struct error ignored;
+
+	if (source->data || source->on_host || source->size > DIFF_MAX_BYTES ||
+	    !file_read(source->path, content, &ignored))
+		return (struct str){ source->data, source->size };
+	return buf_str(content);
+}
+
+static void close_payload(void *fd)
+{
+	close(*(int *)fd);
+}
+
+bool source_payload(struct call *call, const struct source *source, struct payload *out)
+{
+	int *fd;
+
+	*out = (struct payload){ .data = source->data, .size = source->size };
+	if (source->data)
+		return true;
+	out->fd = open_source(source->path);
+	if (out->fd < 0)
+		return fail_reading(call, source->path);
+	fd = ARENA_NEW(call->arena, int);
+	*fd = out->fd;
+	arena_defer(call->arena, close_payload, fd);
+	return true;
+}

@@ -1,0 +1,220 @@
+/* In these scripts $_n names the temporary file, and $_s holds what stat last said about it. */
+#include "target/file_replace.h"
+
+#include "base/path.h"
+#include "base/words.h"
+#include "target/file_script.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define REMOVE_NEW "rm -f \"$_n\"; trap - EXIT"
+#define PRIVATE_MODE 0600
+#define MAX_EXTENSION 16
+/* Up to this size a payload is part of the script, which runs whole or not at all. */
+#define SURELY_INLINE ((uint64_t)32 << 10)
+
+static const char stat_new[] = "_s=$(stat -c '" STAT_FULL "' \"$_n\")";
+
+static bool is_ours(int64_t id, uint32_t own)
+{
+	return id == NO_ID || id == own;
+}
+
+/* A file that needs no chown is born with its final mode, which saves a chmod. */
+static mode_t birth_mode(const struct change *change, const struct file_traits *traits)
+{
+	mode_t mode = traits->mode & PERMISSION_BITS;
+	bool ours = is_ours(traits->uid, change->identity->uid) &&
+	            is_ours(traits->gid, change->identity->gid);
+
+	return ours && (mode & ~0666U) == 0 ? mode : PRIVATE_MODE;
+}
+
+/* A test of the owner and group in $3 and $4. NO_ID is content with any. */
+static const char *has_ids(struct arena *arena, int64_t uid, int64_t gid)
+{
+	return arena_printf(arena, "[ $3:$4 = %s:%s ]",
+	                    uid == NO_ID ? "$3" : arena_printf(arena, "%" PRId64, uid),
+	                    gid == NO_ID ? "$4" : arena_printf(arena, "%" PRId64, gid));
+}
+
+static void add_name(struct change *change, const struct replacement *new, const char *extension)
+{
+	struct arena *arena = change->arena;
+	const char *folder = path_dirname(arena, script_path(arena, new->path));
+	const char *name = arena_printf(arena, "%s%s", script_temporary_name(arena), extension);
+
+	change_step(change, "_n=%s", change_word(change, path_join(arena, folder, name)));
+	if (new->may_overwrite &&new->old)
+		change_step(change, "[ -w %s ] || _n=${TMPDIR:-/tmp}/%s",
+		            change_word(change, folder), words_quoted(arena, name));
+	change->on_failure = REMOVE_NEW;
+}
+
+/*
+ * The file is looked at while it is still empty, because a default ACL overrides the umask and a
+ * folder may impose its group. $_k is set if it already has all that it should.
+ */
+static void add_fill(struct change *change, const struct replacement *new)
+{
+	const struct file_traits *traits = &new->traits;
+	unsigned umask = change->identity->umask;
+
+	change_step(
+		change,
+		"umask %03o; set -C; { set +C; umask %03o; %s && set -- $_s && _k= &&\n"
+		"if [ $2 = %x ] && %s; then _k=1; else [ $2 = %x ] || chmod 600 \"$_n\"; fi &&\n"
+		"%s; } >\"$_n\"; _r=$?; set +C; umask %03o; [ $_r = 0 ]",
+		~birth_mode(change, traits) & 0777, umask, stat_new, traits->mode,
+		has_ids(change->arena, traits->uid, traits->gid), S_IFREG | PRIVATE_MODE,
+		new->payload
+			? "prov_payload"
+			: arena_printf(change->arena, "cat %s", change_word(change, new->copy_of)),
+		umask);
+}
+
+static void add_chown(struct change *change, int64_t uid, int64_t gid, bool needed)
+{
+	const char *command = script_chown(change->arena, uid, gid);
+
+	if (command)
+		change_step(change, "%s || %s \"$_n\"%s", has_ids(change->arena, uid, gid), command,
+		            needed ? "" : " 2>/dev/null || :");
+}
+
+static void add_traits(struct change *change, const struct replacement *new)
+{
+	const struct file_traits *traits = &new->traits;
+	/* BusyBox cannot copy ACLs and extended attributes. */
+	bool inherits = new->old && !change->identity->busybox;
+	/* An ACL comes with the old mode, which must not open up the new content even briefly. */
+	bool narrows = inherits && new->old->mode & ~traits->mode;
+
+	if (new->needs_uid == new->needs_gid) {
+		add_chown(change, traits->uid, traits->gid, new->needs_uid);
+	} else {
+		add_chown(change, traits->uid, NO_ID, new->needs_uid);
+		add_chown(change, NO_ID, traits->gid, new->needs_gid);
+	}
+	if (inherits)
+		change_step(change,
+		            "cp --attributes-only --preserve=%s %s \"$_n\" 2>/dev/null || _k=",
+		            narrows ? "xattr" : "mode,xattr", change_word(change, new->path));
+	change_step(change, "%s%s \"$_n\"",
+	            inherits && new->old->mode != traits->mode ? "" : "[ -n \"$_k\" ] || ",
+	            script_chmod(change->arena, traits->mode));
+	if (traits->context)
+		change_step(change, "%s \"$_n\"%s", script_chcon(change->arena, traits->context),
+		            new->needs_context ? "" : " 2>/dev/null || :");
+}
+
+static void add_check(struct change *change, const struct replacement *new)
+{
+	if (new->payload &&new->payload->size <= SURELY_INLINE) {
+		change_step(change, "[ -n \"$_k\" ] || %s", stat_new);
+	} else {
+		change_step(change, "%s", stat_new);
+		if (new->payload)
+			change_step(change,
+			            "[ \"${_s%%%% *}\" = %" PRIu64 " ] ||\n"
+			            "! echo 'only a part of the content arrived' >&2",
+			            new->payload->size);
+	}
+	change_step(change, "printf %%s \"${_m}w$_s${_m}n$_n\"");
+}
+
+static void add_stage(struct change *change, const struct replacement *new, const char *extension)
+{
+	add_name(change, new, extension);
+	add_fill(change, new);
+	add_traits(change, new);
+	add_check(change, new);
+}
+
+/* For a file that is a mount point, or whose folder is not writable. */
+static void add_overwrite(struct change *change, const struct replacement *new, const char *path)
+{
+	const char *folder = path_dirname(change->arena, script_path(change->arena, new->path));
+
+	change_step(change, "[ -w %s ] && mv -f \"$_n\" %s 2>/dev/null && return; cat \"$_n\" >%s",
+	            change_word(change, folder), path, path);
+	change_traits(change, new->path, new->old, &new->traits);
+	change_step(change, "rm -f \"$_n\"; printf %%s \"${_m}w\"; stat -c '%s' %s", STAT_FULL,
+	            path);
+}
+
+static void add_commit(struct change *change, const struct replacement *new)
+{
+	const char *path = change_word(change, new->path);
+	struct file_traits unflagged = new->traits;
+
+	if (new->backup)
+		change_step(change, "cp -pL %s %s", path, change_word(change, new->backup));
+	if (new->may_overwrite &&new->old) {
+		add_overwrite(change, new, path);
+		return;
+	}
+	change_step(change, "mv -f%s \"$_n\" %s", change->identity->busybox ? "" : "T", path);
+	unflagged.flags = NULL;
+	change_traits(change, new->path, &unflagged, &new->traits);
+}
+
+static bool run(struct change *change, struct replacement *new, const struct payload *payload,
+                struct error *error)
+{
+	struct sections sections;
+	struct str body;
+	char tag;
+
+	if (!change_run(change, payload, NULL, error))
+		return error->kind == ERROR_GENERAL &&
+		       error_prefix(error, "cannot write %s", new->path);
+	sections = (struct sections){ change->marker, change->reply.out };
+	while (sections_next(&sections, &tag, &body)) {
+		if (tag == 'w' && !file_stat_parse(change->arena, &body, &new->stat))
+			return script_garbled(new->path, error);
+		if (tag == 'n')
+			new->temporary = arena_dup(change->arena, body);
+	}
+	if (new->payload)
+		new->stat.size = new->payload->size;
+	return (new->stat.mode &&new->temporary) || script_garbled(new->path, error);
+}
+
+bool replace_file(struct change *change, struct replacement *replacement, struct error *error)
+{
+	add_stage(change, replacement, "");
+	add_commit(change, replacement);
+	return run(change, replacement, replacement->payload, error);
+}
+
+bool replace_stage(struct change *change, struct replacement *replacement, struct error *error)
+{
+	const char *extension = strrchr(path_basename(replacement->path), '.');
+
+	add_stage(change, replacement,
+	          extension && strlen(extension) <= MAX_EXTENSION ? extension : "");
+	change_step(change, "_staged=$_n; trap 'rm -f \"$_staged\"' EXIT");
+	return run(change, replacement, replacement->payload, error);
+}
+
+static void add_resume(struct change *change, const struct replacement *new)
+{
+	change_step(change, "_n=%s; trap - EXIT", words_quoted(change->arena, new->temporary));
+	change->on_failure = REMOVE_NEW;
+}
+
+bool replace_commit(struct change *change, struct replacement *replacement, struct error *error)
+{
+	add_resume(change, replacement);
+	add_commit(change, replacement);
+	return run(change, replacement, NULL, error);
+}
+
+bool replace_abandon(struct change *change, struct replacement *replacement, struct error *error)
+{
+	add_resume(change, replacement);
+	change_step(change, REMOVE_NEW);
+	return change_run(change, NULL, NULL, error);
+}
