@@ -1,0 +1,78 @@
+#include "base/clock.h"
+#include "base/suggest.h"
+#include "base/vault.h"
+#include "cli/options.h"
+#include "cli/version.h"
+#include "report/report.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static const struct subcommand *const subcommands[] = {
+	NULL,
+};
+
+static void print_help(void)
+{
+	report_print("usage: prov COMMAND [ARGUMENTS]\n\n");
+	for (const struct subcommand *const *subcommand = subcommands; *subcommand; subcommand++)
+		report_print("  %-10s %s\n", (*subcommand)->name, (*subcommand)->summary);
+	report_print("\n`prov COMMAND --help` lists a command's flags.\n");
+}
+
+static enum exit_status dispatch(char **argv)
+{
+	struct str name = str_c(argv[0]);
+	struct suggestion suggestion = { .word = name };
+	struct error error;
+
+	if (!argv[0] || str_in_words(name, "help,--help,-h")) {
+		print_help();
+		return argv[0] ? EXIT_OK : EXIT_USAGE;
+	}
+	if (str_in_words(name, "version,--version")) {
+		report_print("prov %s\n", PROV_VERSION);
+		return EXIT_OK;
+	}
+	for (const struct subcommand *const *subcommand = subcommands; *subcommand; subcommand++) {
+		if (str_is(name, (*subcommand)->name))
+			return subcommand_run(*subcommand, argv + 1);
+		suggest_offer(&suggestion, str_c((*subcommand)->name));
+	}
+	error_format(&error, ERROR_GENERAL, NO_LOC, "unknown command '%s'", argv[0]);
+	error_hint(&error, "`prov --help` lists the commands");
+	suggest_hint(&suggestion, &error);
+	report_error(&error);
+	return EXIT_USAGE;
+}
+
+static void prepare_descriptors(void)
+{
+	struct rlimit limit;
+
+	/* A closed standard stream would be taken by the first socket, and get its output. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			break;
+	}
+	/* Every host keeps a connection open. Programs that close every descriptor on starting
+	 * would crawl under a limit of millions. */
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < 65536) {
+		limit.rlim_cur = limit.rlim_max < 65536 ? limit.rlim_max : 65536;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	prepare_descriptors();
+	cancel_on_signals();
+	report_start(&(struct report_options){ 0 });
+
+	enum exit_status status = dispatch(argv + (argc > 0));
+
+	report_finish();
+	vault_forget();
+	return (int)status;
+}

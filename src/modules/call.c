@@ -1,0 +1,152 @@
+#include "modules/call.h"
+
+#include "modules/params.h"
+
+#include <stdlib.h>
+
+const struct value *arg(const struct call *call, const char *name)
+{
+	return map_get(call->args, name);
+}
+
+const char *arg_c(const struct call *call, const char *name)
+{
+	return value_c(arg(call, name));
+}
+
+struct str arg_str(const struct call *call, const char *name)
+{
+	return value_str(arg(call, name));
+}
+
+bool arg_bool(const struct call *call, const char *name)
+{
+	return value_truthy(arg(call, name));
+}
+
+int64_t arg_int(const struct call *call, const char *name)
+{
+	const struct value *value = arg(call, name);
+
+	return value_is(value, V_INT) ? value->integer : 0;
+}
+
+bool arg_is(const struct call *call, const char *name, const char *text)
+{
+	return arg_c(call, name) && str_is(arg_str(call, name), text);
+}
+
+struct loc arg_loc(const struct call *call, const char *name)
+{
+	const struct value *value = arg(call, name);
+
+	return value ? value->loc : NO_LOC;
+}
+
+void result_set(struct call *call, const char *key, struct value *value)
+{
+	map_set(call->result, key, value ? value : value_null());
+}
+
+void result_text(struct call *call, const char *key, const char *text)
+{
+	result_set(call, key, value_cstring(text));
+}
+
+void result_str(struct call *call, const char *key, struct str text)
+{
+	result_set(call, key, value_string(text));
+}
+
+void result_int(struct call *call, const char *key, int64_t number)
+{
+	result_set(call, key, value_int(number));
+}
+
+void result_bool(struct call *call, const char *key, bool truth)
+{
+	result_set(call, key, value_bool(truth));
+}
+
+void result_changed(struct call *call)
+{
+	result_bool(call, "changed", true);
+}
+
+bool result_is_changed(const struct call *call)
+{
+	return value_truthy(map_get(call->result, "changed"));
+}
+
+PRINTF_LIKE(1, 0) static struct value *formatted(const char *format, va_list arguments)
+{
+	char *text = xvasprintf(format, arguments);
+	struct value *value = value_cstring(text);
+
+	free(text);
+	return value;
+}
+
+bool result_skip(struct call *call, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	result_set(call, "msg", formatted(format, arguments));
+	va_end(arguments);
+	result_bool(call, "skipped", true);
+	return true;
+}
+
+static void result_append(struct call *call, const char *key, struct value *item)
+{
+	struct value *list = map_get(call->result, key);
+
+	if (!value_is(list, V_LIST))
+		result_set(call, key, list = value_list());
+	list_push(list, item);
+}
+
+void result_warn(struct call *call, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	result_append(call, "warnings", formatted(format, arguments));
+	va_end(arguments);
+}
+
+void result_diff(struct call *call, const char *before_header, struct value *before,
+                 const char *after_header, struct value *after)
+{
+	struct value *diff = value_in(call->arena, value_map());
+
+	if (before_header)
+		map_set(diff, "before_header", value_cstring(before_header));
+	map_set(diff, "before", before ? before : value_string(STR("")));
+	if (after_header)
+		map_set(diff, "after_header", value_cstring(after_header));
+	map_set(diff, "after", after ? after : value_string(STR("")));
+	if (call->diff)
+		result_append(call, "diff", value_retain(diff));
+}
+
+bool call_module(struct call *call, const struct module *module, const struct value *given)
+{
+	const struct module *outer_module = call->module;
+	const struct value *outer_args = call->args;
+
+	call->module = module;
+	call->args =
+		value_in(call->arena, params_resolve(module, given, call->target, call->error));
+
+	bool ok = call->args != NULL;
+
+	if (ok && call->check && module->flags & MODULE_NO_CHECK_MODE)
+		result_skip(call, "remote module (%s) does not support check mode", module->name);
+	else if (ok)
+		ok = module->run(call);
+	call->module = outer_module;
+	call->args = outer_args;
+	return ok;
+}

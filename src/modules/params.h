@@ -1,0 +1,30 @@
+/* Checks a task's arguments against its module's table, and converts them to the listed types. */
+#ifndef PROV_MODULES_PARAMS_H
+#define PROV_MODULES_PARAMS_H
+
+#include "modules/module.h"
+#include "target/target.h"
+
+/* By its name or an alias, or NULL. */
+const struct param *param_find(const struct module *module, struct str name);
+
+/* Returns a new map as `call->args` describes it, or NULL. Paths expand on `target`, if any. */
+struct value *params_resolve(const struct module *module, const struct value *given,
+                             struct target *target, struct error *error);
+
+/* For arguments that are not rendered yet. */
+struct params_review {
+	bool (*is_template)(const struct value *value);
+	bool more_may_follow; /* from module_defaults or templated `args` */
+	void (*report)(void *state, const struct error *problem);
+	void *state;
+};
+
+/* Reports all that is wrong whatever the templates turn out to be. */
+void params_review(const struct module *module, const struct value *given,
+                   const struct params_review *review);
+
+/* Converts one value. Returns a new reference, or NULL with the reason alone. */
+struct value *param_convert(enum param_type type, const struct value *value, struct error *error);
+
+#endif
