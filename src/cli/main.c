@@ -9,7 +9,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+extern const struct subcommand subcommand_doc;
+
 static const struct subcommand *const subcommands[] = {
+	&subcommand_doc,
 	NULL,
 };
 
@@ -74,5 +77,7 @@ int main(int argc, char **argv)
 
 	report_finish();
 	vault_forget();
+	if (status == EXIT_OK && report_write_failed())
+		status = EXIT_ERROR;
 	return (int)status;
 }
