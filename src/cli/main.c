@@ -10,9 +10,13 @@
 #include <unistd.h>
 
 extern const struct subcommand subcommand_doc;
+extern const struct subcommand subcommand_inventory;
+extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
 	&subcommand_doc,
+	&subcommand_inventory,
+	&subcommand_vault,
 	NULL,
 };
 
