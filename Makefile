@@ -52,4 +52,5 @@ clean:
 	rm -rf build
 
 include scripts/checks.mk
+include scripts/embed.mk
 -include $(OBJECTS:.o=.d)

@@ -64,6 +64,12 @@ void template_check(const struct value *value, enum template_form form, template
 void template_check_file(const char *path, const struct value *options, template_problem_fn *report,
                          void *state);
 
+/*
+ * A new list, sorted by name, of every "filter", "test", "lookup", "method" or "function". Each is
+ * a map of name, signature, help, aliases (a list) and collection.
+ */
+struct value *template_reference(const char *family, struct error *error);
+
 /* Frees the Lua state. */
 void template_shutdown(void);
 

@@ -1,0 +1,145 @@
+-- Source text to a Lua function, once for each text.
+local expression = require("compiler.generate_expression")
+local lexer = require("compiler.lexer")
+local operations = require("runtime.operations")
+local parse = require("compiler.parse_expression")
+local parse_template = require("compiler.parse_statement")
+local place = require("runtime.place")
+local problem = require("runtime.problem")
+local registry = require("runtime.registry")
+local statements = require("compiler.generate_statement")
+local Stream = require("compiler.stream")
+local syntax = require("compiler.syntax")
+local Unit = require("compiler.unit")
+
+---@class Template
+---@field root fun(running: Context, pieces: any[]?): any
+---@field blocks table<string, function>?
+---@field source string
+---@field path string? nil for a template in a value
+---@field syntax Syntax?
+---@field offsets integer[] the line map: offsets in `source` by line of Lua
+---@field literals table<string, boolean>
+---@field uses Use[]
+---@field final_newlines integer? how many the result must end in
+---@field resolved boolean? whether its filters and tests are known to exist
+
+local compiler = {}
+local chunk_count = 0
+
+---@param template Template
+---@param unit Unit
+---@param root string the body of the root function
+local function load_code(template, unit, root)
+  local blocks = {}
+  for name, code in pairs(unit.blocks) do
+    blocks[#blocks + 1] = "[" .. Unit.quote(name) .. "]=" .. code
+  end
+  local code, offsets = Unit.resolve_marks("return function(c,out) " .. root .. " end"
+    .. (#blocks > 0 and ",{" .. table.concat(blocks, ",") .. "}" or ""))
+  chunk_count = chunk_count + 1
+  local name = "=template " .. chunk_count
+  local chunk, reason = load(code, name, "t", operations)
+  if not chunk then
+    problem.raise("syntax", "an expression is past the limit of what can be compiled (%s)", reason:gsub("^.-:%d+: ", ""))
+  end
+  place.templates[name] = template
+  template.offsets, template.literals, template.uses = offsets, unit.literals, unit.uses
+  template.root, template.blocks = chunk()
+end
+
+---@param template Template
+local function compile_template(template)
+  local source, start = template.source
+  template.syntax, start = syntax.with_header(template.syntax, source)
+  template.final_newlines = #source:reverse():match("^\n*")
+  if template.final_newlines > 0 and not template.syntax.keep_trailing_newline then
+    source = source:sub(1, -2)
+  end
+  local unit = Unit.new()
+  local body = parse_template(Stream.new(lexer.template(source, start, template.syntax, not template.path)))
+  load_code(template, unit, statements(unit, body))
+end
+
+---@param template Template
+local function compile_expression(template)
+  local stream, unit = Stream.new(lexer.expression(template.source)), Unit.new()
+  local node = parse.expression(stream)
+  stream:expect_type("eof", "the end of the expression")
+  unit.embeds = true
+  load_code(template, unit, "local result=" .. expression.value(unit, node) .. " return result")
+end
+
+---Gives a problem its place in a template file. One in a value gets the value's place later.
+---@param found Problem
+---@param template Template
+---@param offset integer?
+---@return Problem
+function compiler.placed(found, template, offset)
+  if template.path then
+    place.in_file(found, template.path, template.source, offset or 1)
+  end
+  return found
+end
+
+---@param compile fun(template: Template)
+---@param source string
+---@param path string?
+---@param settings Syntax?
+---@return Template
+local function build(compile, source, path, settings)
+  local template = { source = source:gsub("\r\n?", "\n"), path = path, syntax = settings }
+  local ok, failure = pcall(compile, template)
+  if not ok then
+    failure = problem.from(failure)
+    failure.message = "syntax error in template: " .. failure.message
+    error(compiler.placed(failure, template, failure.offset))
+  end
+  return template
+end
+
+---As in Jinja2, an unknown filter or test is an error even if it is not reached, unless an if guards it.
+---@param template Template
+---@return Template
+function compiler.resolved(template)
+  if not template.resolved then
+    for _, use in ipairs(template.uses) do
+      if not use.guarded and use.family ~= "lookup" and not registry.find(use.family, use.name) then
+        error(compiler.placed(registry.missing(use.family, use.name), template, use.at))
+      end
+    end
+    template.resolved = true
+  end
+  return template
+end
+
+local values, expressions, files = {}, {}, {}
+
+---@param source string
+---@return Template
+function compiler.value(source)
+  values[source] = values[source] or build(compile_template, source, nil, syntax.DEFAULT)
+  return values[source]
+end
+
+---@param source string
+---@return Template
+function compiler.expression(source)
+  expressions[source] = expressions[source] or build(compile_expression, source)
+  return expressions[source]
+end
+
+---@param source string
+---@param path string
+---@param settings Syntax
+---@return Template
+function compiler.file(source, path, settings)
+  local cached = files[path]
+  if not cached or cached.source ~= source or cached.settings ~= settings then
+    cached = { source = source, settings = settings, template = build(compile_template, source, path, settings) }
+    files[path] = cached
+  end
+  return cached.template
+end
+
+return compiler

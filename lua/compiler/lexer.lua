@@ -1,0 +1,296 @@
+-- Splits a template into tokens, and applies white space control to the text between tags.
+local problem = require("runtime.problem")
+
+---@class Token
+---@field type "data"|"print"|"statement"|"close"|"name"|"string"|"number"|"operator"|"eof"
+---@field value any
+---@field at integer offset in the source
+
+---@class Lexer
+---@field source string
+---@field syntax Syntax
+---@field at integer
+---@field tokens Token[]
+---@field upcoming table<string, integer|false> where each opening delimiter is next found
+---@field plain_backslashes boolean? in strings between {{ }}, as in YAML values
+
+local lexer = {}
+
+local OPERATORS = {}
+for operator in ("// ** == != >= <= + - / * % ~ [ ] ( ) { } > < = . : | , ;"):gmatch("%S+") do
+  OPERATORS[operator] = true
+end
+local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
+local BASES = { x = 16, o = 8, b = 2 }
+local OPENERS = {
+  "variable_start_string", "block_start_string", "comment_start_string", "line_statement_prefix", "line_comment_prefix",
+}
+
+---@param at integer
+---@param format string
+function lexer.fail(at, format, ...)
+  local failure = problem.new("syntax", format, ...)
+  failure.offset = at
+  error(failure)
+end
+
+local function add(self, token_type, value, at)
+  self.tokens[#self.tokens + 1] = { type = token_type, value = value, at = at }
+end
+
+local function has(self, at, expected)
+  return self.source:sub(at, at + #expected - 1) == expected
+end
+
+local function read_string(self, plain)
+  local source, start = self.source, self.at
+  local stop, at = "[\\" .. source:sub(start, start) .. "]", start + 1
+  while true do
+    at = source:find(stop, at) or lexer.fail(start, "the string is never closed")
+    if not has(self, at, "\\") then
+      break
+    end
+    at = at + 2
+  end
+  local body = source:sub(start + 1, at - 1)
+  if not plain and body:find("\\", 1, true) then
+    body = require("compiler.escapes")(body)
+  end
+  add(self, "string", body, start)
+  self.at = at + 1
+end
+
+local function integer(self, digits, base)
+  digits = digits:gsub("_", "")
+  local value = #digits < 15 and tonumber(digits, base) or require("runtime.native").parse_int(digits, base)
+  return require("runtime.types").is_number(value) and value or lexer.fail(self.at, "'%s' is not a number", digits)
+end
+
+local function read_number(self)
+  local source, start = self.source, self.at
+  local letter, digits, after = source:match("^0([xXoObB])([%x_]+)()", start)
+  local value
+  if letter then
+    value = integer(self, digits, BASES[letter:lower()])
+  else
+    digits, after = source:match("^([%d_]+)()", start)
+    local whole = after
+    if not has(self, start - 1, ".") then -- grid.1.0 is two subscripts
+      after = source:match("^%.%d[%d_]*()", after) or after
+      after = source:match("^[eE][-+]?%d[%d_]*()", after) or after
+    end
+    if after == whole and digits:find("^0[0_]*[1-9]") then
+      lexer.fail(start, "a number cannot start with 0: quote it, or write 0o for octal")
+    end
+    value = after == whole and integer(self, digits, 10) or tonumber((source:sub(start, after - 1):gsub("_", "")))
+  end
+  add(self, "number", value, start)
+  self.at = after
+end
+
+local function read_operator(self, brackets)
+  local at = self.at
+  local operator = self.source:sub(at, at + 1)
+  operator = OPERATORS[operator] and operator or operator:sub(1, 1)
+  if not OPERATORS[operator] then
+    lexer.fail(at, "unexpected character '%s'", operator)
+  elseif CLOSERS[operator] then
+    brackets[#brackets + 1] = CLOSERS[operator]
+  elseif operator:find("[%])}]") then
+    local expected = table.remove(brackets)
+    if operator ~= expected then
+      lexer.fail(at, "unexpected '%s'%s", operator, expected and ", expected '" .. expected .. "'" or "")
+    end
+  end
+  add(self, "operator", operator, at)
+  self.at = at + #operator
+end
+
+local function read_token(self, brackets, plain)
+  local name = self.source:match("^[%a_\128-\255][%w_\128-\255]*", self.at)
+  if name then
+    add(self, "name", name, self.at)
+    self.at = self.at + #name
+  elseif self.source:find("^%d", self.at) then
+    read_number(self)
+  elseif self.source:find("^['\"]", self.at) then
+    read_string(self, plain)
+  else
+    read_operator(self, brackets)
+  end
+end
+
+---Steps over a closing delimiter at `at` and the white space that it takes along.
+---@return boolean found
+local function read_closer(self, at, closer, is_block)
+  if has(self, at, "-" .. closer) then
+    self.at = self.source:match("^%s*()", at + 1 + #closer)
+  elseif is_block and has(self, at, "+" .. closer) then
+    self.at = at + 1 + #closer
+  elseif has(self, at, closer) then
+    at = at + #closer
+    self.at = is_block and self.syntax.trim_blocks and has(self, at, "\n") and at + 1 or at
+  else
+    return false
+  end
+  return true
+end
+
+---Reads tokens up to `closer`, or to the end of the source if there is none.
+local function read_tag(self, start, closer, is_block)
+  local brackets = {}
+  while true do
+    local at = self.source:match("^%s*()", self.at)
+    self.at = at
+    if closer and #brackets == 0 and read_closer(self, at, closer, is_block) then
+      return add(self, "close", closer, at)
+    elseif at > #self.source then
+      return closer and lexer.fail(start, "the tag is never closed: expected '%s'", brackets[#brackets] or closer)
+    end
+    read_token(self, brackets, self.plain_backslashes and not is_block)
+  end
+end
+
+local function read_line_statement(self)
+  local brackets = {}
+  while true do
+    local after = #brackets == 0 and self.source:match("^%s*\n()", self.at)
+    self.at = after or self.source:match("^%s*()", self.at)
+    if after or self.at > #self.source then
+      return add(self, "close", "end of line", self.at)
+    end
+    read_token(self, brackets, false)
+  end
+end
+
+---The offset at which the run of `class` characters that ends before `at` begins.
+local function run_start(source, at, class, lowest)
+  while at > lowest and source:find(class, at - 1) do
+    at = at - 1
+  end
+  return at
+end
+
+local function starts_line(source, at)
+  return at == 1 or source:byte(at - 1) == 10
+end
+
+---Adds the text up to a tag at `stop`, less what the tag's sign or lstrip_blocks removes.
+local function add_data(self, stop, sign, strips_indent)
+  if sign == "-" then
+    stop = run_start(self.source, stop, "^%s", self.at)
+  elseif sign ~= "+" and strips_indent then
+    local indent = run_start(self.source, stop, "^[ \t]", self.at)
+    stop = starts_line(self.source, indent) and indent or stop
+  end
+  if stop > self.at then
+    local data, newline = self.source:sub(self.at, stop - 1), self.syntax.newline_sequence
+    add(self, "data", newline == "\n" and data or data:gsub("\n", newline), self.at)
+  end
+end
+
+local function read_raw(self, start)
+  local opener, closer, at = self.syntax.block_start_string, self.syntax.block_end_string, self.at
+  while true do
+    at = self.source:find(opener, at, true) or lexer.fail(start, "'raw' is never closed: expected 'endraw'")
+    local sign, after = self.source:match("^([-+]?)%s*endraw%s*()", at + #opener)
+    if after and (has(self, after, closer) or self.source:find("^[-+]", after) and has(self, after + 1, closer)) then
+      add_data(self, at, sign, self.syntax.lstrip_blocks)
+      return read_closer(self, after, closer, true)
+    end
+    at = at + 1
+  end
+end
+
+local READERS = {}
+
+function READERS.variable_start_string(self, start)
+  add(self, "print", nil, start)
+  read_tag(self, start, self.syntax.variable_end_string, false)
+end
+
+function READERS.block_start_string(self, start)
+  local after_raw = self.source:match("^%s*raw%s*()", self.at)
+  if after_raw and read_closer(self, after_raw, self.syntax.block_end_string, false) then
+    return read_raw(self, start)
+  end
+  add(self, "statement", nil, start)
+  read_tag(self, start, self.syntax.block_end_string, true)
+end
+
+function READERS.comment_start_string(self, start)
+  local closer = self.syntax.comment_end_string
+  local at = self.source:find(closer, self.at, true)
+    or lexer.fail(start, "the comment is never closed: expected '%s'", closer)
+  read_closer(self, at > self.at and self.source:find("^[-+]", at - 1) and at - 1 or at, closer, true)
+end
+
+function READERS.line_statement_prefix(self, start)
+  add(self, "statement", nil, start)
+  read_line_statement(self)
+end
+
+function READERS.line_comment_prefix(self)
+  self.at = self.source:match("^[^\n]*()", self.at)
+end
+
+local function find_opener(self, name)
+  local at = self.at - 1
+  repeat
+    at = self.source:find(self.syntax[name], at + 1, true)
+  until not at or name ~= "line_statement_prefix" or starts_line(self.source, run_start(self.source, at, "^[ \t]", 1))
+  return at or false
+end
+
+---The nearest opening delimiter; of two at one place, the longer.
+---@return string? name
+---@return integer? at
+local function next_opener(self)
+  local best, best_at
+  for _, name in ipairs(OPENERS) do
+    local at = self.syntax[name] and self.upcoming[name]
+    if at == nil or (at and at < self.at) then
+      at = find_opener(self, name)
+      self.upcoming[name] = at
+    end
+    if at and (not best or at < best_at or (at == best_at and #self.syntax[name] > #self.syntax[best])) then
+      best, best_at = name, at
+    end
+  end
+  return best, best_at
+end
+
+---@param source string with \n for every line end
+---@param start integer
+---@param syntax Syntax
+---@param plain_backslashes boolean?
+---@return Token[]
+function lexer.template(source, start, syntax, plain_backslashes)
+  local self = {
+    source = source, at = start, syntax = syntax, tokens = {}, upcoming = {}, plain_backslashes = plain_backslashes,
+  }
+  for name, at in next_opener, self do
+    local sign = source:match("^[-+]?", at + #syntax[name])
+    if name:find("^line") then
+      add_data(self, run_start(source, at, "^[ \t]", self.at))
+    else
+      add_data(self, at, sign, syntax.lstrip_blocks and name ~= "variable_start_string")
+    end
+    self.at = at + #syntax[name] + #sign
+    READERS[name](self, at)
+  end
+  add_data(self, #source + 1)
+  add(self, "eof", nil, #source + 1)
+  return self.tokens
+end
+
+---@param source string
+---@return Token[]
+function lexer.expression(source)
+  local self = { source = source, at = 1, tokens = {} }
+  read_tag(self, 1)
+  add(self, "eof", nil, #source + 1)
+  return self.tokens
+end
+
+return lexer

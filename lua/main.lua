@@ -1,0 +1,119 @@
+-- The entries that src/template/template.c calls. Their arguments are handles.
+local bridge = require("bridge")
+local Dict = require("runtime.dict")
+local export = require("runtime.export")
+local import = require("runtime.import")
+local place = require("runtime.place")
+local problem = require("runtime.problem")
+local registry = require("runtime.registry")
+local state = require("runtime.state")
+local text = require("runtime.text")
+local types = require("runtime.types")
+
+local entries = {}
+
+---@param handle userdata
+---@return any
+local function rendered(handle)
+  return import.value(state.render.scope, bridge.open(handle))
+end
+
+---@param handle userdata?
+---@return any
+local function data(handle)
+  return handle and import.value(nil, bridge.open(handle))
+end
+
+---The text of an expression, which keeps its trust even if it has braces in it.
+---@param handle userdata
+---@return any
+local function source_of(handle)
+  local source, kind = data(handle), select(2, bridge.open(handle))
+  if kind == bridge.kinds.template then
+    state.render.trusted[source] = true
+  end
+  state.render.origin = handle
+  return source
+end
+
+---@param handle userdata?
+---@return Dict
+local function options_of(handle)
+  local options = data(handle)
+  return types.is_dict(options) and options or Dict.new()
+end
+
+entries.render = rendered
+
+function entries.evaluate(handle)
+  local source = source_of(handle)
+  if type(source) ~= "string" then
+    return source
+  end
+  return require("runtime.condition").evaluate(source)
+end
+
+function entries.condition(handle)
+  return require("runtime.condition").holds(source_of(handle))
+end
+
+function entries.render_file(path, options)
+  return text.printed(require("runtime.render").file(data(path), options_of(options)))
+end
+
+function entries.lookup(request, terms)
+  local name, subfolder = table.unpack(data(request))
+  state.render.origin, state.render.subfolder = terms, subfolder ~= types.None and subfolder or nil
+  local entry = registry.get("lookup", name)
+  terms = rendered(terms)
+  local items = registry.call(entry, types.is_sequence(terms) and table.move(terms, 1, #terms, 1, {}) or { terms })
+  return types.is_sequence(types.defined(items)) and items or types.list({ items })
+end
+
+function entries.load_plugins(folder)
+  require("user.plugins")(data(folder))
+  return true
+end
+
+function entries.check_value(handle)
+  return require("check").value(source_of(handle))
+end
+
+function entries.check_condition(handle)
+  return require("check").condition(source_of(handle))
+end
+
+function entries.check_file(path, options)
+  return require("check").file(data(path), options_of(options))
+end
+
+function entries.reference(family)
+  local rows = {}
+  for i, entry in ipairs(registry.all(data(family))) do
+    rows[i] = Dict.new({
+      "name", entry.name, "signature", entry[1], "help", entry[2], "aliases", entry.aliases or {},
+      "collection", entry.collection or "ansible.builtin",
+    })
+  end
+  table.sort(rows, function(a, b) return a:get("name") < b:get("name") end)
+  return rows
+end
+
+local function run(name, first, second)
+  return export.value(entries[name](first, second), "result")
+end
+
+---@param name string
+---@param variables userdata
+---@return boolean ok
+---@return any result or the description of a problem, exported
+return function(name, variables, first, second)
+  local outer = state.render
+  state.render = { scope = import.scope(variables), depth = 0, calls = 0, steps = 0, trusted = {} }
+  local ok, result = xpcall(run, place.locate, name, first, second)
+  if not ok then
+    result = export.value(place.describe(problem.from(result)))
+  end
+  state.render = outer
+  return ok, result
+end

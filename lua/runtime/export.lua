@@ -1,0 +1,85 @@
+-- Values for C, in the form that src/template/transfer.c reads: { kind, contents... }.
+-- Everything lazy is rendered, omitted items are dropped, and an undefined one is raised.
+local bridge = require("bridge")
+local problem = require("runtime.problem")
+local state = require("runtime.state")
+local types = require("runtime.types")
+
+local export = {}
+local kinds, Omit = bridge.kinds, types.Omit
+local NONE, OMIT = { kinds.none }, { kinds.omit }
+
+---@alias ExportMode "argument"|"text"|"result" the last two make lists of tuples; a result keeps trust
+
+local convert
+
+---@param container table
+---@return boolean
+local function is_unchanged(container)
+  return container.handle and not container.extra and not state.render.mutated and bridge.is_final(container.handle)
+end
+
+local function convert_sequence(sequence, kind, mode, depth)
+  local out = { mode == "argument" and kinds[kind] or kinds.list }
+  for i = 1, #sequence do
+    local item = sequence[i]
+    if item ~= Omit then
+      out[#out + 1] = convert(item, mode, depth)
+    end
+  end
+  return out
+end
+
+local function convert_dict(dict, mode, depth)
+  local out = { kinds.dict }
+  for key, item in dict:each() do
+    if item ~= Omit then
+      out[#out + 1] = convert(key, "argument", depth)
+      out[#out + 1] = convert(item, mode, depth)
+    end
+  end
+  return out
+end
+
+---@param value any
+---@param mode ExportMode
+---@param depth integer
+---@return any
+function convert(value, mode, depth)
+  if type(value) ~= "table" then
+    return mode == "result" and state.render.trusted[value] and { kinds.trusted, value } or value
+  elseif depth >= bridge.max_depth then
+    problem.fail("a value is nested past the limit of %d levels, or contains itself", bridge.max_depth)
+  end
+  local meta = getmetatable(value)
+  local kind = meta and meta.kind or "list"
+  if kind == "list" or kind == "tuple" then
+    return is_unchanged(value) and value.handle or convert_sequence(value, kind, mode, depth + 1)
+  elseif kind == "dict" then
+    return is_unchanged(value) and value.handle or convert_dict(value, mode, depth + 1)
+  elseif kind == "NoneType" then
+    return NONE
+  elseif kind == "omit" then
+    return OMIT
+  elseif kind == "undefined" then
+    return types.defined(value)
+  elseif kind == "int" then
+    return { kinds.bigint, value.digits }
+  elseif value.microseconds then
+    return { kinds[kind], value.microseconds, value.offset }
+  end
+  local refusal = problem.new("general", "a %s cannot be printed or stored", kind)
+  if kind == "method" then
+    refusal.hint = ("call it with (), or write ['%s'] for a key of that name"):format(value.name)
+  end
+  error(refusal)
+end
+
+---@param value any a plain Lua array counts as a list
+---@param mode ExportMode?
+---@return any
+function export.value(value, mode)
+  return convert(value, mode or "argument", 0)
+end
+
+return export

@@ -1,0 +1,52 @@
+-- What one render may use. Memory and the steps of users' Lua are limited in src/template/state.c.
+local problem = require("runtime.problem")
+local state = require("runtime.state")
+
+local limits = {
+  SYNTAX_DEPTH = 50, -- brackets and statements within one another
+  VARIABLE_DEPTH = 60, -- variables and template lookups that need one another
+  CALL_DEPTH = 500, -- macros, includes and recursive loops
+  STEPS = 20000000, -- loop rounds and such calls
+  ITEMS = 5000000, -- in a range, or a list made by + or *
+  TEXT_MIB = 256, -- of a string made by * or padding
+}
+
+---@param count number
+function limits.check_items(count)
+  if count > limits.ITEMS then
+    problem.fail("a list or range of %.0f items is past the limit of %d", count, limits.ITEMS)
+  end
+end
+
+---@param bytes number
+function limits.check_text(bytes)
+  if bytes > limits.TEXT_MIB << 20 then
+    problem.fail("a text of %.0f bytes is past the limit of %d MiB", bytes, limits.TEXT_MIB)
+  end
+end
+
+---@param count integer
+function limits.spend(count)
+  local render = state.render
+  render.steps = render.steps + count
+  if render.steps > limits.STEPS then
+    problem.fail("the template ran past the limit of %d loop rounds and calls", limits.STEPS)
+  end
+end
+
+---Calls a part of a template that may call itself.
+---@param body function
+---@return any
+function limits.nested(body, ...)
+  local render = state.render
+  if render.calls >= limits.CALL_DEPTH then
+    problem.fail("macros, includes or recursive loops are nested past the limit of %d", limits.CALL_DEPTH)
+  end
+  limits.spend(1)
+  render.calls = render.calls + 1
+  local result = body(...)
+  render.calls = render.calls - 1
+  return result
+end
+
+return limits

@@ -1,0 +1,107 @@
+-- The global environment of compiled templates: all that they can call.
+local access = require("runtime.access")
+local arithmetic = require("runtime.arithmetic")
+local collection = require("runtime.collection")
+local compare = require("runtime.compare")
+local context = require("runtime.context")
+local Dict = require("runtime.dict")
+local limits = require("runtime.limits")
+local output = require("runtime.output")
+local problem = require("runtime.problem")
+local registry = require("runtime.registry")
+local text = require("runtime.text")
+local types = require("runtime.types")
+
+local operations = {
+  dict = Dict.new,
+  new_loop = require("runtime.loop"),
+  new_macro = require("runtime.macro"),
+  str = text.str,
+  concat = table.concat,
+}
+for _, module in ipairs({ types, collection, compare, arithmetic, access, context, output }) do
+  for name, member in pairs(module) do
+    operations[name] = member
+  end
+end
+
+local truthy = collection.truthy
+
+-- Lua's `and` and `or` pick a value only if it is not false, so false travels in a box.
+local FALSE = {}
+
+function operations.box(value)
+  return value or FALSE
+end
+
+function operations.unbox(value)
+  return value ~= FALSE and value
+end
+
+function operations.if_true(value)
+  return truthy(value) and value
+end
+
+function operations.if_false(value)
+  return not truthy(value) and (value or FALSE)
+end
+
+---A name that a frame may or may not have set by now.
+function operations.either(inner, outer)
+  if inner == nil then
+    return outer
+  end
+  return inner
+end
+
+function operations.resolve_after(running, name, own)
+  if own == nil then
+    return context.resolve(running, name)
+  end
+  return own
+end
+
+---For a < b < c, which reads b once.
+function operations.keep(store, value)
+  store.kept = value
+  return value
+end
+
+function operations.apply(family, name, args, kwargs)
+  return registry.call(registry.get(family, name), args, kwargs)
+end
+
+---The items of a for statement.
+function operations.rounds(iterable)
+  local items = collection.items(iterable)
+  limits.spend(#items)
+  return items
+end
+
+---{% set target.name = value %}
+function operations.assign(target, name, value)
+  if types.kind(target) ~= "Namespace" then
+    problem.fail("only an attribute of a namespace() can be set, and this is a %s", types.kind(types.defined(target)))
+  end
+  target.attributes:set(name, value)
+end
+
+function operations.big_integer(digits)
+  return setmetatable({ digits = digits }, types.BigInt)
+end
+
+---An empty body, for the filters of a filter or set statement.
+function operations.blank_if_none(value)
+  return value == types.None and "" or value
+end
+
+function operations.lacks_block(name)
+  problem.fail("the required block '%s' is not given", name)
+end
+
+---A quoted string with braces in a condition or a lookup's terms. Its result is data.
+function operations.embedded(source)
+  return require("runtime.render").embedded(source)
+end
+
+return operations

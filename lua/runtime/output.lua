@@ -1,0 +1,44 @@
+-- The pieces that a template puts out. One piece alone keeps its type; more become text.
+local text = require("runtime.text")
+local types = require("runtime.types")
+
+local output = {}
+local None, type = types.None, type
+
+---{{ value }}
+---@param pieces any[]
+---@param value any
+function output.emit(pieces, value)
+  local count = #pieces
+  if type(value) ~= "table" then
+    pieces[count + 1] = value
+  elseif value == None then
+    return
+  elseif count > 0 then
+    pieces[count + 1] = text.printed(value)
+  elseif types.is_dict(value) and value.order then
+    pieces[1] = value:copy() -- the rest of the template may change it
+  elseif getmetatable(value) == types.List then
+    pieces[1] = types.list(table.move(value, 1, #value, 1, {}))
+  else
+    pieces[1] = types.defined(value)
+  end
+end
+
+---@param pieces any[]
+---@return any
+function output.join(pieces)
+  if #pieces == 0 then
+    return None
+  elseif #pieces == 1 then
+    return pieces[1]
+  end
+  for i = 1, #pieces do
+    if type(pieces[i]) ~= "string" then
+      pieces[i] = text.printed(pieces[i])
+    end
+  end
+  return table.concat(pieces)
+end
+
+return output

@@ -1,0 +1,189 @@
+-- Filters, tests, lookups, methods and functions: finding one by name, and calling it.
+-- Each file of lua/filters and its like returns a list of entries, and is loaded only if needed.
+local bridge = require("bridge")
+local problem = require("runtime.problem")
+local signature = require("runtime.signature")
+local types = require("runtime.types")
+
+---@class Entry
+---@field [1] string the signature
+---@field [2] string one line of help
+---@field [3] function
+---@field aliases string[]?
+---@field collection string? where Ansible has it, if not in ansible.builtin
+---@field takes_undefined boolean? otherwise an undefined argument is the result
+---@field property boolean? a method that is read without ()
+---@field family Family?
+---@field parsed Signature?
+
+---@alias Family "filter"|"test"|"lookup"|"method"|"function"
+
+local registry = {}
+local getmetatable, Undefined = getmetatable, types.Undefined
+
+---@type table<Family, { by_name: table<string, Entry>, all: Entry[], unread: string[] }>
+local families = {}
+for _, family in ipairs({ "filter", "test", "lookup", "method", "function" }) do
+  families[family] = { by_name = {}, all = {}, unread = {} }
+end
+for _, module in ipairs(bridge.modules) do
+  local folder, file = module:match("^(%a+)s%.([%w_]+)$")
+  if families[folder] then
+    local unread = families[folder].unread
+    table.insert(unread, file == "core" and #unread + 1 or 1, module)
+  end
+end
+
+---Users' plugins, which come before prov's own.
+---@type table<Family, table<string, Entry>>
+registry.users = { filter = {}, test = {}, lookup = {} }
+---Python plugin files, which prov cannot run.
+---@type table<Family, string[]>
+registry.python_files = { filter = {}, test = {}, lookup = {} }
+
+---@param family Family
+---@return boolean found whether a file was left to read
+local function read_next_file(family)
+  local known = families[family]
+  local module = table.remove(known.unread)
+  for _, entry in ipairs(module and require(module) or {}) do
+    entry.family, entry.name = family, entry[1]:match("^[^(]+")
+    known.all[#known.all + 1] = entry
+    for _, name in ipairs({ entry.name, table.unpack(entry.aliases or {}) }) do
+      assert(not known.by_name[name], "two entries are named " .. name)
+      known.by_name[name] = entry
+    end
+  end
+  return module ~= nil
+end
+
+---@param family Family
+---@return Entry[]
+function registry.all(family)
+  repeat until not read_next_file(family)
+  return families[family].all
+end
+
+---@param family Family
+---@param name string
+---@return Entry?
+local function find_own(family, name)
+  local by_name = families[family].by_name
+  repeat until by_name[name] or not read_next_file(family)
+  return by_name[name]
+end
+
+-- ansible.builtin still answers for what has moved to other collections.
+local ANY_COLLECTION = { ["ansible.builtin"] = true, ["ansible.legacy"] = true }
+local MOVED = { ["ansible.netcommon"] = "ansible.utils" }
+
+---@param family Family
+---@param name string short or fully qualified
+---@return Entry?
+function registry.find(family, name)
+  local users = registry.users[family]
+  local entry = users and users[name] or families[family].by_name[name]
+  if entry or not users then
+    return entry or find_own(family, name)
+  end
+  local collection, short = name:match("^([%w_]+%.[%w_]+)%.([%w_]+)$")
+  entry = collection == "ansible.legacy" and users[short] or find_own(family, short or name)
+  if entry and (not collection or ANY_COLLECTION[collection] or entry.collection == (MOVED[collection] or collection)) then
+    return entry
+  end
+  return short and find_own(family, name)
+end
+
+---@param family Family
+---@return string[]
+function registry.names(family)
+  local names = {}
+  registry.all(family)
+  for _, entries in ipairs({ families[family].by_name, registry.users[family] }) do
+    for name in pairs(entries) do
+      names[#names + 1] = name
+    end
+  end
+  table.sort(names)
+  return names
+end
+
+---Why find() found nothing.
+---@param family Family
+---@param name string
+---@return Problem
+function registry.missing(family, name)
+  local python_file = require("user.python").file_defining(family, name)
+  if python_file then
+    local lack = problem.new("unsupported", "the %s '%s' is written in Python, which prov does not run", family, name)
+    lack.hint = ("rewrite %s in Lua: see docs/lua.md"):format(python_file)
+    return lack
+  elseif name:find("%..*%.") and not ANY_COLLECTION[name:match("^(.*)%.")] then
+    return problem.new("unsupported", "prov does not have the %s '%s'", family, name)
+  end
+  local unknown = problem.new("general", "there is no %s named '%s'", family, name)
+  unknown.word, unknown.candidates = name:match("[^.]*$"), function() return registry.names(family) end
+  return unknown
+end
+
+---@param family Family
+---@param name any
+---@return Entry
+function registry.get(family, name)
+  if type(types.defined(name)) ~= "string" then
+    problem.fail("the name of a %s must be a string, not %s", family, types.kind(name))
+  end
+  return registry.find(family, name) or error(registry.missing(family, name))
+end
+
+---@param values any[]
+---@return Problem?
+local function first_undefined(values)
+  for i = 1, #values do
+    if values[i] == types.Absent then
+      values[i] = ""
+    elseif getmetatable(values[i]) == Undefined then
+      return values[i]
+    end
+  end
+end
+
+local function run(entry, args, kwargs)
+  local parsed = entry.parsed or signature.parse(entry[1])
+  entry.parsed = parsed
+  if not entry.takes_undefined then
+    local undefined = first_undefined(args)
+    if undefined then
+      return undefined
+    end
+    for _, name in ipairs(kwargs and kwargs:keys() or types.None) do
+      types.defined(kwargs:get(name))
+    end
+  end
+  return entry[3](table.unpack(signature.bind(parsed, args, kwargs), 1, #parsed.names))
+end
+
+---An undefined value that the entry trips over becomes its result, so that `default` can follow.
+---@param entry Entry
+---@param args any[] with the filtered or tested value first
+---@param kwargs Dict?
+---@return any
+function registry.call(entry, args, kwargs)
+  local ok, result = pcall(run, entry, args, kwargs)
+  if ok then
+    if result == nil then
+      return types.None
+    end
+    return result
+  end
+  result = problem.from(result)
+  if result.kind == "undefined" and getmetatable(result) == Undefined then
+    return result
+  elseif not result.file and not result.attributed then
+    result.message = ("%s '%s': %s"):format(entry.family, entry.name, result.message)
+    result.attributed = true
+  end
+  error(result)
+end
+
+return registry

@@ -1,0 +1,15 @@
+-- The render that is running. Whatever lets another thread in puts it back afterwards.
+
+---@class Render
+---@field scope Dict the variables in force
+---@field depth integer of templates within templates
+---@field calls integer of macros, includes and recursive loops
+---@field steps integer loop rounds and calls so far
+---@field trusted table<string, boolean> the trusted strings that were read
+---@field active table<userdata, Dict>? the variables that are being rendered, and in which scope
+---@field mutated boolean? whether a list or dict that came from C was changed
+---@field subfolder string? where a with_* loop looks for files
+---@field origin userdata? the value whose template is running
+
+---@type { render: Render? }
+return { render = nil }

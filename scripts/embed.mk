@@ -1,0 +1,22 @@
+# lua/ goes into the program as bytecode, so that starting the template engine parses nothing.
+# Neither Lua modules nor tables of natives are listed by hand.
+
+LUA_SOURCES := $(sort $(shell find lua -name '*.lua'))
+replace_if_changed = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(BUILD)/embed_lua: scripts/embed_lua.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $< $(shell pkg-config --libs lua5.4)
+
+# The folders are prerequisites so that removing a file is noticed.
+$(BUILD)/src/template/embedded.o: $(BUILD)/generated/lua_modules.h
+$(BUILD)/generated/lua_modules.h: $(BUILD)/embed_lua $(LUA_SOURCES) $(sort $(dir $(LUA_SOURCES)))
+	@mkdir -p $(@D)
+	@$< $(LUA_SOURCES) >$@
+
+$(BUILD)/src/template/native.o: $(BUILD)/generated/native_list.h
+$(BUILD)/generated/native_list.h: FORCE
+	@mkdir -p $(@D)
+	@sed -n 's/^const struct native natives_\([a-z0-9_]*\)\[\] = .*/NATIVES(\1)/p' \
+		$(filter src/template/%,$(SOURCES)) </dev/null | LC_ALL=C sort >$@.new
+	@$(replace_if_changed)

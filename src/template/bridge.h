@@ -1,0 +1,57 @@
+/*
+ * Between C and Lua; private to src/template.
+ *
+ * Each call into Lua is a `struct render` on a Lua thread of its own. The render owns whatever the
+ * C functions that Lua calls have in hand, so a Lua error may jump out of them and lose nothing.
+ * Lua sees a C value as a handle: a bare pointer that is good until the render ends.
+ */
+#ifndef PROV_TEMPLATE_BRIDGE_H
+#define PROV_TEMPLATE_BRIDGE_H
+
+#include "base/vec.h"
+#include "template/template.h"
+
+#include <lauxlib.h>
+
+struct render {
+	const struct render_context *context;
+	struct vec kept;      /* the values behind handles, where no parent keeps them */
+	struct value *latest; /* a result on its way into Lua */
+	struct error *error;
+	size_t user_steps;
+};
+
+/* Kinds of value that cross the bridge, besides those of enum value_type. */
+enum { KIND_TRUSTED = V_VIEW + 1, KIND_TEMPLATE, KIND_SCOPE };
+
+/* state.c */
+
+/* Calls the function `entry` of lua/main.lua. Either argument may be NULL. */
+struct value *bridge_call(const struct render_context *context, const char *entry,
+                          const struct value *first, const struct value *second,
+                          struct error *error);
+struct render *bridge_render(lua_State *lua);
+/* Fills `error` from the map that lua/runtime/place.lua makes of a problem. Returns false. */
+bool bridge_read_error(const struct value *problem, struct error *error);
+/* Raises the render's error in Lua. */
+int bridge_raise(lua_State *lua);
+
+/* transfer.c */
+
+/* Pushes what lua/runtime/import.lua takes: a scalar or a handle, then its kind if it needs one. */
+int bridge_push(lua_State *lua, const struct value *value);
+/* The same, taking over the reference, which lasts until the next such call. */
+int bridge_push_latest(lua_State *lua, struct value *value);
+/* A new value from what lua/runtime/export.lua made. Raises no Lua error. */
+NEVER_NULL struct value *bridge_pull(lua_State *lua, int index);
+/* Whether there is nothing in a value to render, decrypt, compute or leave out. */
+bool value_is_final(const struct value *value);
+/* Decrypts a V_VAULT, and names the result a secret. */
+struct value *value_decrypt(const struct value *vault, struct error *error);
+
+/* Each adds its functions to the table on top of the stack. */
+void bridge_open_handles(lua_State *lua);
+void bridge_open_modules(lua_State *lua);
+void bridge_open_natives(lua_State *lua);
+
+#endif

@@ -1,0 +1,370 @@
+/* Values on their way into Lua and out of it, and the functions that read a handle. */
+#include "base/secret.h"
+#include "base/vault.h"
+#include "template/bridge.h"
+
+bool value_is_final(const struct value *value)
+{
+	switch (value->type) {
+	case V_STRING:
+		return !template_is_template(value);
+	case V_LIST:
+	case V_TUPLE:
+		LIST_EACH (item, value)
+			if (!value_is_final(item))
+				return false;
+		return true;
+	case V_MAP:
+		MAP_EACH (entry, value)
+			if (!value_is_final(entry->value))
+				return false;
+		return true;
+	case V_UNDEFINED:
+	case V_OMIT:
+	case V_VAULT:
+	case V_VIEW:
+		return false;
+	default:
+		return true;
+	}
+}
+
+struct value *value_decrypt(const struct value *vault, struct error *error)
+{
+	struct buf plain = { 0 };
+	struct value *text = NULL;
+
+	if (vault_decrypt(vault->string, &plain, error)) {
+		secret_add(buf_str(&plain));
+		text = value_string(buf_str(&plain));
+		text->loc = vault->loc;
+	} else {
+		error_place(error, vault->loc);
+	}
+	buf_wipe(&plain);
+	return text;
+}
+
+static int push_handle(lua_State *lua, const struct value *value, int kind)
+{
+	lua_pushlightuserdata(lua, (void *)value);
+	lua_pushinteger(lua, kind);
+	return 2;
+}
+
+int bridge_push(lua_State *lua, const struct value *value)
+{
+	if (!value) {
+		lua_pushnil(lua);
+		return 1;
+	}
+	switch (value->type) {
+	case V_BOOL:
+		lua_pushboolean(lua, value->boolean);
+		return 1;
+	case V_INT:
+		lua_pushinteger(lua, value->integer);
+		return 1;
+	case V_FLOAT:
+		lua_pushnumber(lua, value->number);
+		return 1;
+	case V_STRING:
+		if (template_is_template(value))
+			return push_handle(lua, value, KIND_TEMPLATE);
+		lua_pushlstring(lua, value->string.ptr, value->string.len);
+		lua_pushinteger(lua, value->trusted ? KIND_TRUSTED : V_STRING);
+		return 2;
+	case V_VIEW:
+		return push_handle(lua, value, value->view.type->is_scope ? KIND_SCOPE : V_VIEW);
+	default:
+		return push_handle(lua, value, value->type);
+	}
+}
+
+int bridge_push_latest(lua_State *lua, struct value *value)
+{
+	struct render *render = bridge_render(lua);
+
+	value_release(render->latest);
+	render->latest = value;
+	return bridge_push(lua, value);
+}
+
+/* The same, but a handle stays good until the render ends. */
+static int push_kept(lua_State *lua, struct value *value)
+{
+	int count = bridge_push_latest(lua, value);
+
+	if (count == 2 && lua_islightuserdata(lua, -2))
+		vec_push(&bridge_render(lua)->kept, value_retain(value));
+	return count;
+}
+
+static struct str text_at(lua_State *lua, int index)
+{
+	struct str text;
+
+	text.ptr = lua_tolstring(lua, index, &text.len);
+	return text;
+}
+
+static struct value *pull_item(lua_State *lua, int table, size_t position)
+{
+	lua_rawgeti(lua, table, (lua_Integer)position);
+	struct value *item = bridge_pull(lua, lua_gettop(lua));
+	lua_pop(lua, 1);
+	return item;
+}
+
+static struct value *pull_container(lua_State *lua, int table, struct value *container)
+{
+	size_t count = lua_rawlen(lua, table);
+
+	for (size_t at = 2; at <= count; at++) {
+		struct value *item = pull_item(lua, table, at);
+
+		if (container->type == V_MAP)
+			map_set_key(container, item, pull_item(lua, table, ++at));
+		else
+			list_push(container, item);
+	}
+	return container;
+}
+
+/* The table is { kind, contents... }; its first three elements are on top of the stack. */
+static struct value *pull_by_kind(lua_State *lua, int table)
+{
+	int kind = (int)lua_tointeger(lua, -3);
+
+	switch (kind) {
+	case V_LIST:
+		return pull_container(lua, table, value_list());
+	case V_TUPLE:
+		return pull_container(lua, table, value_tuple());
+	case V_MAP:
+		return pull_container(lua, table, value_map());
+	case KIND_TRUSTED: {
+		struct value *text = value_trusted(text_at(lua, -2), NO_LOC);
+
+		/* What a template gave is never a template again. */
+		text->trusted = !template_is_template(text);
+		return text;
+	}
+	case V_BIGINT:
+		return value_with_text(V_BIGINT, text_at(lua, -2));
+	case V_DATE:
+	case V_DATETIME:
+	case V_DURATION:
+		return value_moment((enum value_type)kind,
+		                    (struct moment){ lua_tointeger(lua, -2),
+		                                     (int32_t)lua_tointeger(lua, -1),
+		                                     !lua_isnil(lua, -1) });
+	case V_OMIT:
+		return value_omit();
+	default:
+		return value_null();
+	}
+}
+
+static struct value *pull_table(lua_State *lua, int table)
+{
+	if (!lua_checkstack(lua, 4))
+		out_of_memory();
+	for (int i = 1; i <= 3; i++)
+		lua_rawgeti(lua, table, i);
+	struct value *value = pull_by_kind(lua, table);
+	lua_pop(lua, 3);
+	return value;
+}
+
+struct value *bridge_pull(lua_State *lua, int index)
+{
+	switch (lua_type(lua, index)) {
+	case LUA_TBOOLEAN:
+		return value_bool(lua_toboolean(lua, index));
+	case LUA_TNUMBER:
+		return lua_isinteger(lua, index) ? value_int(lua_tointeger(lua, index))
+		                                 : value_float(lua_tonumber(lua, index));
+	case LUA_TSTRING:
+		return value_string(text_at(lua, index));
+	case LUA_TLIGHTUSERDATA:
+		return value_retain(lua_touserdata(lua, index));
+	case LUA_TTABLE:
+		return pull_table(lua, index);
+	default:
+		return value_null();
+	}
+}
+
+static const struct value *handle_argument(lua_State *lua)
+{
+	luaL_checktype(lua, 1, LUA_TLIGHTUSERDATA);
+	return lua_touserdata(lua, 1);
+}
+
+static int handle_open(lua_State *lua)
+{
+	return bridge_push(lua, handle_argument(lua));
+}
+
+static int handle_length(lua_State *lua)
+{
+	const struct value *value = handle_argument(lua);
+
+	lua_pushinteger(lua, (lua_Integer)(list_len(value) + map_len(value)));
+	return 1;
+}
+
+/* at(sequence, position from 1) */
+static int handle_at(lua_State *lua)
+{
+	return bridge_push(lua, list_at(handle_argument(lua), (size_t)lua_tointeger(lua, 2) - 1));
+}
+
+static const struct map_entry *entry_argument(lua_State *lua)
+{
+	const struct value *map = handle_argument(lua);
+	size_t index = (size_t)lua_tointeger(lua, 2) - 1;
+
+	luaL_argcheck(lua, index < map_len(map), 2, "no such entry");
+	return &map->map.entries[index];
+}
+
+/* key_at(map, position from 1) */
+static int handle_key_at(lua_State *lua)
+{
+	return bridge_push(lua, entry_argument(lua)->key);
+}
+
+static int handle_value_at(lua_State *lua)
+{
+	return bridge_push(lua, entry_argument(lua)->value);
+}
+
+/* get(mapping, exported key). Returns nil for a missing key. */
+static int handle_get(lua_State *lua)
+{
+	const struct value *mapping = handle_argument(lua);
+	bool is_text = lua_type(lua, 2) == LUA_TSTRING;
+	struct value *found = NULL;
+
+	if (mapping->type == V_VIEW) {
+		if (is_text &&
+		    !mapping_get(mapping, text_at(lua, 2), &found, bridge_render(lua)->error))
+			return bridge_raise(lua);
+		return push_kept(lua, found);
+	}
+	if (is_text)
+		return bridge_push(lua, map_get_str(mapping, text_at(lua, 2)));
+	struct value *key = bridge_pull(lua, 2);
+	found = map_get_key(mapping, key);
+	value_release(key);
+	return bridge_push(lua, found);
+}
+
+/* keys(mapping) -> the handle of a list */
+static int handle_keys(lua_State *lua)
+{
+	const struct value *mapping = handle_argument(lua);
+	struct value *keys;
+
+	if (mapping->type == V_VIEW) {
+		keys = mapping->view.type->keys(mapping->view.state, bridge_render(lua)->error);
+		return keys ? push_kept(lua, keys) : bridge_raise(lua);
+	}
+	keys = value_list();
+	MAP_EACH (entry, mapping)
+		list_push(keys, value_retain(entry->key));
+	return push_kept(lua, keys);
+}
+
+/* For the types that keep text. */
+static int handle_text(lua_State *lua)
+{
+	const struct value *value = handle_argument(lua);
+
+	lua_pushlstring(lua, value->string.ptr, value->string.len);
+	return 1;
+}
+
+/* moment(handle) -> microseconds, offset from UTC if it has one */
+static int handle_moment(lua_State *lua)
+{
+	struct moment moment = handle_argument(lua)->moment;
+
+	lua_pushinteger(lua, moment.microseconds);
+	if (moment.has_zone)
+		lua_pushinteger(lua, moment.utc_offset);
+	return 1 + moment.has_zone;
+}
+
+/* place(handle) -> file or nil, line, column */
+static int handle_place(lua_State *lua)
+{
+	struct loc loc = handle_argument(lua)->loc;
+
+	lua_pushstring(lua, loc.file);
+	lua_pushinteger(lua, loc.line);
+	lua_pushinteger(lua, loc.column);
+	return 3;
+}
+
+static int handle_is_final(lua_State *lua)
+{
+	lua_pushboolean(lua, value_is_final(handle_argument(lua)));
+	return 1;
+}
+
+static int handle_decrypt(lua_State *lua)
+{
+	struct value *text = value_decrypt(handle_argument(lua), bridge_render(lua)->error);
+
+	return text ? bridge_push_latest(lua, text) : bridge_raise(lua);
+}
+
+void bridge_open_handles(lua_State *lua)
+{
+	static const luaL_Reg functions[] = {
+		{ "open", handle_open },
+		{ "length", handle_length },
+		{ "at", handle_at },
+		{ "get", handle_get },
+		{ "keys", handle_keys },
+		{ "text", handle_text },
+		{ "moment", handle_moment },
+		{ "place", handle_place },
+		{ "is_final", handle_is_final },
+		{ "decrypt", handle_decrypt },
+		{ "key_at", handle_key_at },
+		{ "value_at", handle_value_at },
+		{ 0 },
+	};
+	static const char *const kinds[] = {
+		[V_NULL] = "none",
+		[V_BIGINT] = "bigint",
+		[V_STRING] = "str",
+		[V_LIST] = "list",
+		[V_TUPLE] = "tuple",
+		[V_MAP] = "dict",
+		[V_DATE] = "date",
+		[V_DATETIME] = "datetime",
+		[V_DURATION] = "timedelta",
+		[V_UNDEFINED] = "undefined",
+		[V_OMIT] = "omit",
+		[V_VAULT] = "vault",
+		[V_VIEW] = "view",
+		[KIND_TRUSTED] = "trusted",
+		[KIND_TEMPLATE] = "template",
+		[KIND_SCOPE] = "scope",
+	};
+
+	luaL_setfuncs(lua, functions, 0);
+	lua_newtable(lua);
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		if (!kinds[i])
+			continue;
+		lua_pushinteger(lua, (lua_Integer)i);
+		lua_setfield(lua, -2, kinds[i]);
+	}
+	lua_setfield(lua, -2, "kinds");
+}
