@@ -12,8 +12,8 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 ALL_CPPFLAGS = -D_GNU_SOURCE -Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -pthread $(SANITIZER_FLAGS) $(CFLAGS)
-LIBRARY_CFLAGS := $(shell pkg-config --silence-errors --cflags $(LIBRARIES))
-LIBRARY_LIBS := $(shell pkg-config --silence-errors --libs $(LIBRARIES))
+LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
+LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
 LDLIBS := $(LIBRARY_LIBS) -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
