@@ -9,7 +9,8 @@ LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
-ALL_CPPFLAGS = -D_GNU_SOURCE -Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(CPPFLAGS)
+# LIBSSH_LEGACY_0_4 keeps out libssh's old names, such as channel_close.
+ALL_CPPFLAGS = -D_GNU_SOURCE -DLIBSSH_LEGACY_0_4 -Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -pthread $(SANITIZER_FLAGS) $(CFLAGS)
 LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)

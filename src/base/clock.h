@@ -14,6 +14,16 @@ int clock_until(int64_t deadline);
 /* Returns false, early, if the run is cancelled. */
 bool clock_sleep(int64_t milliseconds);
 
+static inline int64_t clock_after(int64_t seconds)
+{
+	return clock_ms() + seconds * 1000;
+}
+
+static inline int64_t clock_earlier(int64_t deadline, int64_t other)
+{
+	return deadline < other ? deadline : other;
+}
+
 /* Makes SIGINT, SIGTERM and SIGHUP cancel the run, and a second one end prov. Ignores SIGPIPE. */
 void cancel_on_signals(void);
 void cancel_request(void);

@@ -6,6 +6,8 @@
 
 /* Seconds to connect and log in, unless the login or ssh_config says otherwise. */
 #define DEFAULT_TIMEOUT 10
+/* Further seconds for what a host may rightly be slow at: PAM, and login scripts. */
+#define SLOW_LOGIN_ALLOWANCE 60
 
 struct backend {
 	/* Gives `command` to the login's shell. On a `terminal`, all output arrives as stdout. */
@@ -16,6 +18,9 @@ struct backend {
 	                               struct buf *err, int64_t deadline, struct error *error);
 	void (*send_eof)(struct channel *channel);
 	void (*close_channel)(struct channel *channel);
+	enum forward_outcome (*forward)(struct connection *connection, const char *host, int port,
+	                                int64_t deadline, int *socket, struct error *error);
+	struct watch (*watch)(struct connection *connection);
 	bool (*poll)(struct connection *connection);
 	void (*close)(struct connection *connection);
 };
@@ -24,16 +29,18 @@ struct backend {
 struct connection {
 	const struct backend *backend;
 	int timeout;
+	bool has_login_scripts;     /* which may print before a shell starts */
 	bool become_needs_terminal; /* learnt from a refusal, so that it is met only once */
 };
 
 struct channel {
 	struct connection *connection;
-	struct channel *terminal; /* the one that its become program runs on, or NULL */
-	bool ready;               /* its shell has started */
+	struct channel *terminal;  /* the one that its become program runs on, or NULL */
+	struct greeting *greeting; /* until its shell is known to have started */
 };
 
 struct connection *local_connection_open(const struct login *login);
+struct connection *remote_connection_open(const struct login *login, struct error *error);
 
 /* Sets ERROR_CANCELLED, and returns false. */
 bool transport_cancelled(struct error *error);

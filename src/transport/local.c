@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "transport/backend.h"
 #include "transport/child.h"
+#include "transport/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,13 +21,6 @@ struct local_channel {
 	pid_t child;
 	int fds[STREAMS]; /* our ends; -1 once closed */
 };
-
-static void close_fd(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
 
 static bool start_on_pipes(struct local_channel *channel, const char *command, struct error *error)
 {
@@ -70,7 +64,7 @@ static void local_close_channel(struct channel *base)
 	for (int i = 0; i < STREAMS; i++)
 		close_fd(&channel->fds[i]);
 	/* A shell ends with its input; a become program that is stuck may not. */
-	if (channel->child > 0 && !base->ready) {
+	if (channel->child > 0 && base->greeting) {
 		kill(-channel->child, SIGTERM);
 		kill(-channel->child, SIGCONT);
 	}
@@ -150,6 +144,25 @@ static void local_send_eof(struct channel *base)
 	close_fd(&((struct local_channel *)base)->fds[INPUT]);
 }
 
+static enum forward_outcome local_forward(struct connection *connection, const char *host, int port,
+                                          int64_t deadline, int *socket, struct error *error)
+{
+	(void)connection;
+	*socket = socket_connect(&(struct endpoint){ host, port }, deadline, error);
+	if (*socket >= 0)
+		return FORWARD_OPEN;
+	if (error->kind == ERROR_CANCELLED)
+		return FORWARD_FAILED;
+	error->kind = ERROR_GENERAL;
+	return FORWARD_NO_CONNECT;
+}
+
+static struct watch local_watch(struct connection *connection)
+{
+	(void)connection;
+	return (struct watch){ .deadline = NO_DEADLINE };
+}
+
 static bool local_poll(struct connection *connection)
 {
 	(void)connection;
@@ -166,6 +179,8 @@ static const struct backend local_backend = {
 	.exchange = local_exchange,
 	.send_eof = local_send_eof,
 	.close_channel = local_close_channel,
+	.forward = local_forward,
+	.watch = local_watch,
 	.poll = local_poll,
 	.close = local_close,
 };

@@ -1,4 +1,5 @@
 #include "transport/backend.h"
+#include "transport/greeting.h"
 
 bool transport_cancelled(struct error *error)
 {
@@ -9,8 +10,7 @@ struct connection *connection_open(const struct login *login, struct error *erro
 {
 	if (login->kind == LOGIN_LOCAL)
 		return local_connection_open(login);
-	error_format(error, ERROR_UNSUPPORTED, NO_LOC, "SSH connections are not supported");
-	return NULL;
+	return remote_connection_open(login, error);
 }
 
 void connection_close(struct connection *connection)
@@ -24,13 +24,27 @@ bool connection_poll(struct connection *connection)
 	return connection->backend->poll(connection);
 }
 
+enum forward_outcome connection_forward(struct connection *connection, const char *host, int port,
+                                        int64_t deadline, int *socket, struct error *error)
+{
+	return connection->backend->forward(connection, host, port, deadline, socket, error);
+}
+
+struct watch connection_watch(struct connection *connection)
+{
+	return connection->backend->watch(connection);
+}
+
 enum channel_state channel_exchange(struct channel *channel, struct str *input, struct buf *out,
                                     struct buf *err, int64_t deadline, struct error *error)
 {
 	struct str nothing = { 0 };
 
-	return channel->connection->backend->exchange(channel, input ? input : &nothing, out, err,
-	                                              deadline, error);
+	if (!input)
+		input = &nothing;
+	if (channel->greeting)
+		return greeting_skip(channel, input, out, err, deadline, error);
+	return channel->connection->backend->exchange(channel, input, out, err, deadline, error);
 }
 
 void channel_send_eof(struct channel *channel)
@@ -42,10 +56,10 @@ void channel_close(struct channel *channel)
 {
 	if (!channel)
 		return;
-	const struct backend *backend = channel->connection->backend;
 	struct channel *terminal = channel->terminal;
+	struct greeting *greeting = channel->greeting;
 
-	backend->close_channel(channel);
-	if (terminal)
-		backend->close_channel(terminal);
+	channel->connection->backend->close_channel(channel);
+	greeting_free(greeting);
+	channel_close(terminal);
 }

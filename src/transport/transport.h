@@ -11,6 +11,8 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+#include <poll.h>
+
 enum login_kind { LOGIN_SSH, LOGIN_LOCAL };
 
 /* How to reach a host. What is NULL or 0 comes from ssh_config, or else is OpenSSH's default. */
@@ -28,6 +30,12 @@ struct login {
 	bool skip_host_key_check;
 	int timeout; /* seconds to connect and log in */
 	int retries; /* further attempts after a failure to connect */
+	int wait;    /* seconds to keep trying until a login works, with a warning that says why */
+	const char *certificate; /* the text of a certificate for the key */
+	/* "[USER@]HOST[:PORT]", or several with commas, in place of ssh_config's proxy. */
+	const char *jump;
+	/* In place of `jump`: a jump host with credentials and a pinned key of its own. */
+	const struct login *jump_login;
 };
 
 struct become {
@@ -45,12 +53,39 @@ struct channel;
 struct connection *connection_open(const struct login *login, struct error *error);
 /* Close its channels first. */
 void connection_close(struct connection *connection);
-/* Serves an idle connection without waiting, so that keepalives flow. False once it is dead. */
+/* Serves a connection without waiting, so that keepalives and forwards flow. False once dead. */
 bool connection_poll(struct connection *connection);
 
+enum forward_outcome {
+	FORWARD_OPEN,
+	FORWARD_FORBIDDEN,  /* the server does not allow forwarding, at least to there */
+	FORWARD_NO_CONNECT, /* refused, unknown or silent until the deadline, seen from the host */
+	FORWARD_FAILED,     /* the connection is lost or the run is cancelled */
+};
+
 /*
- * Starts a shell, through `become` unless that is NULL. On return the shell is waiting for its
- * script on a clean stdin, and whatever login scripts and sudo printed has been consumed.
+ * Opens a byte stream to a port as the connection's host sees it. *socket is non-blocking and the
+ * caller's: closing it ends the forward. Any other outcome sets the error.
+ *
+ * Bytes move only while the connection is served. So a loop that waits on the socket also waits
+ * on connection_watch(), and calls connection_poll() each time round.
+ */
+enum forward_outcome connection_forward(struct connection *connection, const char *host, int port,
+                                        int64_t deadline, int *socket, struct error *error);
+
+/* Serve the connection when one of `fds` is ready, or at the deadline, which may have passed. */
+struct watch {
+	const struct pollfd *fds; /* valid until the next call on the connection */
+	size_t count;
+	int64_t deadline;
+};
+
+struct watch connection_watch(struct connection *connection);
+
+/*
+ * Starts a shell, through `become` unless that is NULL. On return its script may be sent, and
+ * whatever login scripts and sudo print is left out of its output. To save a round trip, a login
+ * whose shell does not start may show only as a failure of the first exchange.
  * Sets *no_room if the server refused only because this login has too many channels.
  */
 struct channel *channel_open(struct connection *connection, const struct become *become,

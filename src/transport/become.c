@@ -1,0 +1,288 @@
+#include "transport/become.h"
+
+#include "base/clock.h"
+#include "base/words.h"
+#include "transport/become_method.h"
+#include "transport/greeting.h"
+
+#include <string.h>
+
+/* Seconds beyond the connection's timeout, as Ansible gives. */
+#define EXTRA_TIME 2
+/* With a terminal there are two channels to listen to, in turns this long. */
+#define TURN_MS 5
+
+/*
+ * A terminal merges and rewrites streams, so it carries only the dialogue. The shell's streams
+ * pass through named pipes to this relay on a plain channel. It waits for a line before it opens
+ * them, so that it can clean up if the terminal never comes.
+ */
+#define RELAY                                                                                      \
+	"d=`mktemp -d` && cd \"$d\" && mkfifo i o e || exit; echo \"%s$d\"; "                      \
+	"read -r go || exec rm -r \"$d\"; exec 3<&0; cat <&3 >i 2>/dev/null & "                    \
+	"cat e >&2 & e=$!; cat o; wait $e"
+
+struct attempt {
+	struct arena arena;
+	struct connection *connection;
+	struct become become; /* with its defaults filled in */
+	const struct become_method *method;
+	struct channel *channel;
+	bool answered;
+	bool wants_terminal;
+	bool *no_room;
+	struct error *error;
+};
+
+static struct greeting *new_greeting(const struct attempt *attempt)
+{
+	return greeting_new(clock_after((int64_t)attempt->connection->timeout + EXTRA_TIME));
+}
+
+static bool wrong_password(struct attempt *attempt)
+{
+	return error_set(attempt->error, "Incorrect %s password: cannot become %s",
+	                 attempt->method->name, attempt->become.user);
+}
+
+static bool missing_password(struct attempt *attempt)
+{
+	error_format(attempt->error, ERROR_GENERAL, NO_LOC, "Missing %s password: cannot become %s",
+	             attempt->method->name, attempt->become.user);
+	return error_hint(attempt->error, "pass -K, or set ansible_become_password");
+}
+
+/* A terminal may have echoed the password. */
+static struct str what_was_said(struct attempt *attempt)
+{
+	struct buf *said = arena_buf(&attempt->arena);
+
+	for (struct channel *channel = attempt->channel; channel; channel = channel->terminal) {
+		struct greeting shown = { 0 };
+		struct str password = str_c(attempt->become.password);
+
+		if (attempt->answered) {
+			buf_add_replaced(&shown.out, buf_str(&channel->greeting->out), password,
+			                 STR(""));
+			buf_add_replaced(&shown.err, buf_str(&channel->greeting->err), password,
+			                 STR(""));
+		}
+		greeting_quote(attempt->answered ? &shown : channel->greeting, said);
+		buf_free(&shown.out);
+		buf_free(&shown.err);
+	}
+	return buf_str(said);
+}
+
+static bool explain(struct attempt *attempt, enum greeting_state state)
+{
+	if (state == GREETING_FAILED)
+		return false;
+	struct str said = what_was_said(attempt);
+
+	if (attempt->answered && become_says_wrong_password(said))
+		return wrong_password(attempt);
+	if (!attempt->become.password && become_says_no_password(said))
+		return missing_password(attempt);
+	attempt->wants_terminal = state == GREETING_ENDED && become_says_no_terminal(said);
+	if (state == GREETING_OVERDUE)
+		return error_set(attempt->error,
+		                 "timed out waiting for %s to start a shell as %s%s%.*s",
+		                 attempt->method->name, attempt->become.user,
+		                 said.len > 0 ? ": " : "", STR_FMT(said));
+	return error_set(attempt->error, "cannot become %s with %s: %.*s", attempt->become.user,
+	                 attempt->method->name,
+	                 STR_FMT(said.len > 0 ? said : STR("it gave no reason")));
+}
+
+static bool send_line(struct attempt *attempt, struct channel *channel, const char *text)
+{
+	struct buf line = { 0 };
+	enum greeting_state state = GREETING_GOES_ON;
+
+	buf_printf(&line, "%s\n", text);
+	for (struct str unsent = buf_str(&line); unsent.len > 0 && state == GREETING_GOES_ON;)
+		state = greeting_listen(channel, &unsent, NO_DEADLINE, attempt->error);
+	buf_wipe(&line);
+	return state != GREETING_FAILED;
+}
+
+static bool answer_prompt(struct attempt *attempt, struct channel *channel)
+{
+	struct greeting *greeting = channel->greeting;
+
+	if (!attempt->method->is_prompt(buf_str(&greeting->err)) &&
+	    !attempt->method->is_prompt(buf_str(&greeting->out)))
+		return true;
+	if (!attempt->become.password)
+		return missing_password(attempt);
+	if (attempt->answered)
+		return wrong_password(attempt);
+	attempt->answered = true;
+	buf_truncate(&greeting->out, 0);
+	buf_truncate(&greeting->err, 0);
+	return send_line(attempt, channel, attempt->become.password);
+}
+
+/* Nothing but the password is sent until the shell starts: it would be taken for one. */
+static bool converse(struct attempt *attempt)
+{
+	struct channel *channel = attempt->channel, *terminal = channel->terminal;
+	enum greeting_state state = GREETING_GOES_ON;
+	struct str nothing = { 0 };
+
+	while (state == GREETING_GOES_ON) {
+		if (!answer_prompt(attempt, channel) ||
+		    (terminal && !answer_prompt(attempt, terminal)))
+			return false;
+		state = greeting_listen(channel, &nothing,
+		                        terminal ? clock_ms() + TURN_MS : NO_DEADLINE,
+		                        attempt->error);
+		if (terminal && state == GREETING_GOES_ON)
+			greeting_listen(terminal, &nothing, 0, attempt->error);
+	}
+	if (state == GREETING_OVER)
+		return true;
+	/* Its last words may be on the terminal. */
+	while (terminal && state == GREETING_ENDED &&
+	       greeting_listen(terminal, &nothing, NO_DEADLINE, attempt->error) == GREETING_GOES_ON)
+		continue;
+	return explain(attempt, state);
+}
+
+static const char *become_command(struct attempt *attempt, const struct greeting *greeting,
+                                  const char *first)
+{
+	struct arena *arena = &attempt->arena;
+
+	return attempt->method->command(arena, &attempt->become,
+	                                greeting_command(arena, greeting, first), attempt->error);
+}
+
+static bool start_plain(struct attempt *attempt)
+{
+	struct greeting *greeting = new_greeting(attempt);
+	const char *command = become_command(attempt, greeting, "");
+
+	if (command)
+		attempt->channel = greeting_start(attempt->connection, greeting, command, false,
+		                                  attempt->no_room, attempt->error);
+	else
+		greeting_free(greeting);
+	return attempt->channel;
+}
+
+static struct channel *start_script(struct attempt *attempt, struct greeting *greeting,
+                                    const char *script, bool terminal)
+{
+	struct arena *arena = &attempt->arena;
+	const char *command =
+		arena_printf(arena, "exec /bin/sh -c %s", words_quoted(arena, script));
+
+	return greeting_start(attempt->connection, greeting, command, terminal, attempt->no_room,
+	                      attempt->error);
+}
+
+/* Returns the folder of its pipes, quoted, or NULL. */
+static const char *start_relay(struct attempt *attempt)
+{
+	struct arena *arena = &attempt->arena;
+	struct greeting *greeting = new_greeting(attempt);
+	struct str mark = str_c(greeting->mark), nothing = { 0 }, folder, rest;
+	enum greeting_state state = GREETING_GOES_ON;
+
+	attempt->channel =
+		start_script(attempt, greeting, arena_printf(arena, RELAY, mark.ptr), false);
+	if (!attempt->channel)
+		return NULL;
+	while (state == GREETING_GOES_ON) {
+		state = greeting_listen(attempt->channel, &nothing, NO_DEADLINE, attempt->error);
+		struct str said = buf_str(&greeting->out);
+
+		if (str_split(str_from(said, str_find(said, mark)), '\n', &folder, &rest)) {
+			const char *path = arena_dup(arena, str_from(folder, mark.len));
+
+			buf_truncate(&greeting->out, 0);
+			return words_quoted(arena, path);
+		}
+	}
+	explain(attempt, state);
+	return NULL;
+}
+
+static bool start_on_terminal(struct attempt *attempt)
+{
+	const char *folder = start_relay(attempt);
+
+	if (!folder)
+		return false;
+	/* sudo and doas close all but the standard descriptors; su looks for its terminal there. */
+	bool late = attempt->method->wants_terminal_stdin;
+	const char *connect = "exec <&3 >&4 2>&5 3<&- 4>&- 5>&-; ";
+	const char *command =
+		become_command(attempt, attempt->channel->greeting, late ? connect : "");
+
+	if (!command)
+		return false;
+	const char *script = arena_printf(
+		&attempt->arena, "d=%s; exec 3<\"$d/i\" 4>\"$d/o\" 5>\"$d/e\"; rm -r \"$d\"; %s%s",
+		folder, late ? "" : connect, command);
+
+	attempt->channel->terminal = start_script(attempt, new_greeting(attempt), script, true);
+	return attempt->channel->terminal && send_line(attempt, attempt->channel, "");
+}
+
+static bool try_once(struct attempt *attempt, bool terminal)
+{
+	attempt->answered = false;
+	if ((terminal ? start_on_terminal(attempt) : start_plain(attempt)) && converse(attempt))
+		return true;
+	channel_close(attempt->channel);
+	attempt->channel = NULL;
+	return false;
+}
+
+static bool prepare(struct attempt *attempt)
+{
+	struct become *become = &attempt->become;
+
+	attempt->method = become_method_find(become->method, attempt->error);
+	if (!attempt->method)
+		return false;
+	become->method = attempt->method->name;
+	if (!become->user || !*become->user)
+		become->user = "root";
+	if (become->password && !*become->password)
+		become->password = NULL;
+	if (become->user[0] == '-')
+		return error_set(attempt->error, "become_user '%s' is not a user name",
+		                 become->user);
+	if (become->password && strchr(become->password, '\n'))
+		return error_set(attempt->error,
+		                 "the become password has a line break in it, which %s cannot read",
+		                 become->method);
+	return true;
+}
+
+struct channel *become_open(struct connection *connection, const struct become *become,
+                            bool *no_room, struct error *error)
+{
+	struct attempt attempt = {
+		.connection = connection, .become = *become, .no_room = no_room, .error = error
+	};
+
+	if (!prepare(&attempt))
+		return NULL;
+	bool terminal = connection->become_needs_terminal ||
+	                (attempt.method->asks_on_terminal && attempt.become.password);
+
+	if (!try_once(&attempt, terminal) && !terminal && attempt.wants_terminal)
+		connection->become_needs_terminal = try_once(&attempt, true) || *no_room;
+	if (attempt.channel) {
+		struct buf *dropped = arena_buf(&attempt.arena);
+
+		channel_exchange(attempt.channel, NULL, dropped, dropped, 0, error);
+	}
+	arena_free(&attempt.arena);
+	return attempt.channel;
+}

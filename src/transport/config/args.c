@@ -1,0 +1,128 @@
+/* ssh's command-line options, as the directives that they stand for. */
+#include "base/words.h"
+#include "transport/config/directive.h"
+
+#include <string.h>
+
+/* Logging, terminals and multiplexing; and turning off what prov never does. */
+#define MOOT_FLAGS "2kMqtTvxy"
+#define MOOT_FLAGS_WITH_VALUE "eES"
+
+static const struct flag {
+	char letter;
+	const char *keyword;
+	const char *value; /* NULL if it follows the flag */
+} flags[] = {
+	{ '4', "AddressFamily", "inet" },
+	{ '6', "AddressFamily", "inet6" },
+	{ 'A', "ForwardAgent", "yes" },
+	{ 'a', "ForwardAgent", "no" },
+	{ 'B', "BindInterface" },
+	{ 'b', "BindAddress" },
+	{ 'C', "Compression", "yes" },
+	{ 'c', "Ciphers" },
+	{ 'D', "DynamicForward" },
+	{ 'I', "PKCS11Provider" },
+	{ 'i', "IdentityFile" },
+	{ 'J', "ProxyJump" },
+	{ 'K', "GSSAPIDelegateCredentials", "yes" },
+	{ 'L', "LocalForward" },
+	{ 'l', "User" },
+	{ 'm', "MACs" },
+	{ 'P', "Tag" },
+	{ 'p', "Port" },
+	{ 'R', "RemoteForward" },
+	{ 'X', "ForwardX11", "yes" },
+	{ 'Y', "ForwardX11", "yes" },
+};
+
+struct parser {
+	struct arena *arena;
+	const struct value *words;
+	size_t next;
+	struct vec *switches; /* flags without a value: the last one wins, even over -o */
+	struct vec *options;
+	const char *file;
+	struct error *error;
+};
+
+static const struct flag *find_flag(char letter)
+{
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (flags[i].letter == letter)
+			return &flags[i];
+	return NULL;
+}
+
+static bool add(struct parser *parser, struct vec *list, const char *keyword, const char *value)
+{
+	struct directive *directive = directive_new(parser->arena, keyword, value, parser->error);
+
+	if (directive)
+		vec_push(list, directive);
+	return directive;
+}
+
+static bool take_value(struct parser *parser, char letter, const char *attached)
+{
+	const char *value = *attached ? attached : value_c(list_at(parser->words, parser->next++));
+	const struct flag *flag = find_flag(letter);
+
+	if (!value)
+		return error_set(parser->error, "the SSH option -%c needs a value", letter);
+	if (letter == 'o')
+		return directive_parse(parser->arena, str_c(value), NO_LOC, parser->options,
+		                       parser->error);
+	if (letter == 'F')
+		parser->file = value;
+	return !flag || add(parser, parser->options, flag->keyword, value);
+}
+
+static bool take_flags(struct parser *parser, const char *word)
+{
+	if (word[0] != '-' || !word[1] || word[1] == '-') {
+		error_format(parser->error, ERROR_GENERAL, NO_LOC, "'%s' is not an SSH option",
+		             word);
+		return error_hint(parser->error, "write options as -o Name=value");
+	}
+	for (const char *letter = word + 1; *letter; letter++) {
+		const struct flag *flag = find_flag(*letter);
+
+		if (flag ? !flag->value : strchr("oF" MOOT_FLAGS_WITH_VALUE, *letter) != NULL)
+			return take_value(parser, *letter, letter + 1);
+		if (flag)
+			add(parser, parser->switches, flag->keyword, flag->value);
+		else if (!strchr(MOOT_FLAGS, *letter))
+			return error_of(parser->error, ERROR_UNSUPPORTED, NO_LOC,
+			                "the SSH option -%c is not supported", *letter);
+	}
+	return true;
+}
+
+bool ssh_args_parse(struct arena *arena, const char *line, struct vec *directives,
+                    const char **file, struct error *error)
+{
+	struct parser parser = {
+		.arena = arena,
+		.words = value_in(arena, words_split(str_c(line), false, error)),
+		.switches = arena_vec(arena),
+		.options = arena_vec(arena),
+		.error = error,
+	};
+
+	if (!parser.words)
+		return error_prefix(error, "in the SSH arguments");
+	while (parser.next < list_len(parser.words))
+		if (!take_flags(&parser, value_c(list_at(parser.words, parser.next++))))
+			return false;
+	VEC_EACH (const struct directive, option, parser.options)
+		if (directive_is(option, "Host") || directive_is(option, "Match") ||
+		    directive_is(option, "Include"))
+			return error_set(error, "%s belongs in an ssh_config file, not after -o",
+			                 option->name);
+	for (size_t i = parser.switches->len; i > 0; i--)
+		vec_push(directives, parser.switches->items[i - 1]);
+	vec_extend(directives, parser.options);
+	*file = parser.file;
+	return true;
+}

@@ -1,0 +1,93 @@
+#include "base/file.h"
+#include "base/path.h"
+#include "base/table.h"
+#include "transport/config/directive.h"
+
+#include <glob.h>
+#include <pthread.h>
+
+/* A file with all that it includes. */
+struct config_tree {
+	struct arena arena;
+	const char *folder;
+	unsigned files;
+	const struct vec *directives; /* or NULL, for this reason: */
+	struct error error;
+};
+
+static struct vec *read_config(struct config_tree *tree, const char *path, int depth);
+
+static bool include_file(struct config_tree *tree, struct directive *include, const char *path,
+                         int depth)
+{
+	if (depth > SSH_CONFIG_MAX_DEPTH)
+		return error_at(&tree->error, include->loc, "Include is nested more than %d deep",
+		                SSH_CONFIG_MAX_DEPTH);
+	if (++tree->files > SSH_CONFIG_MAX_FILES)
+		return error_at(&tree->error, include->loc, "Include names more than %d files",
+		                SSH_CONFIG_MAX_FILES);
+	const struct vec *directives = read_config(tree, path, depth);
+
+	if (!directives)
+		return error_place(&tree->error, include->loc);
+	vec_push(include->included, directives);
+	return true;
+}
+
+static bool read_includes(struct config_tree *tree, struct directive *include, int depth)
+{
+	struct arena *arena = &tree->arena;
+	bool ok = true;
+
+	include->included = arena_vec(arena);
+	VEC_EACH (const char, word, include->words) {
+		const char *pattern = path_join(arena, tree->folder, path_expand_home(arena, word));
+		glob_t found = { 0 };
+
+		if (ok && glob(pattern, 0, NULL, &found) == 0)
+			for (size_t i = 0; ok && i < found.gl_pathc; i++)
+				if (file_is_regular(found.gl_pathv[i]))
+					ok = include_file(tree, include, found.gl_pathv[i], depth);
+		globfree(&found);
+	}
+	return ok;
+}
+
+static struct vec *read_config(struct config_tree *tree, const char *path, int depth)
+{
+	struct vec *directives = arena_vec(&tree->arena);
+	struct loc loc = { .file = loc_file(path) };
+	struct buf text = { 0 };
+	bool ok = file_read(path, &text, &tree->error);
+	struct str rest = str_skip_bom(buf_str(&text));
+
+	for (struct str line; ok && str_next_line(&rest, &line);) {
+		loc.line++;
+		ok = directive_parse(&tree->arena, line, loc, directives, &tree->error);
+	}
+	buf_free(&text);
+	VEC_EACH (struct directive, directive, directives)
+		if (ok && directive_is(directive, "Include"))
+			ok = read_includes(tree, directive, depth + 1);
+	return ok ? directives : NULL;
+}
+
+const struct vec *ssh_config_file(const char *path, const char *folder, struct error *error)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct table trees;
+
+	pthread_mutex_lock(&lock);
+	struct config_tree *tree = table_get(&trees, str_c(path));
+
+	if (!tree) {
+		tree = xcalloc(1, sizeof(*tree));
+		tree->folder = arena_dup(&tree->arena, str_c(folder));
+		tree->directives = read_config(tree, path, 0);
+		table_put(&trees, str_c(path), tree);
+	}
+	pthread_mutex_unlock(&lock);
+	if (!tree->directives)
+		*error = tree->error;
+	return tree->directives;
+}

@@ -1,0 +1,39 @@
+/* ssh_config files and ssh's command line, both read into lists of directives. */
+#ifndef PROV_TRANSPORT_CONFIG_DIRECTIVE_H
+#define PROV_TRANSPORT_CONFIG_DIRECTIVE_H
+
+#include "base/arena.h"
+#include "transport/config/keyword.h"
+
+#define SSH_CONFIG_MAX_DEPTH 16
+#define SSH_CONFIG_MAX_FILES 10000
+
+struct directive {
+	const struct ssh_keyword
+		*keyword;  /* NULL if unknown, which matters only where it applies */
+	const char *name;  /* as written */
+	const char *value; /* the first word */
+	struct vec *words;
+	struct vec *included; /* for Include: a list of directives for each file */
+	struct loc loc;       /* NO_LOC on the command line */
+};
+
+bool directive_is(const struct directive *directive, const char *name);
+/* A directive of one word. NULL if the keyword does not take it. */
+struct directive *directive_new(struct arena *arena, const char *name, const char *value,
+                                struct error *error);
+/* Appends the directive on this line, if it has one. */
+bool directive_parse(struct arena *arena, struct str line, struct loc loc, struct vec *directives,
+                     struct error *error);
+
+/*
+ * The directives of a file, which is read once and kept. `folder` is where its relative Includes
+ * are. NULL on error, which is ERROR_NOT_FOUND for a missing file.
+ */
+const struct vec *ssh_config_file(const char *path, const char *folder, struct error *error);
+
+/* Appends what ssh's command-line options say, strongest first. Sets *file for -F. */
+bool ssh_args_parse(struct arena *arena, const char *line, struct vec *directives,
+                    const char **file, struct error *error);
+
+#endif

@@ -1,0 +1,14 @@
+#include "transport/remark.h"
+
+void remark_add(struct buf *text, struct str said)
+{
+	struct str rest =
+		str_from(said, said.len > REMARK_MAX_SIZE ? said.len - REMARK_MAX_SIZE : 0);
+
+	for (struct str word; str_next_word(&rest, &word);) {
+		if (text->len > 0)
+			buf_add_char(text, ' ');
+		for (size_t i = 0; i < word.len; i++)
+			buf_add_char(text, (unsigned char)word.ptr[i] < ' ' ? '?' : word.ptr[i]);
+	}
+}

@@ -1,0 +1,12 @@
+/* What a host or a proxy said, made fit for an error message. */
+#ifndef PROV_TRANSPORT_REMARK_H
+#define PROV_TRANSPORT_REMARK_H
+
+#include "base/buf.h"
+
+#define REMARK_MAX_SIZE 600
+
+/* Appends the end of `said` as one line without control characters, after a space if need be. */
+void remark_add(struct buf *text, struct str said);
+
+#endif

@@ -1,0 +1,159 @@
+#include "transport/ssh/agent.h"
+
+#include "base/clock.h"
+#include "transport/socket.h"
+#include "transport/ssh/public_key.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MAX_MESSAGE_SIZE (256 * 1024)
+#define LIST_KEYS "\x0b"
+#define KEYS_LISTED "\x0c"
+
+struct agent {
+	int socket;
+	struct vec *keys;
+	struct buf *listing; /* the stand-in's answer to LIST_KEYS */
+	int ends[2];         /* libssh's, and the stand-in's */
+	pthread_t stand_in;
+};
+
+static bool receive_bytes(int socket, size_t size, struct buf *out, int64_t deadline)
+{
+	buf_truncate(out, 0);
+	while (out->len < size && socket_wait(socket, POLLIN, deadline)) {
+		ssize_t got = read(socket, buf_reserve(out, size - out->len), size - out->len);
+
+		if (got > 0)
+			buf_commit(out, (size_t)got);
+		else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+			break;
+	}
+	return out->len == size;
+}
+
+static bool receive_message(int socket, struct buf *out, int64_t deadline)
+{
+	uint32_t size;
+
+	if (!receive_bytes(socket, sizeof(size), out, deadline))
+		return false;
+	struct str header = buf_str(out);
+
+	return wire_take_number(&header, &size) && size <= MAX_MESSAGE_SIZE &&
+	       receive_bytes(socket, size, out, deadline);
+}
+
+static bool send_message(int socket, struct str message, int64_t deadline)
+{
+	struct buf framed = { 0 };
+
+	wire_add_string(&framed, message);
+	struct str rest = buf_str(&framed);
+
+	while (rest.len > 0 && socket_wait(socket, POLLOUT, deadline)) {
+		ssize_t sent = send(socket, rest.ptr, rest.len, MSG_NOSIGNAL);
+
+		if (sent >= 0)
+			rest = str_from(rest, (size_t)sent);
+		else if (errno != EAGAIN && errno != EINTR)
+			break;
+	}
+	buf_free(&framed);
+	return rest.len == 0;
+}
+
+static void read_keys(struct arena *arena, struct str listing, struct vec *keys)
+{
+	struct str blob, comment;
+	uint32_t count;
+
+	if (!str_take_prefix(&listing, KEYS_LISTED) || !wire_take_number(&listing, &count))
+		return;
+	while (wire_take_string(&listing, &blob) && wire_take_string(&listing, &comment)) {
+		struct str *key = ARENA_NEW(arena, struct str);
+
+		*key = blob;
+		/* libssh would stop at the first key that it cannot read. */
+		if (blob_to_key(arena, blob))
+			vec_push(keys, key);
+	}
+}
+
+static void close_agent(void *agent)
+{
+	close_fd(&((struct agent *)agent)->socket);
+}
+
+struct agent *agent_open(struct arena *arena, const char *path, int64_t deadline)
+{
+	struct agent *agent = ARENA_NEW(arena, struct agent);
+	struct buf *listing = arena_buf(arena);
+
+	agent->socket = socket_connect_local(path);
+	agent->keys = arena_vec(arena);
+	agent->listing = arena_buf(arena);
+	arena_defer(arena, close_agent, agent);
+	if (agent->socket < 0 || !send_message(agent->socket, STR(LIST_KEYS), deadline) ||
+	    !receive_message(agent->socket, listing, deadline))
+		return NULL;
+	read_keys(arena, buf_str(listing), agent->keys);
+	return agent;
+}
+
+const struct vec *agent_keys(const struct agent *agent)
+{
+	return agent->keys;
+}
+
+/* Signing has no deadline: the agent may be waiting for a touch or a confirmation. */
+static void *stand_in(void *argument)
+{
+	const struct agent *agent = argument;
+	struct buf message = { 0 };
+	bool ok = true;
+
+	while (ok && receive_message(agent->ends[1], &message, NO_DEADLINE)) {
+		if (str_is(buf_str(&message), LIST_KEYS))
+			ok = send_message(agent->ends[1], buf_str(agent->listing), NO_DEADLINE);
+		else
+			ok = send_message(agent->socket, buf_str(&message), NO_DEADLINE) &&
+			     receive_message(agent->socket, &message, NO_DEADLINE) &&
+			     send_message(agent->ends[1], buf_str(&message), NO_DEADLINE);
+	}
+	buf_free(&message);
+	shutdown(agent->ends[1], SHUT_WR);
+	return NULL;
+}
+
+bool agent_lend(struct agent *agent, ssh_session ssh, const struct vec *keys)
+{
+	struct error ignored;
+
+	buf_add_c(agent->listing, KEYS_LISTED);
+	wire_add_number(agent->listing, (uint32_t)keys->len);
+	VEC_EACH (const struct str, key, keys) {
+		wire_add_string(agent->listing, *key);
+		wire_add_string(agent->listing, STR(""));
+	}
+	if (!socket_pair(agent->ends, &ignored))
+		return false;
+	if (pthread_create(&agent->stand_in, NULL, stand_in, agent) == 0) {
+		ssh_set_agent_socket(ssh, agent->ends[0]);
+		return true;
+	}
+	close(agent->ends[0]);
+	close(agent->ends[1]);
+	return false;
+}
+
+void agent_withdraw(struct agent *agent, ssh_session ssh)
+{
+	ssh_set_agent_socket(ssh, SSH_INVALID_SOCKET);
+	close(agent->ends[0]);
+	pthread_join(agent->stand_in, NULL);
+	close(agent->ends[1]);
+}

@@ -1,0 +1,23 @@
+/*
+ * The SSH agent. libssh would offer all its keys, and block on it past an interruption. So libssh
+ * talks to a stand-in, which lists the keys that were chosen and passes requests to sign them on.
+ */
+#ifndef PROV_TRANSPORT_SSH_AGENT_H
+#define PROV_TRANSPORT_SSH_AGENT_H
+
+#include "base/arena.h"
+
+#include <libssh/libssh.h>
+
+struct agent;
+
+/* The arena closes it. NULL if nothing answers at the path by the deadline. */
+struct agent *agent_open(struct arena *arena, const char *path, int64_t deadline);
+/* The blobs of its keys, each a `struct str`. */
+const struct vec *agent_keys(const struct agent *agent);
+
+/* Until agent_withdraw(), ssh_userauth_agent() finds these keys, in this order. */
+bool agent_lend(struct agent *agent, ssh_session ssh, const struct vec *keys);
+void agent_withdraw(struct agent *agent, ssh_session ssh);
+
+#endif

@@ -1,0 +1,141 @@
+#include "transport/ssh/bastion.h"
+
+#include "base/clock.h"
+#include "base/table.h"
+#include "transport/ssh/gate.h"
+#include "transport/ssh/relay.h"
+
+#include <stdlib.h>
+
+/* Hosts that come this soon after a failed login share it, as do those that waited for it. */
+#define FAILURE_SHELF_LIFE_MS 500
+
+struct bastion {
+	struct relay *relay; /* or NULL */
+	bool logging_in;
+
+	/* The latest failure. */
+	int64_t failed_at;
+	uint32_t credentials;
+	enum setback setback;
+	struct error error;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t decided = PTHREAD_COND_INITIALIZER;
+static struct table bastions;
+/* Dead ones too: another thread may still be asking one. */
+static struct vec relays;
+
+/* The threads must end before the libraries that they use do. */
+static void stop_relays(void)
+{
+	while (relays.len > 0)
+		relay_free(relays.items[--relays.len]);
+	vec_free(&relays);
+}
+
+/* Tells apart attempts whose outcome may differ. */
+static uint32_t credentials_of(const struct route *route)
+{
+	const struct ssh_settings *settings = &route->settings;
+	const struct vec *lists[] = { settings->identity_files, settings->user_known_hosts,
+		                      settings->global_known_hosts };
+	uint32_t hash = str_hash(str_c(route->login.private_key)) ^
+	                str_hash(str_c(route->login.password)) ^ settings->host_key_policy;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		VEC_EACH (const char, path, lists[i])
+			hash = hash * 31 + str_hash(str_c(path));
+	return hash;
+}
+
+static struct bastion *find_bastion(const char *name)
+{
+	struct bastion *bastion = table_get(&bastions, str_c(name));
+
+	if (!bastion) {
+		bastion = xcalloc(1, sizeof(*bastion));
+		bastion->failed_at = INT64_MIN;
+		table_put(&bastions, str_c(name), bastion);
+	}
+	return bastion;
+}
+
+/* Lets go of the lock meanwhile. */
+static void log_in(struct bastion *bastion, const struct route *jump)
+{
+	enum setback setback = SETBACK_FINAL;
+	struct error error;
+
+	bastion->logging_in = true;
+	pthread_mutex_unlock(&lock);
+	struct session *session = login_attempt(jump, &setback, &error);
+	struct relay *relay = session ? relay_start(session, &error) : NULL;
+
+	pthread_mutex_lock(&lock);
+	*bastion = (struct bastion){ relay, .failed_at = INT64_MIN };
+	if (relay) {
+		if (relays.len == 0)
+			atexit(stop_relays);
+		vec_push(&relays, relay);
+	} else {
+		error_prefix(&error, "jump host %s", jump->login.host);
+		*bastion = (struct bastion){ NULL,    false, clock_ms(), credentials_of(jump),
+			                     setback, error };
+	}
+	pthread_cond_broadcast(&decided);
+}
+
+static struct relay *find_relay(const struct route *jump, enum setback *setback,
+                                struct error *error)
+{
+	int64_t recent = clock_ms() - FAILURE_SHELF_LIFE_MS;
+
+	pthread_mutex_lock(&lock);
+	struct bastion *bastion = find_bastion(jump->name);
+
+	while (bastion->logging_in)
+		pthread_cond_wait(&decided, &lock);
+	if (bastion->relay
+	            ? !relay_is_alive(bastion->relay)
+	            : bastion->failed_at < recent || bastion->credentials != credentials_of(jump))
+		log_in(bastion, jump);
+	struct relay *relay = bastion->relay;
+
+	if (!relay) {
+		*setback = bastion->setback;
+		*error = bastion->error;
+	}
+	pthread_mutex_unlock(&lock);
+	return relay;
+}
+
+int bastion_connect(const struct route *route, enum setback *setback, struct error *error)
+{
+	struct relay *relay = find_relay(route->jump, setback, error);
+	const char *jump = route->jump->login.host;
+	struct buf reason = { 0 };
+	int socket = -1;
+
+	if (!relay)
+		return -1;
+	enum forward_outcome outcome =
+		relay_forward(relay, route->far_host, route->far_port,
+	                      clock_after(route->settings.timeout), &socket, &reason);
+
+	if (outcome == FORWARD_FORBIDDEN) {
+		*setback = SETBACK_FINAL;
+		error_format(error, ERROR_UNREACHABLE, NO_LOC,
+		             "the jump host %s forbids forwarding to %s port %d", jump,
+		             route->far_host, route->far_port);
+		error_hint(error, "see AllowTcpForwarding and PermitOpen in its sshd_config");
+	} else if (outcome != FORWARD_OPEN) {
+		*setback = outcome == FORWARD_FAILED ? SETBACK_HUNG_UP : SETBACK_NETWORK;
+		error_format(error, ERROR_UNREACHABLE, NO_LOC,
+		             "cannot connect to %s port %d from the jump host %s: %s",
+		             route->far_host, route->far_port, jump, buf_c(&reason));
+	}
+	buf_free(&reason);
+	return socket;
+}

@@ -1,0 +1,57 @@
+#include "transport/ssh/gate.h"
+
+#include "base/clock.h"
+#include "base/table.h"
+
+#include <time.h>
+
+#define MOMENT_NS 100000000L
+#define SECOND_NS 1000000000L
+
+struct gate {
+	int inside;
+	int64_t last_left;
+	pthread_cond_t room;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table gates;
+
+void wait_a_moment(pthread_cond_t *condition, pthread_mutex_t *mutex)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_sec += (until.tv_nsec + MOMENT_NS) / SECOND_NS;
+	until.tv_nsec = (until.tv_nsec + MOMENT_NS) % SECOND_NS;
+	pthread_cond_timedwait(condition, mutex, &until);
+}
+
+struct gate *gate_enter(const char *name, int64_t patience)
+{
+	int64_t arrived = clock_ms();
+
+	pthread_mutex_lock(&lock);
+	struct gate *gate = table_get(&gates, str_c(name));
+
+	if (!gate) {
+		gate = xcalloc(1, sizeof(*gate));
+		pthread_cond_init(&gate->room, NULL);
+		table_put(&gates, str_c(name), gate);
+	}
+	while (gate->inside >= GATE_WIDTH && !cancel_requested() &&
+	       (clock_ms() - arrived < patience || clock_ms() - gate->last_left < patience))
+		wait_a_moment(&gate->room, &lock);
+	gate->inside++;
+	pthread_mutex_unlock(&lock);
+	return gate;
+}
+
+void gate_leave(struct gate *gate)
+{
+	pthread_mutex_lock(&lock);
+	gate->inside--;
+	gate->last_left = clock_ms();
+	pthread_cond_signal(&gate->room);
+	pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,313 @@
+#include "transport/ssh/host_key.h"
+
+#include "base/prompt.h"
+#include "base/table.h"
+#include "base/warning.h"
+#include "base/words.h"
+#include "transport/ssh/known_hosts.h"
+#include "transport/ssh/public_key.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#define SSH_PORT 22
+#define FINGERPRINT_LENGTH (sizeof("SHA256:") - 1 + 43)
+
+/* Decisions about new keys are made one at a time, and hold for the run even if no file does. */
+static pthread_mutex_t decision_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table accepted; /* a name's fingerprint */
+static struct table declined; /* by fingerprint */
+
+struct offer {
+	struct str blob;
+	const char *fingerprint;
+	const char *text; /* "TYPE FINGERPRINT" */
+};
+
+static bool find_known(struct host_key_check *check, const char *name, struct vec *found,
+                       struct error *error)
+{
+	const struct ssh_settings *settings = &check->route->settings;
+	const struct vec *lists[] = { settings->user_known_hosts, settings->global_known_hosts };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		VEC_EACH (const char, path, lists[i])
+			if (!known_hosts_find(&check->arena, path, name, found, error))
+				return false;
+	return true;
+}
+
+static bool is_of_type(struct str algorithm, struct str type)
+{
+	return str_eq(algorithm, type) ||
+	       (str_is(type, "ssh-rsa") && str_has_prefix(algorithm, "rsa-sha2-"));
+}
+
+static void add_algorithms(struct buf *list, const char *algorithms, struct str type, bool of_type)
+{
+	struct str rest = str_c(algorithms);
+
+	for (struct str algorithm; str_next_field(&rest, ',', &algorithm);)
+		if (is_of_type(algorithm, type) == of_type)
+			ssh_algorithms_add(list, algorithm);
+}
+
+static bool read_pins(struct host_key_check *check, struct buf *preferred, struct error *error)
+{
+	struct arena *arena = &check->arena;
+	struct str rest = str_c(check->route->login.host_key);
+
+	for (struct str line; str_next_line(&rest, &line);) {
+		struct str blob = blob_from_line(arena, line);
+		struct str fingerprint = str_trim_right(str_trim(line), "=");
+
+		if (blob.len > 0) {
+			vec_push(check->pins, blob_fingerprint(arena, blob));
+			add_algorithms(preferred, check->types, blob_type(blob), true);
+		} else if (str_has_prefix(fingerprint, "SHA256:") &&
+		           fingerprint.len == FINGERPRINT_LENGTH) {
+			vec_push(check->pins, arena_dup(arena, fingerprint));
+			check->pin_lacks_type = true;
+		} else if (str_trim(line).len > 0) {
+			error_format(error, ERROR_UNREACHABLE, NO_LOC,
+			             "the pinned host key (prov_host_key) cannot be read: '%.*s'",
+			             STR_FMT(str_slice(line, 0, 60)));
+			return error_hint(
+				error,
+				"give 'TYPE BASE64' as in a .pub file, or 'SHA256:FINGERPRINT'");
+		}
+	}
+	return true;
+}
+
+bool host_key_prepare(struct host_key_check *check, const struct route *route, struct error *error)
+{
+	const struct ssh_settings *settings = &route->settings;
+	struct arena *arena = &check->arena;
+
+	*check = (struct host_key_check){ .route = route,
+		                          .name = settings->host,
+		                          .types = settings->algorithms.host_keys };
+	check->known = arena_vec(arena);
+	check->pins = arena_vec(arena);
+	if (settings->host_key_alias)
+		check->name = settings->host_key_alias;
+	else if (settings->port != SSH_PORT)
+		check->name = arena_printf(arena, "[%s]:%d", settings->host, settings->port);
+
+	struct buf *preferred = arena_buf(arena);
+
+	if (!read_pins(check, preferred, error) ||
+	    !find_known(check, check->name, check->known, error))
+		return false;
+	VEC_EACH (const struct known_key, known, check->known)
+		if (known->kind == KNOWN_KEY && check->pins->len == 0)
+			add_algorithms(preferred, check->types, blob_type(known->blob), true);
+	add_algorithms(preferred, check->types, STR(""), false);
+	if (!settings->algorithms.host_keys_ordered)
+		check->types = buf_c(preferred);
+	return true;
+}
+
+void host_key_finish(struct host_key_check *check)
+{
+	arena_free(&check->arena);
+}
+
+/* With an empty `blob`, any of that kind. */
+static const struct known_key *find(const struct vec *keys, enum known_kind kind, struct str blob)
+{
+	VEC_EACH (const struct known_key, known, keys)
+		if (known->kind == kind && (blob.len == 0 || str_eq(known->blob, blob)))
+			return known;
+	return NULL;
+}
+
+static bool refuse_revoked(const struct host_key_check *check, const struct vec *keys,
+                           const struct offer *offer, struct error *error)
+{
+	const struct known_key *revoked = find(keys, KNOWN_REVOKED, offer->blob);
+
+	return !revoked || error_of(error, ERROR_UNREACHABLE, NO_LOC,
+	                            "the host key of %s is revoked in %s:%u: %s", check->name,
+	                            revoked->loc.file, revoked->loc.line, offer->text);
+}
+
+static bool verify_pinned(const struct host_key_check *check, const struct offer *offer,
+                          struct error *error)
+{
+	VEC_EACH (const char, pin, check->pins)
+		if (strcmp(pin, offer->fingerprint) == 0)
+			return true;
+	return error_of(error, ERROR_UNREACHABLE, NO_LOC,
+	                "the host key of %s does not match the pinned one (prov_host_key): "
+	                "expected %s, but it is %s",
+	                check->name, (const char *)check->pins->items[0], offer->text);
+}
+
+/* `old` is NULL if the earlier key was seen in this run. */
+static bool verify_changed(struct host_key_check *check, const struct known_key *old,
+                           const struct offer *offer, struct error *error)
+{
+	struct arena *arena = &check->arena;
+
+	error_format(error, ERROR_UNREACHABLE, NO_LOC,
+	             "the host key of %s has changed: it is now %s, unlike %s", check->name,
+	             offer->text,
+	             old ? arena_printf(arena, "the one in %s:%u", old->loc.file, old->loc.line)
+	                 : "earlier in this run");
+	if (old)
+		error_hint(error,
+		           "someone may be intercepting the connection; if the host was rebuilt, "
+		           "run: ssh-keygen -f %s -R %s",
+		           words_quoted(arena, old->loc.file), words_quoted(arena, check->name));
+	check->doubted = check->route->settings.host_key_policy == HOST_KEY_UNCHECKED;
+	if (check->doubted)
+		warn_error(error);
+	return check->doubted;
+}
+
+static bool refuse_unknown(const struct host_key_check *check, const struct offer *offer,
+                           struct error *error)
+{
+	error_format(
+		error, ERROR_UNREACHABLE, NO_LOC, "the host key of %s is unknown: %s%s",
+		check->name, offer->text,
+		find(check->known, KNOWN_AUTHORITY, STR(""))
+			? " (prov cannot check host certificates, so @cert-authority does not help)"
+			: "");
+	if (check->route->is_jump)
+		return error_hint(error,
+		                  "add it to known_hosts, or accept new keys with "
+		                  "-o StrictHostKeyChecking=accept-new in ansible_ssh_common_args");
+	return error_hint(error,
+	                  "pin it in the inventory with prov_host_key=%s, accept new keys with "
+	                  "-o StrictHostKeyChecking=accept-new in ansible_ssh_common_args, or turn "
+	                  "checking off with host_key_checking=False in ansible.cfg",
+	                  offer->fingerprint);
+}
+
+static bool ask(struct host_key_check *check, const struct offer *offer, struct error *error)
+{
+	struct buf *answer = arena_buf(&check->arena);
+	const char *question = arena_printf(
+		&check->arena, "The host key of %s is unknown: %s\nTrust it (yes/no/fingerprint)? ",
+		check->name, offer->text);
+
+	while (!table_get(&declined, str_c(offer->fingerprint))) {
+		buf_truncate(answer, 0);
+		if (!prompt_ask(question, true, answer, error))
+			break;
+		struct str word = str_trim(buf_str(answer));
+
+		if (str_is_nocase(word, "yes") || str_is(word, offer->fingerprint))
+			return true;
+		if (word.len == 0 || str_is_nocase(word, "no") || str_is_nocase(word, "n"))
+			table_put(&declined, str_c(offer->fingerprint), "");
+		question = "Please type yes, no or the fingerprint: ";
+	}
+	return refuse_unknown(check, offer, error);
+}
+
+static void record(const struct host_key_check *check, const struct offer *offer)
+{
+	const struct ssh_settings *settings = &check->route->settings;
+	const char *path =
+		settings->user_known_hosts->len > 0 ? settings->user_known_hosts->items[0] : NULL;
+	struct error error;
+
+	if (!path || strcmp(path, "/dev/null") == 0 ||
+	    known_hosts_add(path, check->name, offer->blob, settings->hash_known_hosts, &error))
+		return;
+	error_prefix(&error, "new host keys are not remembered");
+	warn_error(&error);
+}
+
+static bool decide_new(struct host_key_check *check, const struct offer *offer, struct error *error)
+{
+	const struct ssh_settings *settings = &check->route->settings;
+	enum host_key_policy policy = settings->host_key_policy;
+
+	if (policy == HOST_KEY_UNCHECKED) {
+		record(check, offer);
+		return true;
+	}
+	if (policy == HOST_KEY_STRICT ||
+	    (policy == HOST_KEY_ASK && (settings->batch || !prompt_possible())))
+		return refuse_unknown(check, offer, error);
+
+	/* Private networks behind different jump hosts may use the same addresses. */
+	const struct route *jump = check->route->jump;
+	const char *place =
+		arena_printf(&check->arena, "%s\n%s", check->name, jump ? jump->name : "");
+	const char *earlier = table_get(&accepted, str_c(place));
+
+	if (earlier && strcmp(earlier, offer->fingerprint) != 0)
+		return verify_changed(check, NULL, offer, error);
+	if (!earlier && policy == HOST_KEY_ASK && !ask(check, offer, error))
+		return false;
+	if (!earlier)
+		table_put(&accepted, str_c(place), xstrdup(offer->fingerprint));
+	record(check, offer);
+	return true;
+}
+
+static struct str server_blob(struct arena *arena, ssh_session ssh)
+{
+	ssh_key key = NULL;
+
+	ssh_get_server_publickey(ssh, &key);
+	struct str blob = blob_from_key(arena, key);
+
+	ssh_key_free(key);
+	return blob;
+}
+
+bool host_key_verify(struct host_key_check *check, ssh_session ssh, struct error *error)
+{
+	const struct ssh_settings *settings = &check->route->settings;
+	struct arena *arena = &check->arena;
+	struct offer offer = { server_blob(arena, ssh) };
+	struct vec *portless = arena_vec(arena);
+
+	if (offer.blob.len == 0)
+		return error_of(error, ERROR_UNREACHABLE, NO_LOC, "%s showed no host key",
+		                check->name);
+	offer.fingerprint = blob_fingerprint(arena, offer.blob);
+	offer.text =
+		arena_printf(arena, "%.*s %s", STR_FMT(blob_type(offer.blob)), offer.fingerprint);
+	if (!refuse_revoked(check, check->known, &offer, error))
+		return false;
+	if (check->pins->len > 0)
+		return verify_pinned(check, &offer, error);
+	if (find(check->known, KNOWN_KEY, offer.blob))
+		return true;
+	const struct known_key *old = find(check->known, KNOWN_KEY, STR(""));
+
+	if (old)
+		return verify_changed(check, old, &offer, error);
+	/* As with ssh, the host's entry for the usual port may vouch for another. */
+	if (check->name[0] == '[' && (!find_known(check, settings->host, portless, error) ||
+	                              !refuse_revoked(check, portless, &offer, error)))
+		return false;
+	if (find(portless, KNOWN_KEY, offer.blob))
+		return true;
+	pthread_mutex_lock(&decision_lock);
+	bool ok = decide_new(check, &offer, error);
+
+	pthread_mutex_unlock(&decision_lock);
+	return ok;
+}
+
+bool host_key_drop_type(struct host_key_check *check, ssh_session ssh)
+{
+	struct buf *rest = arena_buf(&check->arena);
+
+	if (!check->pin_lacks_type)
+		return false;
+	add_algorithms(rest, check->types, blob_type(server_blob(&check->arena, ssh)), false);
+	bool fewer = rest->len < strlen(check->types);
+
+	check->types = buf_c(rest);
+	return fewer && rest->len > 0;
+}

@@ -1,0 +1,155 @@
+#include "transport/ssh/known_hosts.h"
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/warning.h"
+#include "transport/config/pattern.h"
+#include "transport/ssh/public_key.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define HASHED_PREFIX "|1|"
+
+static void add_hash(struct buf *out, struct str salt, const char *name)
+{
+	unsigned char hash[SHA_DIGEST_LENGTH] = { 0 };
+
+	HMAC(EVP_sha1(), salt.ptr, (int)salt.len, (const unsigned char *)name, strlen(name), hash,
+	     NULL);
+	base64_encode(out, (struct str){ (const char *)hash, sizeof(hash) });
+}
+
+static bool names_host(struct str hosts, const char *name)
+{
+	struct buf salt = { 0 }, hash = { 0 };
+	struct str encoded_salt, wanted;
+
+	if (!str_take_prefix(&hosts, HASHED_PREFIX))
+		return ssh_pattern_list(hosts, str_c(name), ANY_CASE) == PATTERN_MATCHES;
+	if (str_split(hosts, '|', &encoded_salt, &wanted) && base64_decode(&salt, encoded_salt) &&
+	    salt.len > 0)
+		add_hash(&hash, buf_str(&salt), name);
+	bool matches = hash.len > 0 && str_eq(buf_str(&hash), wanted);
+
+	buf_free(&salt);
+	buf_free(&hash);
+	return matches;
+}
+
+static void find_in_line(struct arena *arena, struct str line, struct loc loc, const char *name,
+                         struct vec *found)
+{
+	struct str hosts, marker = { 0 };
+
+	if (!str_next_word(&line, &hosts) || hosts.ptr[0] == '#')
+		return;
+	if (hosts.ptr[0] == '@') {
+		marker = hosts;
+		str_next_word(&line, &hosts);
+	}
+	if (!names_host(hosts, name))
+		return;
+	struct known_key *known = ARENA_NEW(arena, struct known_key);
+
+	*known = (struct known_key){ KNOWN_KEY, blob_from_line(arena, line), loc };
+	if (str_is(marker, "@revoked"))
+		known->kind = KNOWN_REVOKED;
+	else if (str_is(marker, "@cert-authority"))
+		known->kind = KNOWN_AUTHORITY;
+	if (known->blob.len > 0 && (marker.len == 0 || known->kind != KNOWN_KEY))
+		vec_push(found, known);
+	else
+		warn_at(loc, "this line of known_hosts cannot be read, and is skipped");
+}
+
+static void find_in_text(struct arena *arena, struct str text, const char *path, const char *name,
+                         struct vec *found)
+{
+	struct loc loc = { .file = loc_file(path) };
+	struct str rest = str_skip_bom(text);
+
+	for (struct str line; str_next_line(&rest, &line);) {
+		loc.line++;
+		find_in_line(arena, line, loc, name, found);
+	}
+}
+
+bool known_hosts_find(struct arena *arena, const char *path, const char *name, struct vec *found,
+                      struct error *error)
+{
+	struct buf text = { 0 };
+
+	if (!file_is_regular(path))
+		return true;
+	bool ok = file_read(path, &text, error);
+
+	if (ok)
+		find_in_text(arena, buf_str(&text), path, name, found);
+	buf_free(&text);
+	return ok;
+}
+
+static void add_line(struct buf *line, const char *name, struct str blob, bool hashed)
+{
+	char bytes[SHA_DIGEST_LENGTH];
+	struct str salt = { bytes, sizeof(bytes) };
+
+	if (hashed) {
+		random_fill(bytes, sizeof(bytes));
+		buf_add_c(line, HASHED_PREFIX);
+		base64_encode(line, salt);
+		buf_add_char(line, '|');
+		add_hash(line, salt, name);
+	} else {
+		buf_add_c(line, name);
+	}
+	buf_printf(line, " %.*s ", STR_FMT(blob_type(blob)));
+	base64_encode(line, blob);
+	buf_add_char(line, '\n');
+}
+
+static bool append(struct arena *arena, int fd, const char *path, const char *name, struct str blob,
+                   bool hashed, struct error *error)
+{
+	struct buf *text = arena_buf(arena), *line = arena_buf(arena);
+	struct vec *found = arena_vec(arena);
+
+	flock(fd, LOCK_EX);
+	if (!file_read_fd(fd, path, text, error))
+		return false;
+	find_in_text(arena, buf_str(text), path, name, found);
+	VEC_EACH (const struct known_key, known, found)
+		if (str_eq(known->blob, blob))
+			return true;
+	if (text->len > 0 && !str_has_suffix(buf_str(text), "\n"))
+		buf_add_char(line, '\n');
+	add_line(line, name, blob, hashed);
+	return file_write_fd(fd, buf_str(line)) ||
+	       error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool known_hosts_add(const char *path, const char *name, struct str blob, bool hashed,
+                     struct error *error)
+{
+	struct arena arena = { 0 };
+	bool ok = file_make_directories(path_dirname(&arena, path_absolute(&arena, path)), 0700,
+	                                error);
+	int fd = ok ? open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644) : -1;
+
+	if (fd >= 0) {
+		ok = append(&arena, fd, path, name, blob, hashed, error);
+		flock(fd, LOCK_UN);
+		close(fd);
+	} else if (ok) {
+		ok = error_set(error, "cannot write %s: %s", path, strerror(errno));
+	}
+	arena_free(&arena);
+	return ok;
+}

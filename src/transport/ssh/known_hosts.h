@@ -1,0 +1,24 @@
+/* OpenSSH's known_hosts files. A host's `name` is "HOST", or "[HOST]:PORT" for another port. */
+#ifndef PROV_TRANSPORT_SSH_KNOWN_HOSTS_H
+#define PROV_TRANSPORT_SSH_KNOWN_HOSTS_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+enum known_kind { KNOWN_KEY, KNOWN_REVOKED, KNOWN_AUTHORITY };
+
+struct known_key {
+	enum known_kind kind;
+	struct str blob;
+	struct loc loc;
+};
+
+/* Appends a `struct known_key` for each line about the host. A missing file has none. */
+bool known_hosts_find(struct arena *arena, const char *path, const char *name, struct vec *found,
+                      struct error *error);
+
+/* Appends a line, unless another writer has just done that. */
+bool known_hosts_add(const char *path, const char *name, struct str blob, bool hashed,
+                     struct error *error);
+
+#endif

@@ -1,0 +1,173 @@
+#include "transport/ssh/login.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/warning.h"
+#include "transport/backend.h"
+#include "transport/socket.h"
+#include "transport/ssh/auth.h"
+#include "transport/ssh/bastion.h"
+#include "transport/ssh/gate.h"
+#include "transport/ssh/host_key.h"
+
+#include <stdlib.h>
+
+/* When no login to an address ends for this long, the host is likely dead, and all may try. */
+#define GATE_PATIENCE_MS 2000
+#define HANG_UP_RETRIES 4
+#define FIRST_PAUSE_MS 100
+#define LONGEST_PAUSE_MS 1000
+/* Servers count failed logins against the caller. */
+#define LONGEST_PAUSE_AFTER_REFUSAL_MS 4000
+
+static struct session *reach(const struct route *route, enum setback *setback, struct error *error)
+{
+	const struct ssh_settings *settings = &route->settings;
+	struct endpoint endpoint = { settings->host, settings->port, settings->address_family,
+		                     settings->bind_address, settings->tcp_keepalive };
+	struct proxy *proxy = NULL;
+	int socket = -1;
+
+	*setback = SETBACK_NETWORK;
+	if (route->jump)
+		socket = bastion_connect(route, setback, error);
+	else if (route->command)
+		proxy = proxy_start(route->command, &socket, error);
+	else
+		socket = socket_connect(&endpoint, clock_after(settings->timeout), error);
+	return socket < 0 ? NULL : session_new(socket, proxy, settings->address);
+}
+
+static struct session *greet(const struct route *route, struct host_key_check *check,
+                             enum setback *setback, struct error *error)
+{
+	struct session *session = reach(route, setback, error);
+	int64_t deadline = clock_after(route->settings.timeout);
+
+	if (!session || session_handshake(session, &route->settings, check->types, deadline, error))
+		return session;
+	if (error->kind != ERROR_UNREACHABLE || session_is_mismatched(session))
+		*setback = SETBACK_FINAL;
+	else if (clock_until(deadline) > 0 && !route->command)
+		*setback = SETBACK_HUNG_UP;
+	session_free(session);
+	return NULL;
+}
+
+/* A fingerprint does not say which of the host's keys it is of, so each type gets its turn. */
+static struct session *reach_trusted(const struct route *route, struct host_key_check *check,
+                                     enum setback *setback, struct error *error)
+{
+	struct session *session = greet(route, check, setback, error);
+	struct error later;
+
+	if (!session || host_key_verify(check, session->ssh, error))
+		return session;
+	*setback = SETBACK_FINAL;
+	while (session && host_key_drop_type(check, session->ssh)) {
+		session_free(session);
+		session = greet(route, check, &(enum setback){ 0 }, &later);
+		if (session && host_key_verify(check, session->ssh, &later))
+			return session;
+	}
+	session_free(session);
+	return NULL;
+}
+
+static struct session *log_in(const struct route *route, enum setback *setback, struct error *error)
+{
+	struct host_key_check check;
+	struct session *session = NULL;
+
+	*setback = SETBACK_FINAL;
+	if (host_key_prepare(&check, route, error))
+		session = reach_trusted(route, &check, setback, error);
+	if (session && authenticate(session, route, !check.doubted, error)) {
+		session_settle(session, &route->settings,
+		               check.doubted || route->is_jump ? NULL
+		                                               : route->settings.forwarded_agent);
+	} else if (session) {
+		*setback = error->kind == ERROR_UNREACHABLE ? SETBACK_REFUSED : SETBACK_FINAL;
+		session_free(session);
+		session = NULL;
+	}
+	host_key_finish(&check);
+	return session;
+}
+
+/* Commands share one gate, since they mostly lead to one place. */
+static struct gate *wait_for_turn(const struct route *route)
+{
+	if (route->command)
+		return gate_enter("", NO_DEADLINE);
+	char *name =
+		xasprintf("%s\n%s", route->settings.address, route->jump ? route->jump->name : "");
+	struct gate *gate = gate_enter(name, GATE_PATIENCE_MS);
+
+	free(name);
+	return gate;
+}
+
+/* Doubles with each round, and is spread so that hosts do not return together. */
+static bool pause_before(int round, int64_t longest, int64_t deadline)
+{
+	int64_t pause =
+		clock_earlier((int64_t)FIRST_PAUSE_MS << (round < 16 ? round : 16), longest);
+	uint8_t share;
+
+	random_fill(&share, sizeof(share));
+	pause -= pause * share / 1024;
+	return clock_sleep(clock_earlier(pause, deadline - clock_ms()));
+}
+
+struct session *login_attempt(const struct route *route, enum setback *setback, struct error *error)
+{
+	for (int round = 0;; round++) {
+		struct gate *gate = wait_for_turn(route);
+		struct session *session = cancel_requested() ? NULL : log_in(route, setback, error);
+
+		gate_leave(gate);
+		if (session)
+			return session;
+		if (!cancel_requested() && *setback == SETBACK_HUNG_UP && round < HANG_UP_RETRIES &&
+		    pause_before(round, LONGEST_PAUSE_MS, NO_DEADLINE))
+			continue;
+		if (cancel_requested()) {
+			*setback = SETBACK_FINAL;
+			transport_cancelled(error);
+		}
+		if (*setback == SETBACK_HUNG_UP)
+			*setback = SETBACK_NETWORK;
+		return NULL;
+	}
+}
+
+struct session *login_persist(const struct route *route, struct error *error)
+{
+	int wait = route->login.wait;
+	int64_t deadline = clock_after(wait);
+	enum setback setback;
+
+	for (int round = 0;; round++) {
+		struct session *session = login_attempt(route, &setback, error);
+
+		if (session || setback == SETBACK_FINAL)
+			return session;
+		bool waiting = clock_until(deadline) > 0;
+		bool refused = setback == SETBACK_REFUSED;
+
+		if (!waiting && (refused || round + 1 >= route->settings.attempts))
+			break;
+		if (waiting)
+			warn_at(NO_LOC, "waiting up to %d s for a login: %s", wait, error->message);
+		if (!pause_before(round + 1,
+		                  refused ? LONGEST_PAUSE_AFTER_REFUSAL_MS : LONGEST_PAUSE_MS,
+		                  waiting ? deadline : NO_DEADLINE)) {
+			transport_cancelled(error);
+			return NULL;
+		}
+	}
+	if (wait > 0)
+		error_prefix(error, "gave up after %d s", wait);
+	return NULL;
+}

@@ -1,0 +1,21 @@
+/* From a route to a session that is logged in. */
+#ifndef PROV_TRANSPORT_SSH_LOGIN_H
+#define PROV_TRANSPORT_SSH_LOGIN_H
+
+#include "transport/ssh/route.h"
+#include "transport/ssh/session.h"
+
+/* Why a login failed, by what might cure it. */
+enum setback {
+	SETBACK_FINAL,   /* nothing: a host key, a setting, an interruption */
+	SETBACK_NETWORK, /* a host or a server that is not there yet */
+	SETBACK_HUNG_UP, /* before the keys were exchanged, as a crowded sshd does */
+	SETBACK_REFUSED, /* a user or a key that is not there yet */
+};
+
+struct session *login_attempt(const struct route *route, enum setback *setback,
+                              struct error *error);
+/* Attempts it as often as the route's `attempts` and `wait` allow. */
+struct session *login_persist(const struct route *route, struct error *error);
+
+#endif

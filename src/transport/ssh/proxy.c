@@ -1,0 +1,73 @@
+#include "transport/ssh/proxy.h"
+
+#include "transport/child.h"
+#include "transport/remark.h"
+#include "transport/socket.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct proxy {
+	pid_t child;
+	int complaints; /* a file, which unlike a pipe needs nobody to drain it */
+};
+
+struct proxy *proxy_start(const char *command, int *socket, struct error *error)
+{
+	struct proxy *proxy = xcalloc(1, sizeof(*proxy));
+	int ends[2] = { -1, -1 };
+
+	proxy->complaints = memfd_create("proxy", MFD_CLOEXEC);
+	if (proxy->complaints < 0) {
+		error_format(error, ERROR_GENERAL, NO_LOC, "cannot start ProxyCommand: %s",
+		             strerror(errno));
+	} else if (socket_pair(ends, error)) {
+		socket_set_blocking(ends[1], true);
+		proxy->child =
+			child_start(command, (int[]){ ends[1], ends[1], proxy->complaints }, error);
+	}
+	close_fd(&ends[1]);
+	if (proxy->child > 0) {
+		*socket = ends[0];
+		return proxy;
+	}
+	close_fd(&ends[0]);
+	proxy_stop(proxy);
+	return NULL;
+}
+
+void proxy_add_complaint(const struct proxy *proxy, struct buf *text)
+{
+	char said[REMARK_MAX_SIZE];
+	struct stat status;
+
+	if (!proxy || fstat(proxy->complaints, &status) < 0)
+		return;
+	off_t from = status.st_size > REMARK_MAX_SIZE ? status.st_size - REMARK_MAX_SIZE : 0;
+	ssize_t size = pread(proxy->complaints, said, sizeof(said), from);
+
+	if (size <= 0) {
+		buf_add_c(text, " (through ProxyCommand)");
+		return;
+	}
+	buf_add_c(text, "; ProxyCommand said:");
+	remark_add(text, (struct str){ said, (size_t)size });
+}
+
+void proxy_stop(struct proxy *proxy)
+{
+	if (!proxy)
+		return;
+	if (proxy->child > 0) {
+		kill(-proxy->child, SIGHUP);
+		kill(-proxy->child, SIGCONT);
+		child_forget(proxy->child);
+	}
+	close_fd(&proxy->complaints);
+	free(proxy);
+}

@@ -1,0 +1,144 @@
+#include "transport/ssh/route.h"
+
+#include "base/words.h"
+#include "transport/config/jump.h"
+
+#include <string.h>
+
+/* What a jump host takes over from the host behind it. */
+enum kinship {
+	KIN_NONE, /* it has a login of its own */
+	KIN_SSH,  /* ssh would pass on nothing, so only what cannot weaken a known key's check */
+	KIN_COMMAND_LINE, /* --jump: the run's options are for both */
+};
+
+struct planner {
+	struct arena *arena;
+	int jumps;
+	struct error *error;
+};
+
+static struct route *plan(struct planner *planner, const struct login *login,
+                          const struct route *behind, enum kinship kinship);
+
+static void inherit(struct route *route, const struct route *behind, enum kinship kinship)
+{
+	struct ssh_settings *own = &route->settings;
+	const struct ssh_settings *theirs = &behind->settings;
+
+	route->login.private_key = behind->login.private_key;
+	route->login.certificate = behind->login.certificate;
+	route->login.passphrase = behind->login.passphrase;
+	vec_extend(own->identity_files, theirs->identity_files);
+	vec_extend(own->certificate_files, theirs->certificate_files);
+	own->batch |= theirs->batch;
+
+	if (kinship == KIN_COMMAND_LINE && theirs->known_hosts_source == FROM_RUN) {
+		vec_extend(own->global_known_hosts, own->user_known_hosts);
+		own->user_known_hosts = theirs->user_known_hosts;
+		own->known_hosts_source = FROM_RUN;
+	} else {
+		vec_extend(own->global_known_hosts, theirs->user_known_hosts);
+	}
+	vec_extend(own->global_known_hosts, theirs->global_known_hosts);
+	if (own->host_key_policy_source != FROM_DEFAULT ||
+	    theirs->host_key_policy_source != FROM_RUN)
+		return;
+	own->host_key_policy = theirs->host_key_policy;
+	own->host_key_policy_source = FROM_RUN;
+	if (kinship == KIN_SSH && own->host_key_policy == HOST_KEY_UNCHECKED)
+		own->host_key_policy = HOST_KEY_ACCEPT_NEW;
+}
+
+static bool plan_chain(struct planner *planner, struct route *route, const char *chain,
+                       enum kinship kinship)
+{
+	struct arena *arena = planner->arena;
+	const char *comma = strrchr(chain, ','), *file = route->settings.config_file;
+	struct login hop = {
+		.timeout = route->login.timeout,
+		.jump = comma ? arena_dup(arena, (struct str){ chain, (size_t)(comma - chain) })
+		              : NULL,
+		.ssh_args = file ? arena_printf(arena, "-F %s", words_quoted(arena, file)) : NULL,
+	};
+
+	if (comma == chain || !ssh_destination_parse(arena, str_c(comma ? comma + 1 : chain), &hop))
+		return error_set(planner->error,
+		                 "'%s' is not a jump host: write [USER@]HOST[:PORT]", chain);
+	route->jump = plan(planner, &hop, route, kinship);
+	return route->jump;
+}
+
+/* A plain `ssh -W` is a jump. If it asks for more than prov can do, ssh itself is run. */
+static bool plan_command(struct planner *planner, struct route *route)
+{
+	const char *command = route->settings.proxy_command;
+	struct login hop = { .timeout = route->login.timeout }, far = { 0 };
+
+	if (ssh_command_is_jump(planner->arena, command, &hop, &far)) {
+		route->jump = plan(planner, &hop, route, KIN_SSH);
+		route->far_host = far.host;
+		route->far_port = far.port;
+		if (route->jump || planner->error->kind != ERROR_UNSUPPORTED)
+			return route->jump;
+	}
+	route->command = command;
+	return true;
+}
+
+static bool plan_proxy(struct planner *planner, struct route *route, enum kinship kinship)
+{
+	const struct login *login = &route->login;
+	const struct ssh_settings *settings = &route->settings;
+	bool ok = true;
+
+	route->far_host = settings->host;
+	route->far_port = settings->port;
+	if (login->jump_login)
+		return (route->jump = plan(planner, login->jump_login, route, KIN_NONE));
+	if (login->jump && *login->jump)
+		return plan_chain(planner, route, login->jump,
+		                  kinship == KIN_NONE ? KIN_COMMAND_LINE : kinship);
+	if (settings->proxy_jump)
+		ok = plan_chain(planner, route, settings->proxy_jump, KIN_SSH);
+	else if (settings->proxy_command)
+		ok = plan_command(planner, route);
+	return ok || error_place(planner->error, settings->proxy_loc);
+}
+
+static const char *name_of(struct arena *arena, const struct route *route)
+{
+	return arena_printf(arena, "%s@%s\n%.*s\n%.*s\n%s", route->settings.user,
+	                    route->settings.address, STR_FMT(str_c(route->login.host_key)),
+	                    STR_FMT(str_c(route->command)), route->jump ? route->jump->name : "");
+}
+
+static struct route *plan(struct planner *planner, const struct login *login,
+                          const struct route *behind, enum kinship kinship)
+{
+	struct route *route = ARENA_NEW(planner->arena, struct route);
+
+	if (behind && ++planner->jumps > ROUTE_MAX_JUMPS) {
+		error_format(planner->error, ERROR_GENERAL, NO_LOC,
+		             "more than %d jump hosts in a row, the last being %s", ROUTE_MAX_JUMPS,
+		             login->host);
+		error_hint(planner->error,
+		           "if it is behind itself, give it `ProxyJump none` in ssh_config");
+		return NULL;
+	}
+	route->login = *login;
+	route->is_jump = behind;
+	if (!ssh_settings_resolve(planner->arena, login, &route->settings, planner->error))
+		return NULL;
+	if (kinship != KIN_NONE)
+		inherit(route, behind, kinship);
+	if (!plan_proxy(planner, route, kinship))
+		return NULL;
+	route->name = name_of(planner->arena, route);
+	return route;
+}
+
+const struct route *route_plan(struct arena *arena, const struct login *login, struct error *error)
+{
+	return plan(&(struct planner){ arena, 0, error }, login, NULL, KIN_NONE);
+}
