@@ -76,6 +76,9 @@ static const char *likely_remedy(const struct loader *loader, yaml_mark_t mark)
 	if (str_contains(str_slice(line, 0, indent), "\t") || str_contains(problem, "tab") ||
 	    str_has_prefix(str_from(line, mark.column), "\t"))
 		return "YAML allows no tab here: use spaces";
+	if (str_contains(line, "\xC2\xA0") ||
+	    (mark.line > 0 && str_contains(source_line(loader, mark.line - 1), ":\xC2\xA0")))
+		return "there is a no-break space here or just above: use a plain one";
 	if (str_contains(line, ": {{") || str_contains(line, "- {{"))
 		return QUOTE_HINT;
 	if (str_contains(problem, "mapping values"))
