@@ -18,4 +18,7 @@ struct value *yaml_parse_all(struct str text, const char *file, bool trusted, st
 /* What this text means unquoted: a new null, bool, number or date, or NULL if it is a string. */
 struct value *yaml_resolve_scalar(struct str text);
 
+/* Appends a document in block style, with sorted keys. Vault text stays encrypted. */
+void yaml_write(struct buf *buf, const struct value *value);
+
 #endif

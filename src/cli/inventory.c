@@ -3,11 +3,10 @@
 #include "base/json.h"
 #include "base/secret.h"
 #include "base/warning.h"
+#include "base/yaml.h"
 #include "cli/project_flags.h"
 #include "load/inventory/export.h"
 #include "report/report.h"
-
-#include <string.h>
 
 static const struct flag flags[] = {
 	{ "list", 0, NULL, "print every group and host, as an inventory script would" },
@@ -121,8 +120,12 @@ static bool add_data(struct printing *printing, const struct export_options *opt
 		return false;
 	printing->marks_untrusted = !host && !printing->as_yaml;
 	shown = printable(printing, data);
-	json_write(out, shown, &style);
-	buf_add_char(out, '\n');
+	if (printing->as_yaml) {
+		yaml_write(out, shown);
+	} else {
+		json_write(out, shown, &style);
+		buf_add_char(out, '\n');
+	}
 	value_release(shown);
 	value_release(data);
 	return true;

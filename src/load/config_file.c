@@ -119,14 +119,14 @@ static bool read_entry(struct lines *lines, struct str section, struct value *en
 		error_format(error, ERROR_SYNTAX, loc, "this setting is outside any section");
 		return error_hint(error, "begin the file with [defaults]");
 	}
-	key = qualified_key(section, str_trim(str_slice(text, 0, end)), loc);
+	key = qualified_key(section, lines_trim(str_slice(text, 0, end)), loc);
 	earlier = map_find(entries, value_str(key));
 	if (earlier) {
 		value_release(key);
 		return error_syntax(error, loc, "this key is already set on line %u",
 		                    earlier->key->loc.line);
 	}
-	map_set_key(entries, key, take_value(lines, str_trim_left(str_from(text, end + 1), " \t")));
+	map_set_key(entries, key, take_value(lines, lines_trim(str_from(text, end + 1))));
 	return true;
 }
 

@@ -12,8 +12,7 @@ bool lines_begin(struct lines *lines, struct str content, const char *file, stru
 	return error_hint(error, "save it as UTF-8");
 }
 
-/* Editors and web pages leave no-break spaces, which Python trims as well. */
-static struct str trim(struct str line)
+struct str lines_trim(struct str line)
 {
 	static const char no_break_space[] = "\xC2\xA0";
 
@@ -31,7 +30,7 @@ bool lines_next(struct lines *lines)
 
 	while (utf8_next_line(&lines->rest, &line)) {
 		lines->start.line++;
-		lines->text = trim(line);
+		lines->text = lines_trim(line);
 		if (lines->text.len > 0 && lines->text.ptr[0] != '#' && lines->text.ptr[0] != ';') {
 			lines->indent = (size_t)(lines->text.ptr - line.ptr);
 			return true;

@@ -11,6 +11,9 @@ struct lines {
 	struct str rest;
 };
 
+/* str_trim(), and of the no-break spaces that web pages leave, which Python trims as well. */
+struct str lines_trim(struct str line);
+
 /* False for a file that is not text. */
 bool lines_begin(struct lines *lines, struct str content, const char *file, struct error *error);
 /* Moves to the next line that is neither blank nor a comment. False at the end. */

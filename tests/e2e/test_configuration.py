@@ -16,7 +16,7 @@ def test_a_flag_overrides_a_variable_which_overrides_the_file(project):
         project.write(f"conf/{name}", f"from_{name}\n")
     project.write(project.home / ".ansible.cfg", f"[defaults]\ninventory = {project.path}/conf/home\n")
     assert hosts(project) == ["from_home"]
-    project.write("conf/ansible.cfg", "\ufeff[defaults]\r\nInventory: file ; beside this file\r\n")
+    project.write("conf/ansible.cfg", "\ufeff[defaults]\r\nInventory:\xa0file ; beside this file\r\n")
     project.env["ANSIBLE_CONFIG"] = "conf"
     assert hosts(project) == ["from_file"]
     project.env["ANSIBLE_INVENTORY"] = "conf/variable,conf/file"
@@ -51,9 +51,11 @@ def test_a_mistake_is_named_with_its_line(project, text, line, cause):
 
 def test_settings_of_the_inventory(project):
     project.write("hosts", "[a-b]\nh1 m=\"{'x': 1}\"\n[a-b:vars]\nm={'y': 2}\n")
-    project.write("ansible.cfg", "[defaults]\ninventory = hosts\nhash_behaviour = merge\nforce_valid_group_names = always\n"
+    project.write("ansible.cfg", "[defaults]\ninventory = hosts\nhash_behaviour = merge\n"
+                                 "force_valid_group_names = always\n"
                                  "[inventory]\nhost_pattern_mismatch = error\nany_unparsed_is_failed = yes\n")
-    assert "@a_b:\n  |--h1\n  |  |--{m = {'y': 2, 'x': 1}}" in project.run("inventory", "--graph", "a_b", "--vars").stdout
+    graph = project.run("inventory", "--graph", "a_b", "--vars").stdout
+    assert graph.startswith("@a_b:\n  |--h1\n  |  |--{m = {'y': 2, 'x': 1}}")
     project.run("inventory", "--list", "-l", "h1,nobody", status=1)
     project.run("inventory", "--list", "-i", "hosts", "-i", "missing", status=1)
 

@@ -1,6 +1,7 @@
 """Inventory sources, patterns and variables, seen through `prov inventory`."""
 
 import json
+import re
 
 import pytest
 
@@ -26,8 +27,8 @@ def test_ini_values_are_python_literals_or_text(project):
         "[1, 'x', (2, 3),]": [1, "x", [2, 3]], "{'a': {'b': None}}": {"a": {"b": None}}, "1 # note": 1,
         "'a' \"b\"": "ab", r"'a\tb\x41\d'": "a\tbA\\d", r"r'a\n'": r"a\n", "'''it's'''": "it's",
     }
-    texts = ["true", "yes", "0644", "1.2.3", "10.0.0.0/8", "1e", "1_", "0x", "--1", "Trueish", "a # b", "[a, b]", "'open",
-             "{{ 1 }}", "{{ 'a' }}", "{'a'", "2020-01-01", "1,,2", "-", ".", "", "deadbeef", "[" * 500]
+    texts = ["true", "yes", "0644", "1.2.3", "10.0.0.0/8", "1e", "1_", "0x", "--1", "Trueish", "a # b", "[a, b]",
+             "'open", "{{ 1 }}", "{{ 'a' }}", "{'a'", "2020-01-01", "1,,2", "-", ".", "", "deadbeef", "[" * 500]
     values |= {text: text for text in texts}
     project.write("hosts", "h1\n[all:vars]\n" + "".join(f"v{i} = {text}\n" for i, text in enumerate(values)))
     found = variables(project, "h1")
@@ -60,6 +61,7 @@ def test_ports_and_addresses(project):
     ("hosts", "w1\n".encode("utf-16"), "hosts", "UTF-16"),
     ("hosts", "web:\n  hosts:\n    - w1\n", "hosts:3", "not '- name'"),
     ("hosts.yml", "web:\n  hosts:\n    w1: {a: [}\n", "hosts.yml:3", ""),
+    ("hosts.yml", "web:\n  vars:\n    a:\xa01\n    b: 2\n", "hosts.yml:4", "no-break space"),
     ("hosts.yml", "web:\n  hosts:\n    10:\n", "hosts.yml:3", "quotes"),
     ("hosts.ini", "web:\n  hosts:\n", "hosts.ini:1", "must end in .yml"),
     ("hosts.sh", "#!/bin/sh\necho '{}'\n", "hosts.sh:2", "make it executable"),
@@ -77,6 +79,21 @@ def test_a_broken_source_adds_nothing_and_warns(project):
     assert "broken:3" in run.stderr and "missing" in run.stderr
 
 
+def test_a_value_cut_by_a_hash_warns_without_showing_it(project):
+    project.write("hosts", "h1 a='x#y' # fine\nh2 password=tin#whistle\n")
+    run = project.run("inventory", "-i", "hosts", "--host", "h2", status=0)
+    assert json.loads(run.stdout) == {"password": "tin"}
+    assert "hosts:2: a # ends the value of password" in run.stderr and not re.search("whistle|hosts:1", run.stderr)
+
+
+def test_the_yaml_form_reads_back_the_same(project):
+    values = ["yes", "010", "", "null", "2020-01-01", "a: b", "two\nlines\n", " é", "<<", 1e20, 1.5, None, True, [], {}]
+    project.write("hosts", json.dumps({"web": {"hosts": {"w1": {"v": values}}, "vars": {"g": 1}}}))
+    project.run("inventory", "-i", "hosts", "--list", "--yaml", "--export", "--output", "copy.yml", status=0)
+    assert project.read("copy.yml").startswith("all:\n  children:\n    web:\n      hosts:\n        w1:\n")
+    assert variables(project, "w1", source="copy.yml") == {"g": 1, "v": values}
+
+
 def test_a_plugin_is_unsupported(project):
     project.write("aws_ec2.yml", "plugin: amazon.aws.aws_ec2\nregions: [eu-west-1]\n")
     run = project.run("inventory", "-i", "aws_ec2.yml", "--list")
@@ -84,7 +101,7 @@ def test_a_plugin_is_unsupported(project):
 
 
 @pytest.mark.parametrize("name, text", [
-    ("hosts", "[web]\n\tw1  motd='a: b'\t\n\n[web:vars]\nn = 1"),
+    ("hosts", "[web]\n\tw1  motd='a: b'\t\n\n[web:vars]\nn\xa0=\xa01"),
     ("hosts", "web:\n  vars: {n: 1}\n  hosts:\n    w1: {motd: 'a: b'}"),
     ("hosts.json", '{"web": {"vars": {"n": 1},\n"hosts": {"w1": {"motd": "a: b"}}}}'),
 ], ids=["ini", "yaml", "json"])
@@ -158,7 +175,7 @@ def terraform_outputs(sensitive=False):
 
 
 def terraform_state(outputs):
-    return {"version": 4, "terraform_version": "1.5.7", "serial": 3, "lineage": "x", "outputs": outputs, "resources": []}
+    return {"version": 4, "serial": 3, "lineage": "x", "outputs": outputs, "resources": []}
 
 
 @pytest.mark.parametrize("name, wrap", [("terraform.tfstate", terraform_state), ("outputs.json", dict)])
@@ -182,9 +199,9 @@ def test_a_sensitive_terraform_inventory_keeps_its_names(project):
     (json.dumps(terraform_state({"password": terraform_outputs()["password"]})), 'no output "prov_inventory"'),
     (json.dumps(terraform_state({"prov_inventory": {"value": ["tin-whistle"], "type": []}})), "mapping of groups"),
     (json.dumps({"serial": 1, "lineage": "x", "encrypted_data": "AA=="}), "encrypted"),
-    (json.dumps(terraform_state(terraform_outputs()))[:-20], "terraform.tfstate"),
+    (json.dumps(terraform_state(terraform_outputs()))[:-20], "saved.json"),
 ], ids=["no output", "wrong shape", "encrypted", "cut short"])
 def test_unusable_terraform_state_is_refused_without_showing_it(project, text, cause):
-    project.write("terraform.tfstate", text)
-    message = refusal(project, "terraform.tfstate")
+    project.write("saved.json", text)
+    message = refusal(project, "saved.json")
     assert cause in message and "tin-whistle" not in message

@@ -43,10 +43,25 @@ def test_each_tool_reads_what_the_other_wrote(project):
     assert {name: (project.path / name).read_bytes() for name in contents} == contents
 
 
-def test_a_fixed_salt_gives_ansibles_very_text(project):
-    project.env["ANSIBLE_VAULT_ENCRYPT_SALT"] = "pepper"
-    args = ("encrypt_string", *ONE, "-n", "greeting", "grüß dich")
-    assert vault(project, *args).stdout.rstrip() == ansible_vault(project, *args).decode().rstrip()
+def test_a_fixed_salt_gives_the_very_text_of_ansible_core_2_20(project):
+    run = vault(project, "encrypt_string", *ONE, "-n", "greeting", "grüß dich",
+                env={"ANSIBLE_VAULT_ENCRYPT_SALT": "pepper"})
+    assert run.stdout == """greeting: !vault |
+          $ANSIBLE_VAULT;1.1;AES256
+          3730363537303730363537320a626632326237363334353639643162353166643131396164633632
+          646434663735616238326138323439386265653633663332353736333661613766666163620a3334
+          306432663332663338643733323961336666663933663134373164343936
+"""
+
+
+def test_an_inline_value_stays_encrypted_in_a_listing(project):
+    vault(project, "encrypt_string", *ONE, "--stdin-name", "v", "--output", "inline", stdin="tin-whistle")
+    project.write("host_vars/h1", project.read("inline"))
+    show = ("inventory", "-i", "hosts", *ONE)
+    assert "\nv: !vault |\n  $ANSIBLE_VAULT;" in project.run(*show, "--host", "h1", "--yaml").stdout
+    assert "$ANSIBLE_VAULT;" in json.loads(project.run(*show, "--host", "h1").stdout)["v"]["__ansible_vault"]
+    assert "{v = ********}" in project.run(*show, "--graph", "--vars").stdout
+    assert "{v = tin-whistle}" in project.run(*show, "--graph", "--vars", "--show-secrets").stdout
 
 
 def test_streams_and_modes(project):
@@ -61,7 +76,8 @@ def test_streams_and_modes(project):
 def test_one_bad_file_leaves_all_as_they_were(project):
     vault(project, "encrypt", *ONE, "f.yml")
     before = project.read("f.yml")
-    assert "hosts: not a vault" in vault(project, "rekey", *ONE, "--new-vault-id", "two", "f.yml", "hosts", status=1).stderr
+    run = vault(project, "rekey", *ONE, "--new-vault-id", "two", "f.yml", "hosts", status=1)
+    assert "hosts: not a vault" in run.stderr
     assert project.read("f.yml") == before
     vault(project, "rekey", *ONE, "--new-vault-id", "new@two", "f.yml")
     assert "its vault id is 'new'" in vault(project, "view", *ONE, "f.yml", status=1).stderr

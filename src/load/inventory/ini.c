@@ -1,5 +1,6 @@
 /* Inventories in INI form: [group], [group:vars] and [group:children]. */
 #include "base/suggest.h"
+#include "base/warning.h"
 #include "base/words.h"
 #include "load/inventory/formats.h"
 #include "load/inventory/literal.h"
@@ -159,9 +160,9 @@ static bool read_variable(struct parser *parser, struct error *error)
 	if (!str_split(parser->lines.text, '=', &key, &text) || key.len == 0)
 		return error_syntax(error, here(parser), "expected key=value in [%s:vars]",
 		                    parser->group->name);
-	text = str_trim_left(text, " \t");
+	text = lines_trim(text);
 	vars = value_in(&parser->reading->scratch, value_map());
-	map_set_key(vars, value_trusted(str_trim(key), here(parser)),
+	map_set_key(vars, value_trusted(lines_trim(key), here(parser)),
 	            literal_or_text(text, lines_place(&parser->lines, text.ptr)));
 	return roster_set_group_vars(parser->roster, parser->group, vars, error);
 }
@@ -204,6 +205,25 @@ static bool read_host_vars(const struct parser *parser, const struct value *word
 	return true;
 }
 
+/* The value is often a password, so the warning has no place, which would show the line. */
+static void warn_of_cut_value(const struct parser *parser, const struct value *words)
+{
+	struct str line = parser->lines.text;
+	struct str kept = value_str(list_at(words, list_len(words) - 1));
+	struct error ignored;
+	struct value *uncut = str_contains(line, "#") ? words_split(line, false, &ignored) : NULL;
+	struct str key;
+	struct str text;
+
+	if (value_str(list_at(uncut, list_len(words) - 1)).len > kept.len &&
+	    str_split(kept, '=', &key, &text))
+		warn_at(NO_LOC,
+		        "%s:%u: a # ends the value of %.*s, and the line; quote the value to keep "
+		        "it",
+		        parser->lines.start.file, parser->lines.start.line, STR_FMT(key));
+	value_release(uncut);
+}
+
 static bool read_hosts(struct parser *parser, struct error *error)
 {
 	struct value *words = words_split(parser->lines.text, true, error);
@@ -216,6 +236,8 @@ static bool read_hosts(struct parser *parser, struct error *error)
 		             STR_FMT(name));
 		ok = error_hint(error, "if this file is YAML, its name must end in .yml or .yaml");
 	}
+	if (ok)
+		warn_of_cut_value(parser, words);
 	ok = ok && read_host_vars(parser, words, vars, error) &&
 	     reading_add_hosts(parser->reading, parser->group, name, here(parser), vars, error);
 	value_release(vars);

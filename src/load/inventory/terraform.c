@@ -38,7 +38,8 @@ bool inventory_is_terraform(const char *path, struct str text)
 	if (!str_has_prefix(text, "{"))
 		return false;
 	document = json_parse(text, NULL, false, &ignored);
-	found = is_state(document) || is_list_of_outputs(document);
+	found = document ? is_state(document) || is_list_of_outputs(document)
+	                 : str_contains(text, "\"" INVENTORY_OUTPUT "\":");
 	value_release(document);
 	return found;
 }
