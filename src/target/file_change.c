@@ -163,6 +163,14 @@ void change_traits(struct change *change, const char *path, const struct file_tr
 		add_flags(change, path, have->flags, want->flags);
 }
 
+void change_link(struct change *change, const char *target, const char *path, bool replace)
+{
+	/* GNU ln replaces by renaming. Its -T keeps the link out of a folder that just appeared. */
+	change_step(change, "ln -sn%s%s -- %s %s", replace ? "f" : "",
+	            change->identity->busybox ? "" : "T", words_quoted(change->arena, target),
+	            change_word(change, path));
+}
+
 struct file_traits change_new_traits(const struct change *change, const struct host_file *missing,
                                      mode_t type)
 {

@@ -51,6 +51,8 @@ void change_each(struct change *change, const char *command, const char *path, c
 void change_traits(struct change *change, const char *path, const struct file_traits *have,
                    const struct file_traits *want);
 void change_flush(struct change *change);
+/* Makes a symbolic link. `replace` takes the place of a file or link, without a gap if it can. */
+void change_link(struct change *change, const char *target, const char *path, bool replace);
 
 /* The traits of a file (S_IFREG) or a folder (S_IFDIR) that is made at a missing path. */
 struct file_traits change_new_traits(const struct change *change, const struct host_file *missing,

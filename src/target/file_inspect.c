@@ -34,6 +34,8 @@ static void add_content(struct buf *script, const struct host_file *file)
 		return;
 	buf_add_c(script, "if [ -f \"$_f\" ] && [ -r \"$_f\" ]; then\n");
 	if (file->want & INSPECT_CHECKSUM) {
+		if (file->want & INSPECT_UNLESS_LINK)
+			buf_add_c(script, "[ ! -L \"$_f\" ] && ");
 		if (file->want & INSPECT_IF_SIZE)
 			buf_printf(script, "[ \"${_s%%%% *}\" = %" PRIu64 " ] && ",
 			           file->expected_size);
@@ -70,8 +72,9 @@ static const char *lister(struct arena *arena, const struct host_file *file)
 static void add_tree(struct arena *arena, struct buf *script, const struct host_file *file)
 {
 	const char *test = file->want & INSPECT_FOLLOW ? "" : "[ ! -L \"$_f\" ] && ";
-	const char *find = arena_printf(arena, "find %s. -mindepth 1",
-	                                file->want & INSPECT_TREE_LINKS ? "-L " : "");
+	const char *find =
+		arena_printf(arena, "find %s. -mindepth 1",
+	                     file->want & (INSPECT_TREE_LINKS | INSPECT_NAMES_LINKS) ? "-L " : "");
 
 	if (file->depth)
 		find = arena_printf(arena, "%s -maxdepth %u", find, file->depth);
@@ -192,6 +195,15 @@ bool file_inspect(struct target *target, struct host_file *const *files, struct 
 	               : !target_script(target, buf_str(script), &reply, error))
 		return false;
 	return file_inspect_parse(target->arena, marker, &reply, files, error);
+}
+
+bool file_inspect_all(struct target *target, const struct vec *files, struct error *error)
+{
+	struct host_file **list = arena_alloc(target->arena, (files->len + 1) * sizeof(*list));
+
+	VEC_EACH (struct host_file, file, files)
+		list[file_index] = file;
+	return files->len == 0 || file_inspect(target, list, error);
 }
 
 int file_absence(const struct host_file *file)

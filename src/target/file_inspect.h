@@ -13,19 +13,21 @@
 #define NO_ID (-1)
 
 enum inspect_flag {
-	INSPECT_NO_STAT = 1 << 0,     /* only what the shell's own tests tell */
-	INSPECT_FOLLOW = 1 << 1,      /* for a link: real_path, and `stat` of its target */
-	INSPECT_CHECKSUM = 1 << 2,    /* of a readable regular file, through links */
-	INSPECT_IF_SIZE = 1 << 3,     /* ... but only if it has `expected_size` bytes */
-	INSPECT_CONTENT = 1 << 4,     /* of the same, if it has at most `content_limit` bytes */
-	INSPECT_FLAGS = 1 << 5,       /* lsattr */
-	INSPECT_MIME = 1 << 6,        /* file(1) */
-	INSPECT_POLICY = 1 << 7,      /* the SELinux context that the policy gives this path */
-	INSPECT_TREE = 1 << 8,        /* what is below a folder; below a link only with FOLLOW */
-	INSPECT_TREE_SUMS = 1 << 9,   /* ... with the checksums of its files */
-	INSPECT_TREE_FULL = 1 << 10,  /* ... in STAT_FULL, which is slower than STAT_BRIEF */
-	INSPECT_TREE_LINKS = 1 << 11, /* ... going through the links in it */
-	INSPECT_NEW_POLICY = 1 << 12, /* INSPECT_POLICY, but only for a path that is missing */
+	INSPECT_NO_STAT = 1 << 0,      /* only what the shell's own tests tell */
+	INSPECT_FOLLOW = 1 << 1,       /* for a link: real_path, and `stat` of its target */
+	INSPECT_CHECKSUM = 1 << 2,     /* of a readable regular file, through links */
+	INSPECT_IF_SIZE = 1 << 3,      /* ... but only if it has `expected_size` bytes */
+	INSPECT_UNLESS_LINK = 1 << 4,  /* ... but not through a link */
+	INSPECT_CONTENT = 1 << 5,      /* of such a file, if it has at most `content_limit` bytes */
+	INSPECT_FLAGS = 1 << 6,        /* lsattr */
+	INSPECT_MIME = 1 << 7,         /* file(1) */
+	INSPECT_POLICY = 1 << 8,       /* the SELinux context that the policy gives this path */
+	INSPECT_NEW_POLICY = 1 << 9,   /* the same, but only for a path that is missing */
+	INSPECT_TREE = 1 << 10,        /* what is below a folder; below a link only with FOLLOW */
+	INSPECT_TREE_SUMS = 1 << 11,   /* ... with the checksums of its files */
+	INSPECT_TREE_FULL = 1 << 12,   /* ... in STAT_FULL, which is slower than STAT_BRIEF */
+	INSPECT_TREE_LINKS = 1 << 13,  /* ... going through the links in it */
+	INSPECT_NAMES_LINKS = 1 << 14, /* ... going through the links in `names_from` */
 };
 
 struct tree_entry {
@@ -74,6 +76,8 @@ struct host_file {
 /* `files` ends with NULL. A path that is missing or out of reach is not an error. */
 bool file_inspect(struct target *target, struct host_file *const *files, struct error *error);
 #define FILES(...) ((struct host_file *const[]){ __VA_ARGS__, NULL })
+/* The same for a vector of them. An empty one costs nothing. */
+bool file_inspect_all(struct target *target, const struct vec *files, struct error *error);
 
 /* Why a file does not exist: ENOENT, ENOTDIR or EACCES. */
 int file_absence(const struct host_file *file);

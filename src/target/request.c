@@ -143,6 +143,8 @@ static bool queue_payload(struct exchange *exchange, struct error *error)
 
 bool payload_read(const struct payload *payload, size_t size, struct buf *out, struct error *error)
 {
+	if (payload->produce)
+		return payload->produce(payload->state, size, out, error);
 	while (size > 0) {
 		ssize_t got = read(payload->fd, buf_reserve(out, size), size);
 

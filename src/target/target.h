@@ -62,6 +62,9 @@ struct payload {
 	const char *data;
 	int fd;
 	uint64_t size;
+	/* If not NULL, takes the place of `fd`: appends the next `size` bytes to `out`. */
+	bool (*produce)(void *state, size_t size, struct buf *out, struct error *error);
+	void *state;
 };
 
 /*

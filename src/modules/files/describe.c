@@ -90,6 +90,11 @@ struct value *describe_stat(const char *path, const struct file_stat *stat)
 	return out;
 }
 
+struct str diff_preview(const struct host_file *file)
+{
+	return file->content.ptr ? file->content : (struct str){ NULL, file->stat.size };
+}
+
 static bool can_show(struct str content)
 {
 	return content.len == 0 || (content.ptr && content.len <= DIFF_MAX_BYTES &&

@@ -15,6 +15,8 @@ void describe_file(struct call *call, const struct file_stat *stat, const char *
 /* A new map with the fields that the stat and find modules share. */
 NEVER_NULL struct value *describe_stat(const char *path, const struct file_stat *stat);
 
+/* What an inspected file holds, as diff_content() takes it. */
+struct str diff_preview(const struct host_file *file);
 /* These do nothing without --diff. Content with a NULL `ptr` is `len` bytes that were not read. */
 void diff_content(struct call *call, const char *path, struct str before, struct str after);
 void diff_traits(struct call *call, const char *path, const struct file_traits *before,

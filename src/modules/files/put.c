@@ -44,11 +44,6 @@ static void start_outcome(struct put *put)
 	put->context = put->file.context;
 }
 
-static struct str old_content(const struct host_file *file)
-{
-	return file->content.ptr ? file->content : (struct str){ NULL, file->stat.size };
-}
-
 /* Named as Ansible names it, with a random number for the process id. */
 static const char *backup_name(struct arena *arena, const char *path)
 {
@@ -100,7 +95,7 @@ bool put_settle_absent(struct call *call, struct put *put)
 		            change_word(change, put->backup_file));
 	}
 	change_step(change, "rm -f %s", change_word(change, file->path));
-	diff_content(call, file->path, old_content(file), STR(""));
+	diff_content(call, file->path, diff_preview(file), STR(""));
 	put->content_changed = true;
 	return commit_change(call, change, NULL);
 }
@@ -280,7 +275,7 @@ static bool write_content(struct call *call, struct put *put, const struct sourc
 	if (!change || !check_destination(call, file) || !add_parents(call, change, put))
 		return false;
 	if (call->diff)
-		diff_content(call, file->path, old_content(file), source_preview(call, source));
+		diff_content(call, file->path, diff_preview(file), source_preview(call, source));
 	if (!choose_traits(call, change, put, &new))
 		return false;
 	if (!call->check && !install(call, change, put, source, new))

@@ -75,6 +75,7 @@ struct source source_of_host_file(const struct host_file *file)
 		                .on_host = true,
 		                .size = file->stat.size,
 		                .mode = file->stat.mode,
+		                .preview = file->content,
 		                .checksum = file->checksum };
 }
 
@@ -128,6 +129,8 @@ struct str source_preview(struct call *call, const struct source *source)
 	struct buf *content = arena_buf(call->arena);
 	struct error ignored;
 
+	if (source->preview.ptr)
+		return source->preview;
 	if (source->data || source->on_host || source->size > DIFF_MAX_BYTES ||
 	    !file_read(source->path, content, &ignored))
 		return (struct str){ source->data, source->size };

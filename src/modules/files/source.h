@@ -11,6 +11,7 @@ struct source {
 	bool on_host;
 	uint64_t size;
 	mode_t mode;          /* for `mode: preserve`; 0 if it has none */
+	struct str preview;   /* of a file on the host, if it was read for a diff */
 	const char *checksum; /* see source_checksum() */
 };
 

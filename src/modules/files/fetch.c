@@ -1,0 +1,186 @@
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "modules/files/source.h"
+#include "target/file_script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct download {
+	const char *path;
+	int fd;
+	struct digest *digest;
+};
+
+static bool is_inside(const char *path, const char *folder)
+{
+	struct str rest = str_c(path), top = str_trim_right(str_c(folder), "/");
+
+	return str_eq(str_slice(rest, 0, top.len), top) && rest.len > top.len + 1 &&
+	       path[top.len] == '/';
+}
+
+/* `src` may have come from the host, by way of a variable: it must not lead out of `dest`. */
+static const char *local_path(struct call *call, const char *src)
+{
+	struct arena *arena = call->arena;
+	const char *playbook_folder =
+		value_c(list_at(call->search_path, list_len(call->search_path) - 1));
+	const char *dest = path_expand_home(arena, arg_c(call, "dest")), *path;
+	bool is_folder = str_has_suffix(str_c(dest), "/");
+
+	dest = path_absolute(arena, path_join(arena, playbook_folder ? playbook_folder : "", dest));
+	if (arg_bool(call, "flat") && !is_folder)
+		return dest;
+	if (!arg_bool(call, "flat"))
+		dest = arena_printf(arena, "%s/%s", dest, call->host);
+	dest = path_normalize(arena, dest);
+	path = path_normalize(arena,
+	                      arena_printf(arena, "%s/%s", strcmp(dest, "/") == 0 ? "/." : dest,
+	                                   arg_bool(call, "flat") ? path_basename(src) : src));
+	if (is_inside(path, dest) &&
+	    !str_contains(str_c(arena_printf(arena, "/%s/", call->host)), "/../"))
+		return path;
+	call_fail_arg(call, "src",
+	              "Detected directory traversal, expected to be contained in '%s' "
+	              "but got '%s'",
+	              dest, path);
+	return NULL;
+}
+
+static bool store(void *state, struct str data, struct error *error)
+{
+	struct download *download = state;
+
+	digest_add(download->digest, data);
+	return file_write_fd(download->fd, data) ||
+	       error_set(error, "cannot write %s: %s", download->path, strerror(errno));
+}
+
+static bool receive(struct call *call, const struct host_file *file, struct download *download)
+{
+	char hex[DIGEST_HEX_SIZE];
+	struct stat old;
+	bool ok;
+
+	if (stat(download->path, &old) == 0 && fchmod(download->fd, old.st_mode & 0777) != 0)
+		return call_fail(call, "cannot write %s: %s", download->path, strerror(errno));
+	download->digest = digest_begin("sha1");
+	ok = file_download(call->target, file->path, store, download, call->error);
+	digest_end(download->digest, hex);
+	if (!ok)
+		return false;
+	result_text(call, "checksum", hex);
+	result_text(call, "remote_checksum", file->checksum);
+	result_set(call, "remote_md5sum", value_null());
+	if (arg_bool(call, "validate_checksum") && strcmp(hex, file->checksum) != 0)
+		return call_fail(call, "checksum mismatch: %s changed while it was read",
+		                 file->path);
+	return true;
+}
+
+static bool download_to(struct call *call, const struct host_file *file, const char *path)
+{
+	const char *folder = path_dirname(call->arena, path);
+	const char *temporary = path_join(call->arena, folder, script_temporary_name(call->arena));
+	struct download download = { .path = path };
+	bool ok;
+
+	if (!file_make_directories(folder, 0777, call->error))
+		return false;
+	download.fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (download.fd < 0)
+		return call_fail(call, "cannot write %s: %s", path, strerror(errno));
+	ok = receive(call, file, &download);
+	if (close(download.fd) != 0 || (ok && rename(temporary, path) != 0))
+		ok = call_fail(call, "cannot write %s: %s", path, strerror(errno));
+	if (!ok)
+		unlink(temporary);
+	return ok;
+}
+
+static bool report_missing(struct call *call, const struct host_file *file)
+{
+	const char *problem = "the remote file does not exist";
+
+	if (file->is_folder)
+		problem = "remote file is a directory, fetch cannot work on directories";
+	else if (file->resolves || file_absence(file) == EACCES)
+		problem = "unable to read the remote file";
+	if (arg_bool(call, "fail_on_missing"))
+		return call_fail(call, "%s: %s", problem, file->path);
+	result_set(call, "msg", value_printf("%s, not transferring, ignored", problem));
+	return true;
+}
+
+static bool fetch(struct call *call, const struct host_file *file, const char *path)
+{
+	struct source local = { .path = path };
+
+	if (file_is_directory(path))
+		return call_fail_arg(
+			call, "dest",
+			"dest is an existing directory; end it with a slash to fetch into it");
+	if (file_is_regular(path) && !source_checksum(call, &local))
+		return false;
+	result_text(call, "dest", path);
+	result_text(call, "checksum", local.checksum);
+	if (!str_is(str_c(local.checksum), file->checksum)) {
+		if (!download_to(call, file, path))
+			return false;
+		result_changed(call);
+	}
+	result_text(call, "md5sum", source_digest(call, &local, "md5"));
+	return true;
+}
+
+static bool run(struct call *call)
+{
+	struct host_file file = { .path = arg_c(call, "src"),
+		                  .want = INSPECT_NO_STAT | INSPECT_CHECKSUM };
+	const char *path;
+
+	if (!file_inspect(call->target, FILES(&file), call->error))
+		return false;
+	result_text(call, "file", file.path);
+	if (!file.checksum)
+		return report_missing(call, &file);
+	path = local_path(call, file.path);
+	return path && fetch(call, &file, path);
+}
+
+static const struct param params[] = {
+	{ "src", P_PATH, .required = true, .help = "The file on the host." },
+	{ "dest", P_STR, .required = true,
+	  .help = "A folder here, from the playbook's. The file goes to dest/HOST/src." },
+	{ "flat", P_BOOL, .fallback = "false",
+	  .help = "dest is the file itself or, with a final slash, its folder." },
+	{ "fail_on_missing", P_BOOL, .fallback = "true", .help = "Fail if src cannot be read." },
+	{ "validate_checksum", P_BOOL, .fallback = "true",
+	  .help = "Fail if what arrives is not what the host had hashed." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "dest", "The file here." },
+	{ "file", "The file on the host." },
+	{ "checksum", "The SHA-1 of the content; md5sum has its MD5." },
+	{ 0 },
+};
+
+const struct module module_fetch = {
+	.name = "fetch",
+	.summary = "Copy a file from the host to this machine.",
+	.notes = "A src whose .. would lead out of the host's folder under dest is refused.",
+	.example = "- fetch:\n"
+		   "    src: /etc/hostname\n"
+		   "    dest: collected\n",
+	.params = params,
+	.returns = returns,
+	.flags = MODULE_NO_CHECK_MODE,
+	.run = run,
+};

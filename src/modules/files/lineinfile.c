@@ -1,0 +1,263 @@
+#include "modules/files/edit.h"
+#include "modules/files/text.h"
+
+struct job {
+	struct call *call;
+	struct str line;
+	struct regex *regexp; /* or NULL */
+	struct regex *anchor; /* from insertafter or insertbefore; or NULL */
+	const char *message;
+};
+
+static bool has_pattern(const struct job *job)
+{
+	return job->regexp || arg(job->call, "search_string");
+}
+
+static bool matches_pattern(const struct job *job, struct str line, bool *found)
+{
+	if (job->regexp)
+		return text_search(job->call, job->regexp, line, found);
+	*found = str_find(line, arg_str(job->call, "search_string")) != STR_NOT_FOUND;
+	return true;
+}
+
+static bool is_the_line(const struct job *job, struct str line)
+{
+	return str_eq(text_without_line_end(line), job->line);
+}
+
+/* In these, a line that is not found keeps a NULL `ptr`. */
+static bool find_match(const struct job *job, struct str rest, struct str *match)
+{
+	struct str line;
+	bool found;
+
+	while (has_pattern(job) && text_next_line(&rest, &line)) {
+		if (!matches_pattern(job, line, &found))
+			return false;
+		if (found)
+			*match = line;
+		if (found && arg_bool(job->call, "firstmatch"))
+			break;
+	}
+	return true;
+}
+
+static bool find_line_or_anchor(const struct job *job, struct str rest, struct str *same,
+                                struct str *anchor)
+{
+	struct str line;
+
+	while (text_next_line(&rest, &line)) {
+		bool found = false;
+
+		if (is_the_line(job, line))
+			*same = line;
+		else if (job->anchor && !text_search(job->call, job->anchor, line, &found))
+			return false;
+		if (found)
+			*anchor = line;
+		if (found && arg_bool(job->call, "firstmatch"))
+			break;
+	}
+	return true;
+}
+
+static struct str with_newline(struct arena *arena, struct str line)
+{
+	return text_splice(arena, line, text_end(line), STR("\n"));
+}
+
+static bool replace_line(struct job *job, struct file_text *text, struct str content,
+                         struct str old, bool expand)
+{
+	struct call *call = job->call;
+	struct str new = job->line;
+
+	if (expand) {
+		struct buf *expanded = arena_buf(call->arena);
+		bool found;
+
+		if (!text_search(call, job->regexp, old, &found) ||
+		    !regex_expand(job->regexp, job->line, expanded, call->error))
+			return error_place(call->error, arg_loc(call, "line"));
+		new = str_c("");
+		if (expanded->len > 0)
+			new = buf_str(expanded);
+	}
+	if (!str_has_suffix(new, "\n"))
+		new = with_newline(call->arena, new);
+	if (!str_eq(old, new)) {
+		text->content = text_splice(call->arena, content, old, new);
+		job->message = "line replaced";
+	}
+	return true;
+}
+
+static void insert_line(struct job *job, struct file_text *text, struct str content,
+                        struct str anchor)
+{
+	struct call *call = job->call;
+	struct str place;
+
+	if (arg_is(call, "insertbefore", "BOF") || arg_is(call, "insertafter", "BOF")) {
+		place = text_start(content);
+	} else if (!anchor.ptr) {
+		content = text_terminated(call->arena, content);
+		place = text_end(content);
+	} else if (arg(call, "insertbefore")) {
+		place = text_start(anchor);
+	} else {
+		struct str rest =
+			str_from(content, (size_t)(anchor.ptr + anchor.len - content.ptr));
+		struct str next;
+
+		if (text_next_line(&rest, &next) && is_the_line(job, next))
+			return;
+		place = text_end(anchor);
+	}
+	text->exists = true;
+	text->content =
+		text_splice(call->arena, content, place, with_newline(call->arena, job->line));
+	job->message = "line added";
+}
+
+static bool ensure_present(struct call *call, struct file_text *text, void *state)
+{
+	struct str content = text_with_plain_newlines(call->arena, text->content);
+	struct str old = { 0 }, anchor = { 0 };
+	bool backrefs = arg_bool(call, "backrefs");
+	struct job *job = state;
+
+	if (!text->exists && !arg_bool(call, "create"))
+		return edit_fail_missing(call, arg_c(call, "path"));
+	if (!find_match(job, content, &old))
+		return false;
+	if (old.ptr)
+		return replace_line(job, text, content, old, backrefs);
+	if (!find_line_or_anchor(job, content, &old, &anchor))
+		return false;
+	if (old.ptr)
+		return replace_line(job, text, content, old, false);
+	if (!backrefs)
+		insert_line(job, text, content, anchor);
+	return true;
+}
+
+static bool ensure_absent(struct call *call, struct file_text *text, void *state)
+{
+	struct str rest = text_with_plain_newlines(call->arena, text->content), line;
+	struct buf *kept = arena_buf(call->arena);
+	struct job *job = state;
+	size_t removed = 0;
+
+	if (!text->exists) {
+		job->message = "file not present";
+		return true;
+	}
+	while (text_next_line(&rest, &line)) {
+		bool found = is_the_line(job, line);
+
+		if (has_pattern(job) && !matches_pattern(job, line, &found))
+			return false;
+		if (found)
+			removed++;
+		else
+			buf_add(kept, line);
+	}
+	result_int(call, "found", (int64_t)removed);
+	if (removed > 0) {
+		text->content = buf_str(kept);
+		job->message = arena_printf(call->arena, "%zu line(s) removed", removed);
+	}
+	return true;
+}
+
+static bool check_arguments(struct call *call, bool present)
+{
+	if (present && arg_bool(call, "backrefs") && !arg(call, "regexp"))
+		return call_fail_arg(call, "backrefs", "regexp is required with backrefs=true");
+	if (present && !arg(call, "line"))
+		return call_fail(call, "line is required with state=present");
+	if (!arg(call, "line") && !arg(call, "regexp") && !arg(call, "search_string"))
+		return call_fail(call, "one of line, search_string, or regexp is required with "
+		                       "state=absent");
+	if (arg_is(call, "regexp", "") || arg_is(call, "search_string", ""))
+		result_warn(call, "an empty regexp or search_string matches every line");
+	return true;
+}
+
+static bool compile_patterns(struct job *job)
+{
+	struct call *call = job->call;
+	const char *anchor = arg(call, "insertbefore") ? "insertbefore" : "insertafter";
+	struct str pattern = arg_str(call, anchor);
+
+	if (arg(call, "regexp") && !(job->regexp = text_regex_arg(call, "regexp", 0)))
+		return false;
+	if (pattern.len == 0 || str_is(pattern, "BOF") || arg_is(call, "insertafter", "EOF"))
+		return true;
+	job->anchor = text_regex_arg(call, anchor, 0);
+	return job->anchor;
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { call, arg(call, "line") ? arg_str(call, "line") : STR(""),
+		           .message = "" };
+	bool present = arg_is(call, "state", "present");
+	struct put put;
+
+	if (!check_arguments(call, present) || !compile_patterns(&job) ||
+	    !put_from_args(call, arg_c(call, "path"), &put))
+		return false;
+	put.make_parents = true;
+	if (!edit_file(call, &put, present ? ensure_present : ensure_absent, &job))
+		return false;
+	edit_set_message(call, &put, job.message);
+	if (present || put.file.resolves)
+		result_text(call, "backup", put.backup_file ? put.backup_file : "");
+	return true;
+}
+
+static const struct param params[] = {
+	{ "path", P_PATH, .aliases = "dest,destfile,name", .required = true,
+	  .help = "The file on the host." },
+	{ "line", P_STR, .aliases = "value", .help = "The line, without its newline." },
+	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
+	  .help = "Whether the line is to be there. absent removes every match." },
+	{ "regexp", P_STR, .aliases = "regex",
+	  .help = "Finds the line to replace: the last that matches." },
+	{ "search_string", P_STR, .help = "Like regexp, but plain text." },
+	{ "backrefs", P_BOOL, .fallback = "false",
+	  .help = "line may use regexp's groups, and is not added if nothing matches." },
+	{ "insertafter", P_STR, .help = "A new line follows the last match of this, or EOF." },
+	{ "insertbefore", P_STR, .help = "A new line precedes the last match of this, or BOF." },
+	{ "firstmatch", P_BOOL, .fallback = "false", .help = "Use the first match, not the last." },
+	{ "create", P_BOOL, .fallback = "false", .help = "Make a missing file, and its folders." },
+	{ "encoding", P_STR, .fallback = "utf-8", .help = "The file's encoding." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "msg", "What was done." },
+	{ "backup", "Where the old file is, or empty." },
+	{ "found", "How many lines were removed." },
+	{ 0 },
+};
+
+const struct module module_lineinfile = {
+	.name = "lineinfile",
+	.summary = "Keep one line in a file, or out of it.",
+	.notes = "As in Ansible, an edit writes CRLF line ends back as LF.",
+	.example = "- lineinfile:\n"
+		   "    path: /etc/ssh/sshd_config\n"
+		   "    regexp: ^#?PasswordAuthentication\n"
+		   "    line: PasswordAuthentication no\n",
+	.params = params,
+	.shared_params = file_write_params,
+	.exclusive = "insertbefore,insertafter;regexp,search_string",
+	.returns = returns,
+	.run = run,
+};

@@ -1,0 +1,359 @@
+/* Compares a tree with what the host has, and decides how each item gets there. */
+#include "modules/files/tree.h"
+
+#include "base/path.h"
+#include "modules/files/describe.h"
+#include "modules/files/tree_send.h"
+
+#include <string.h>
+
+struct plan {
+	struct call *call;
+	struct tree *tree;
+	struct host_file root;
+	struct change *change;
+	struct table found;   /* struct tree_entry, by name */
+	struct table folders; /* struct folder, by name; "" is the root */
+	struct vec *parcels;  /* for the stream */
+	struct vec *singles;  /* struct tree_item that the stream cannot serve */
+};
+
+struct folder {
+	bool is_new;
+	bool is_far; /* perhaps on another file system, where a rename from the root cannot reach */
+	bool is_staged;
+	struct parcel parcel;
+	struct folder *parent;
+};
+
+static const char *path_of(const struct plan *plan, const struct tree_item *item)
+{
+	return path_join(plan->call->arena, plan->tree->path, item->name);
+}
+
+static struct attributes attributes_of(const struct plan *plan, const struct tree_item *item)
+{
+	const struct tree *tree = plan->tree;
+	struct attributes attributes =
+		S_ISDIR(item->source.mode) ? tree->each.parents : tree->each.attributes;
+
+	if (attributes.mode ? strcmp(attributes.mode, "preserve") == 0 : tree->keep_modes)
+		attributes.mode =
+			arena_printf(plan->call->arena, "%o", item->source.mode & PERMISSION_BITS);
+	return attributes;
+}
+
+static bool make_parcel(struct plan *plan, struct tree_item *item, struct parcel *parcel)
+{
+	struct attributes attributes = attributes_of(plan, item);
+	mode_t type = item->source.mode & S_IFMT;
+
+	parcel->item = item;
+	parcel->born = change_new_traits(plan->change, &plan->root, type);
+	parcel->wanted = parcel->born;
+	if (item->found && S_ISREG(item->found->stat.mode) && type == S_IFREG) {
+		parcel->wanted.mode = item->found->stat.mode;
+		if (plan->change->identity->uid == 0)
+			parcel->wanted = file_traits_of_stat(&item->found->stat);
+	}
+	return attributes_resolve(plan->call, plan->change, &attributes, &plan->root,
+	                          &parcel->wanted);
+}
+
+static void stage_folder(struct plan *plan, struct folder *folder)
+{
+	if (folder->is_staged)
+		return;
+	stage_folder(plan, folder->parent);
+	folder->is_staged = true;
+	vec_push(plan->parcels, &folder->parcel);
+}
+
+static bool settle_in_place(struct plan *plan, struct tree_item *item)
+{
+	struct attributes attributes = attributes_of(plan, item);
+	struct file_traits have = file_traits_of_stat(&item->found->stat), want = have;
+
+	if (!attributes_resolve(plan->call, plan->change, &attributes, &plan->root, &want))
+		return false;
+	item->changed = !file_traits_equal(&have, &want);
+	return !item->changed || attributes_apply(plan->call, plan->change, &attributes,
+	                                          &plan->root, path_of(plan, item), have);
+}
+
+static bool plan_folder(struct plan *plan, struct tree_item *item, struct folder *parent)
+{
+	struct folder *folder = ARENA_NEW(plan->call->arena, struct folder);
+	const struct file_stat *found = item->found ? &item->found->stat : NULL;
+
+	*folder = (struct folder){ .is_new = !found, .is_far = parent->is_far, .parent = parent };
+	table_put(&plan->folders, str_c(item->name), folder);
+	if (!make_parcel(plan, item, &folder->parcel))
+		return false;
+	folder->parcel.rides = parent->is_new;
+	folder->parcel.scaffold = found;
+	if (!found) {
+		item->changed = true;
+		if (folder->is_far)
+			vec_push(plan->singles, item);
+		else
+			stage_folder(plan, folder);
+		return true;
+	}
+	if (!S_ISDIR(found->mode) && !S_ISLNK(found->mode))
+		return call_fail(plan->call, "%s already exists as a file", path_of(plan, item));
+	folder->is_far |= S_ISLNK(found->mode) || found->device != plan->root.stat.device;
+	return !plan->tree->own_folders || settle_in_place(plan, item);
+}
+
+static bool is_current(struct plan *plan, struct tree_item *item, bool *current)
+{
+	const struct tree_entry *found = item->found;
+
+	*current = false;
+	if (!found || (found->stat.mode & S_IFMT) != (item->source.mode & S_IFMT))
+		return true;
+	if (item->link_target) {
+		*current = strcmp(found->link_target, item->link_target) == 0;
+		return true;
+	}
+	if (found->stat.size != item->source.size || !found->checksum)
+		return true;
+	if (!source_checksum(plan->call, &item->source))
+		return false;
+	*current = strcmp(found->checksum, item->source.checksum) == 0;
+	return true;
+}
+
+/* Whether writing this file takes more than a rename. */
+static bool needs_care(const struct plan *plan, const struct tree_item *item)
+{
+	const struct put *each = &plan->tree->each;
+
+	if (each->validate)
+		return true;
+	if (!item->found)
+		return false;
+	return each->backup || each->attributes.unsafe_writes || plan->root.selinux ||
+	       !S_ISREG(item->found->stat.mode);
+}
+
+static bool plan_file(struct plan *plan, struct tree_item *item, struct folder *parent)
+{
+	bool regular = S_ISREG(item->source.mode), current;
+	struct parcel *parcel;
+
+	if (item->found && plan->tree->each.keep_existing)
+		return true;
+	if (item->found && S_ISDIR(item->found->stat.mode))
+		return call_fail(plan->call, "%s already exists as a directory",
+		                 path_of(plan, item));
+	if (regular && attributes_need_detail(&plan->tree->each.attributes, &plan->root)) {
+		vec_push(plan->singles, item);
+		return true;
+	}
+	if (!is_current(plan, item, &current))
+		return false;
+	if (current)
+		return settle_in_place(plan, item);
+	if (parent->is_far || (regular && needs_care(plan, item))) {
+		vec_push(plan->singles, item);
+		return true;
+	}
+	item->changed = true;
+	parcel = ARENA_NEW(plan->call->arena, struct parcel);
+	parcel->rides = parent->is_new;
+	stage_folder(plan, parent);
+	vec_push(plan->parcels, parcel);
+	return make_parcel(plan, item, parcel);
+}
+
+static bool plan_root(struct plan *plan, struct folder *top)
+{
+	const struct tree *tree = plan->tree;
+	struct host_file *root = &plan->root;
+
+	if (root->exists && !root->is_folder)
+		return call_fail(plan->call, "%s already exists as a file", root->path);
+	*top = (struct folder){ .is_staged = true, .is_far = root->exists && !root->writable };
+	table_put(&plan->folders, STR(""), top);
+	if (!root->exists)
+		return attributes_make_folders(plan->call, plan->change, &tree->each.parents, root,
+		                               strlen(root->path));
+	/* What is made below inherits from the root, as it would from a missing path's ancestor. */
+	root->ancestor.setgid = root->stat.mode & S_ISGID;
+	VEC_EACH (const struct tree_entry, entry, root->tree)
+		table_put(&plan->found, str_c(entry->name), entry);
+	return true;
+}
+
+static bool plan_items(struct plan *plan)
+{
+	VEC_EACH (struct tree_item, item, plan->tree->items) {
+		const char *slash = strrchr(item->name, '/');
+		struct str above = { item->name, slash ? (size_t)(slash - item->name) : 0 };
+		struct folder *parent = table_get(&plan->folders, above);
+
+		if (!parent)
+			return call_fail(plan->call, "%s is listed before its folder", item->name);
+		item->found = table_get(&plan->found, str_c(item->name));
+		if (!(S_ISDIR(item->source.mode) ? plan_folder : plan_file)(plan, item, parent))
+			return false;
+	}
+	return true;
+}
+
+/* Under --diff, the old content of the files that differ costs one more round trip. */
+static bool record_diffs(struct plan *plan)
+{
+	struct call *call = plan->call;
+	struct vec *old_files = arena_vec(call->arena);
+	struct host_file *files =
+		arena_alloc(call->arena, (plan->parcels->len + 1) * sizeof(*files));
+
+	VEC_EACH (const struct parcel, parcel, plan->parcels) {
+		files[parcel_index] = (struct host_file){ .path = path_of(plan, parcel->item),
+			                                  .want = INSPECT_CONTENT,
+			                                  .content_limit = DIFF_MAX_BYTES };
+		if (parcel->item->found && S_ISREG(parcel->wanted.mode))
+			vec_push(old_files, &files[parcel_index]);
+	}
+	if (!file_inspect_all(call->target, old_files, call->error))
+		return false;
+	VEC_EACH (const struct parcel, parcel, plan->parcels) {
+		const struct host_file *file = &files[parcel_index];
+
+		if (S_ISREG(parcel->wanted.mode))
+			diff_content(call, file->path, diff_preview(file),
+			             source_preview(call, &parcel->item->source));
+	}
+	return true;
+}
+
+static bool put_single_file(struct plan *plan, struct tree_item *item)
+{
+	struct put put = plan->tree->each;
+
+	put.path = path_of(plan, item);
+	put.inside = NULL;
+	put.attributes = attributes_of(plan, item);
+	if (!put_source(plan->call, &put, &item->source))
+		return false;
+	item->changed = put.content_changed || put.attributes_changed;
+	return true;
+}
+
+static bool put_single(struct plan *plan, struct tree_item *item)
+{
+	struct change *change = plan->change;
+	const char *path = path_of(plan, item);
+	struct parcel parcel;
+
+	if (S_ISREG(item->source.mode))
+		return put_single_file(plan, item);
+	if (!make_parcel(plan, item, &parcel))
+		return false;
+	if (item->link_target)
+		change_link(change, item->link_target, path, item->found);
+	else
+		change_step(change, "mkdir -p %s", change_word(change, path));
+	change_traits(change, path, &parcel.born, &parcel.wanted);
+	item->changed = true;
+	return commit_change(plan->call, change, NULL);
+}
+
+static bool send_parcels(struct plan *plan)
+{
+	struct call *call = plan->call;
+	bool no_tar = false;
+
+	if (plan->parcels->len == 0)
+		return commit_change(call, plan->change, NULL);
+	if (call->diff && !record_diffs(plan))
+		return false;
+	if (!call->check && !tree_send(call, plan->change, plan->tree, plan->parcels, &no_tar))
+		return false;
+	result_changed(call);
+	VEC_EACH (const struct parcel, parcel, plan->parcels)
+		if (no_tar && !parcel->scaffold && !put_single(plan, parcel->item))
+			return false;
+	return true;
+}
+
+static bool carry_out(struct plan *plan)
+{
+	struct call *call = plan->call;
+	struct folder top;
+	bool ok;
+
+	plan->parcels = arena_vec(call->arena);
+	plan->singles = arena_vec(call->arena);
+	plan->change = change_new(call->target, call->error);
+	ok = plan->change && plan_root(plan, &top) && plan_items(plan) && send_parcels(plan);
+	VEC_EACH (struct tree_item, item, plan->singles)
+		ok = ok && put_single(plan, item);
+	table_free(&plan->found, NULL);
+	table_free(&plan->folders, NULL);
+	return ok;
+}
+
+static struct plan begin_plan(struct call *call, struct tree *tree)
+{
+	struct plan plan = { call, tree,
+		             .root = { .path = tree->path,
+		                       .want = INSPECT_FOLLOW | INSPECT_TREE |
+		                               INSPECT_TREE_SUMS } };
+
+	attributes_ask(&tree->each.attributes, &plan.root);
+	return plan;
+}
+
+bool tree_put(struct call *call, struct tree *tree)
+{
+	struct plan plan = begin_plan(call, tree);
+	struct vec *names = arena_vec(call->arena);
+
+	VEC_EACH (const struct tree_item, item, tree->items)
+		vec_push(names, item->name);
+	plan.root.names = names;
+	return file_inspect(call->target, FILES(&plan.root), call->error) && carry_out(&plan);
+}
+
+static bool add_host_item(struct call *call, struct tree *tree, const char *folder,
+                          const struct tree_entry *entry)
+{
+	struct tree_item *item = ARENA_NEW(call->arena, struct tree_item);
+	mode_t mode = entry->stat.mode;
+
+	*item = (struct tree_item){ .name = entry->name,
+		                    .source = { .path = path_join(call->arena, folder, entry->name),
+		                                .on_host = true,
+		                                .size = entry->stat.size,
+		                                .mode = mode,
+		                                .checksum = entry->checksum },
+		                    .link_target = entry->link_target };
+	vec_push(tree->items, item);
+	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode) ||
+	       call_fail(call, "%s is not a regular file", item->source.path);
+}
+
+bool tree_copy_on_host(struct call *call, struct tree *tree, const char *folder, bool follow)
+{
+	struct plan plan = begin_plan(call, tree);
+	struct host_file from = { .path = folder,
+		                  .want = plan.root.want | (follow ? INSPECT_TREE_LINKS : 0) };
+
+	plan.root.names_from = folder;
+	plan.root.want |= follow ? INSPECT_NAMES_LINKS : 0;
+	if (!file_inspect(call->target, FILES(&from, &plan.root), call->error))
+		return false;
+	if (!from.is_folder)
+		return call_fail(call, "Source %s not found", folder);
+	if (from.tree_problem)
+		return call_fail(call, "cannot read all of %s: %s", folder, from.tree_problem);
+	VEC_EACH (const struct tree_entry, entry, from.tree)
+		if (!add_host_item(call, tree, folder, entry))
+			return false;
+	tree->keep_modes = true;
+	return carry_out(&plan);
+}
