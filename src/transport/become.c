@@ -224,8 +224,10 @@ static bool start_on_terminal(struct attempt *attempt)
 
 	if (!command)
 		return false;
+	/* Descriptor 6 keeps the terminal open: one that nobody holds counts as hung up. */
 	const char *script = arena_printf(
-		&attempt->arena, "d=%s; exec 3<\"$d/i\" 4>\"$d/o\" 5>\"$d/e\"; rm -r \"$d\"; %s%s",
+		&attempt->arena,
+		"d=%s; exec 3<\"$d/i\" 4>\"$d/o\" 5>\"$d/e\" 6>&1; rm -r \"$d\"; %s%s 6>&-; exit",
 		folder, late ? "" : connect, command);
 
 	attempt->channel->terminal = start_script(attempt, new_greeting(attempt), script, true);
