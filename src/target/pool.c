@@ -80,9 +80,14 @@ static void add_fields(struct buf *key, const char *const *fields, size_t count)
 static struct site *site_of(const struct target *target)
 {
 	const struct login *login = target->login;
-	const char *fields[] = { target->name,       login->host,       login->user,
-		                 login->password,    login->passphrase, login->private_key_file,
-		                 login->private_key, login->host_key,   login->ssh_args };
+	const char *fields[] = {
+		target->name,       login->host,
+		login->user,        login->password,
+		login->passphrase,  login->private_key_file,
+		login->private_key, login->host_key,
+		login->ssh_args,    login->certificate,
+		login->jump,        login->jump_login ? login->jump_login->host : NULL
+	};
 	struct buf key = { 0 };
 	struct site *site;
 
