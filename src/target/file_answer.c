@@ -163,6 +163,18 @@ static void read_tree_link(struct answer *answer, struct str body)
 		entry->link_target = target;
 }
 
+/* Its name (F), its content (B), and whether that is void (b). */
+static void read_file_in_folder(struct answer *answer, char tag, struct str body)
+{
+	if (tag == 'F') {
+		answer->last = ARENA_NEW(answer->arena, struct tree_entry);
+		answer->last->name = arena_dup(answer->arena, body);
+		vec_push(answer->file->tree, answer->last);
+	} else if (answer->last) {
+		answer->last->content = tag == 'B' ? body : (struct str){ 0 };
+	}
+}
+
 /* "VERSION FLAGS NAME", or "FLAGS NAME" from a file system that keeps no version. */
 static void read_flags(struct arena *arena, struct host_file *file, struct str body)
 {
@@ -232,6 +244,14 @@ static void read_detail(struct answer *answer, char tag, struct str body)
 		break;
 	case 'H':
 		read_tree_checksums(answer, body);
+		break;
+	case 'F':
+	case 'B':
+	case 'b':
+		read_file_in_folder(answer, tag, body);
+		break;
+	case 'k':
+		str_to_int(str_trim(body), 10, &file->clock);
 		break;
 	case 'T':
 		file->tree_problem = first_line(arena, body);

@@ -165,6 +165,14 @@ void file_inspect_script(struct arena *arena, struct buf *script, const struct h
 	add_lookups(arena, script, file);
 	if (file->want & INSPECT_TREE)
 		add_tree(arena, script, file);
+	if (file->want & INSPECT_FILES_IN)
+		buf_add_c(
+			script,
+			"for _d in \"$_f\"/* \"$_f\"/.*; do [ -f \"$_d\" ] || continue\n"
+			"printf %s \"${_m}F${_d##*/}${_m}B\"; cat \"$_d\" || printf %s \"${_m}b\"\n"
+			"done\n");
+	if (file->want & INSPECT_CLOCK)
+		buf_add_c(script, "printf %s \"${_m}k\"; date +%s\n");
 	buf_add_c(script, ":\n");
 }
 

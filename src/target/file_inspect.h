@@ -27,13 +27,17 @@ enum inspect_flag {
 	INSPECT_TREE_SUMS = 1 << 11,   /* ... with the checksums of its files */
 	INSPECT_TREE_FULL = 1 << 12,   /* ... in STAT_FULL, which is slower than STAT_BRIEF */
 	INSPECT_TREE_LINKS = 1 << 13,  /* ... going through the links in it */
-	INSPECT_NAMES_LINKS = 1 << 14, /* ... going through the links in `names_from` */
+	INSPECT_NAMES_LINKS = 1 << 14, /* ... finding names through links, but describing links */
+	INSPECT_FILES_IN =
+		1 << 15,         /* as `tree`: only the names and content of a folder's own files */
+	INSPECT_CLOCK = 1 << 16, /* the host's time */
 };
 
 struct tree_entry {
 	const char *name; /* relative to the folder */
 	struct file_stat stat;
 	const char *link_target, *checksum; /* or NULL */
+	struct str content;                 /* `ptr` is NULL unless it was read */
 };
 
 /* The nearest part of a missing path that exists. */
@@ -69,6 +73,7 @@ struct host_file {
 	struct str content; /* `ptr` is NULL unless it was read */
 	const char *flags, *version, *mime, *context, *policy_context;
 	int64_t owner_id, group_id; /* or NO_ID */
+	int64_t clock;              /* seconds since 1970 */
 	struct vec *tree;           /* struct tree_entry, each folder before what it holds */
 	const char *tree_problem;   /* why the tree is incomplete */
 };

@@ -225,7 +225,7 @@ const struct module module_copy = {
 	.name = "copy",
 	.summary = "Copy a file, a folder or some text to the host.",
 	.notes = "`mode: preserve` takes the source's mode. A folder travels as one stream if the "
-	         "host "
+		 "host "
 		 "has tar; files replaced that way lose their ACLs and extended attributes.",
 	.example = "- copy:\n"
 		   "    src: motd\n"

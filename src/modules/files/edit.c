@@ -83,7 +83,7 @@ static bool read_edit_write(struct call *call, struct put *put, file_editor *edi
 	struct source source;
 	struct str before;
 
-	put->follow = true;
+	put->follow = !put->edit_replaces_link;
 	put_ask(call, put, NULL);
 	file->want = (file->want & ~(unsigned)INSPECT_CHECKSUM) | INSPECT_CONTENT;
 	file->content_limit = EDIT_MAX_BYTES;
@@ -115,6 +115,12 @@ bool edit_file(struct call *call, struct put *put, file_editor *editor, void *st
 	end_turn(&turn);
 	return ok;
 }
+
+const struct returned edit_returns[] = {
+	{ "msg", "What was done." },
+	{ "backup_file", "Where the old file is, if one was kept." },
+	{ 0 },
+};
 
 bool edit_fail_missing(struct call *call, const char *path)
 {

@@ -1,7 +1,7 @@
 /*
  * Edits a file on a host with a pure function: read it, compute what it should hold, put that.
  *
- * Everything that put.h says holds here too. The edit goes through links. Tasks that edit one
+ * Everything that put.h says holds here too.  Tasks that edit one
  * file on one machine take turns, so delegated tasks lose none of each other's edits.
  */
 #ifndef PROV_MODULES_FILES_EDIT_H
@@ -25,6 +25,9 @@ typedef bool file_editor(struct call *call, struct file_text *text, void *state)
 
 /* A module with an `encoding` parameter gets UTF-8, and the file keeps that encoding. */
 bool edit_file(struct call *call, struct put *put, file_editor *editor, void *state);
+
+/* For the `returns` of a module that sets msg and backup_file. */
+extern const struct returned edit_returns[];
 
 /* For an editor: fails the task because the file is missing, with Ansible's `rc`. */
 bool edit_fail_missing(struct call *call, const char *path);

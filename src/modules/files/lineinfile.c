@@ -82,9 +82,7 @@ static bool replace_line(struct job *job, struct file_text *text, struct str con
 		if (!text_search(call, job->regexp, old, &found) ||
 		    !regex_expand(job->regexp, job->line, expanded, call->error))
 			return error_place(call->error, arg_loc(call, "line"));
-		new = str_c("");
-		if (expanded->len > 0)
-			new = buf_str(expanded);
+		new = buf_str(expanded);
 	}
 	if (!str_has_suffix(new, "\n"))
 		new = with_newline(call->arena, new);

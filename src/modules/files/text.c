@@ -31,11 +31,6 @@ struct str text_end(struct str text)
 	return (struct str){ text.ptr + text.len, 0 };
 }
 
-static struct str text_of(const struct buf *buf)
-{
-	return (struct str){ buf_c(buf), buf->len };
-}
-
 struct str text_splice(struct arena *arena, struct str text, struct str part, struct str insert)
 {
 	size_t start = (size_t)(part.ptr - text.ptr);
@@ -44,7 +39,7 @@ struct str text_splice(struct arena *arena, struct str text, struct str part, st
 	buf_add(out, str_slice(text, 0, start));
 	buf_add(out, insert);
 	buf_add(out, str_from(text, start + part.len));
-	return text_of(out);
+	return buf_str(out);
 }
 
 struct str text_terminated(struct arena *arena, struct str text)
@@ -65,7 +60,7 @@ struct str text_with_plain_newlines(struct arena *arena, struct str text)
 	for (size_t i = 0; i < out->len; i++)
 		if (out->ptr[i] == '\r')
 			out->ptr[i] = '\n';
-	return text_of(out);
+	return buf_str(out);
 }
 
 /* Python takes any punctuation in a name; iconv knows each of them without it. */
@@ -119,7 +114,7 @@ static bool recode(struct call *call, const char *encoding, bool decoding, struc
 		                 decoding ? "the file is not valid %s"
 		                          : "the text has a character that %s cannot hold",
 		                 encoding);
-	*text = text_of(out);
+	*text = buf_str(out);
 	return true;
 }
 

@@ -1,0 +1,256 @@
+#include "base/path.h"
+#include "modules/files/describe.h"
+#include "modules/files/find_filter.h"
+#include "modules/files/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How much content one round trip may bring for `contains`. */
+#define READ_BATCH_BYTES ((uint64_t)32 << 20)
+
+struct hit {
+	struct host_file file; /* for what the listing does not tell */
+	const struct file_stat *stat;
+};
+
+struct search {
+	struct call *call;
+	struct find_filter filter;
+	struct regex *contains; /* or NULL */
+	struct vec *hits;
+	struct value *skipped, *files;
+	int64_t examined;
+};
+
+static struct vec *ask_folders(struct call *call)
+{
+	struct vec *folders = arena_vec(call->arena);
+	int64_t depth = arg_bool(call, "recurse") ? arg_int(call, "depth") : 1;
+
+	LIST_EACH (path, arg(call, "paths")) {
+		struct host_file *folder = ARENA_NEW(call->arena, struct host_file);
+
+		*folder = (struct host_file){
+			.path = value_c(path),
+			.want = INSPECT_NO_STAT | INSPECT_FOLLOW | INSPECT_TREE |
+			        INSPECT_TREE_FULL |
+			        (arg_bool(call, "follow") ? INSPECT_NAMES_LINKS : 0) |
+			        (arg(call, "age") ? INSPECT_CLOCK : 0),
+			.depth = depth > 0 && depth < INT32_MAX ? (unsigned)depth : 0,
+		};
+		vec_push(folders, folder);
+	}
+	return folders;
+}
+
+static struct str folder_of(const struct tree_entry *entry)
+{
+	return (struct str){ entry->name, (size_t)(path_basename(entry->name) - entry->name) };
+}
+
+/* All that a folder holds comes before what its subfolders hold. */
+static int compare_entries(const void *left, const void *right)
+{
+	const struct tree_entry *a = *(void *const *)left, *b = *(void *const *)right;
+	int order = str_compare(folder_of(a), folder_of(b));
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void skip(struct search *search, const char *path, const char *reason)
+{
+	result_warn(search->call, "Skipped '%s' path due to this access issue: %s", path, reason);
+	map_set(search->skipped, path, value_cstring(reason));
+}
+
+static bool search_folder(struct search *search, const struct host_file *folder)
+{
+	struct arena *arena = search->call->arena;
+	bool accepted;
+
+	if (!folder->is_folder)
+		skip(search, folder->path,
+		     arena_printf(arena, "'%s' is not a directory", folder->path));
+	else if (folder->tree_problem)
+		skip(search, folder->path, folder->tree_problem);
+	if (folder->tree->len > 0)
+		qsort(folder->tree->items, folder->tree->len, sizeof(void *), compare_entries);
+	search->examined += (int64_t)folder->tree->len;
+	VEC_EACH (const struct tree_entry, entry, folder->tree) {
+		struct hit *hit;
+
+		if (!find_filter_test(&search->filter, entry, folder->clock, &accepted))
+			return false;
+		if (!accepted)
+			continue;
+		hit = ARENA_NEW(arena, struct hit);
+		hit->file.path = path_normalize(arena, path_join(arena, folder->path, entry->name));
+		hit->stat = &entry->stat;
+		vec_push(search->hits, hit);
+	}
+	return true;
+}
+
+static bool holds_text(struct search *search, struct str content, bool *found)
+{
+	struct call *call = search->call;
+	enum regex_outcome outcome = REGEX_NO_MATCH;
+	struct str line;
+
+	if (!text_decode(call, arg_c(call, "encoding"), &content))
+		return false;
+	content = text_with_plain_newlines(call->arena, content);
+	if (arg_bool(call, "read_whole_file"))
+		return text_search(call, search->contains, content, found);
+	while (outcome == REGEX_NO_MATCH && text_next_line(&content, &line))
+		outcome = regex_run(search->contains, line, REGEX_MATCH, call->error);
+	*found = outcome == REGEX_MATCHED;
+	return outcome != REGEX_FAILED;
+}
+
+static bool is_full(const struct search *search)
+{
+	return arg(search->call, "limit") &&
+	       (int64_t)list_len(search->files) >= arg_int(search->call, "limit");
+}
+
+static bool report_hit(struct search *search, const struct hit *hit)
+{
+	bool found = !search->contains;
+	struct value *file;
+
+	if (search->contains && !hit->file.content.ptr)
+		skip(search, hit->file.path, "it cannot be read");
+	else if (search->contains && !holds_text(search, hit->file.content, &found))
+		return error_prefix(search->call->error, "%s", hit->file.path);
+	if (!found || is_full(search))
+		return true;
+	file = describe_stat(hit->file.path, hit->stat);
+	map_set(file, "pw_name", value_string(str_c(hit->stat->owner)));
+	map_set(file, "gr_name", value_string(str_c(hit->stat->group)));
+	if (hit->file.checksum)
+		map_set(file, "checksum", value_cstring(hit->file.checksum));
+	list_push(search->files, file);
+	return true;
+}
+
+/* Reads the hits from *next on, as many as one round trip may bring, and reports them. */
+static bool report_batch(struct search *search, size_t *next)
+{
+	struct call *call = search->call;
+	unsigned want = (search->contains ? INSPECT_CONTENT : 0) |
+	                (arg_bool(call, "get_checksum") ? INSPECT_CHECKSUM : 0);
+	struct vec *files = arena_vec(call->arena);
+	size_t first = *next;
+
+	for (uint64_t bytes = 0; *next < search->hits->len && bytes < READ_BATCH_BYTES; ++*next) {
+		struct hit *hit = search->hits->items[*next];
+
+		hit->file.want = want | INSPECT_NO_STAT;
+		hit->file.algorithm = arg_c(call, "checksum_algorithm");
+		if (want && S_ISREG(hit->stat->mode))
+			vec_push(files, &hit->file);
+		bytes += search->contains ? hit->stat->size : 0;
+	}
+	if (!file_inspect_all(call->target, files, call->error))
+		return false;
+	for (size_t i = first; i < *next; i++)
+		if (!report_hit(search, search->hits->items[i]))
+			return false;
+	return true;
+}
+
+static void report(const struct search *search)
+{
+	struct call *call = search->call;
+	const char *message = is_full(search) ? "Limit of matches reached" : "All paths examined";
+
+	if (map_len(search->skipped) > 0)
+		message = "Not all paths examined, check warnings for details";
+	result_set(call, "files", value_retain(search->files));
+	result_text(call, "msg", message);
+	result_int(call, "matched", (int64_t)list_len(search->files));
+	result_int(call, "examined", search->examined);
+	result_set(call, "skipped_paths", value_retain(search->skipped));
+}
+
+static bool run(struct call *call)
+{
+	struct search search = { .call = call,
+		                 .hits = arena_vec(call->arena),
+		                 .skipped = value_in(call->arena, value_map()),
+		                 .files = value_in(call->arena, value_list()) };
+	struct vec *folders = ask_folders(call);
+
+	if (arg(call, "contains") && arg_is(call, "file_type", "file") &&
+	    !(search.contains = text_regex_arg(call, "contains", 0)))
+		return false;
+	if (!find_filter_from_args(call, &search.filter) ||
+	    !file_inspect_all(call->target, folders, call->error))
+		return false;
+	VEC_EACH (const struct host_file, folder, folders)
+		if (!search_folder(&search, folder))
+			return false;
+	for (size_t next = 0; next < search.hits->len && !is_full(&search);)
+		if (!report_batch(&search, &next))
+			return false;
+	report(&search);
+	return true;
+}
+
+static const struct param params[] = {
+	{ "paths", P_LIST, P_PATH, .aliases = "name,path", .required = true,
+	  .help = "The folders to search." },
+	{ "patterns", P_LIST, P_STR, .aliases = "pattern",
+	  .help = "Names to find, as shell patterns." },
+	{ "excludes", P_LIST, P_STR, .aliases = "exclude", .help = "Names to leave out." },
+	{ "use_regex", P_BOOL, .fallback = "false",
+	  .help = "Both are regular expressions, matched from the start of the name." },
+	{ "file_type", P_STR, .choices = "any,directory,file,link", .fallback = "file",
+	  .help = "What to find." },
+	{ "recurse", P_BOOL, .fallback = "false", .help = "Search subfolders too." },
+	{ "depth", P_INT, .help = "How many levels recurse searches." },
+	{ "follow", P_BOOL, .fallback = "false", .help = "Go into links to folders." },
+	{ "hidden", P_BOOL, .fallback = "false", .help = "Find names that start with a dot." },
+	{ "age", P_STR, .help = "At least this old, or with a minus at most: 30m, 4w, -2d." },
+	{ "age_stamp", P_STR, .choices = "atime,ctime,mtime", .fallback = "mtime",
+	  .help = "The time that age is counted from." },
+	{ "size", P_STR, .help = "At least this large, or with a minus at most: 10m, -4k." },
+	{ "mode", P_RAW, .help = "These permissions, in quoted octal or symbolic form." },
+	{ "exact_mode", P_BOOL, .fallback = "true", .help = "If false, any bit of mode will do." },
+	{ "contains", P_STR,
+	  .help = "A regular expression that a line of the file must start with." },
+	{ "read_whole_file", P_BOOL, .fallback = "false",
+	  .help = "Look for contains anywhere, even across lines." },
+	{ "encoding", P_STR, .help = "The files' encoding, for contains." },
+	{ "get_checksum", P_BOOL, .fallback = "false", .help = "Hash each file that is found." },
+	{ "checksum_algorithm", P_STR, .aliases = "checksum,checksum_algo", .fallback = "sha1",
+	  .choices = "md5,sha1,sha224,sha256,sha384,sha512", .help = "The hash to use." },
+	{ "limit", P_INT, .help = "Return at most this many." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "files", "What was found: each with its path and the fields of stat." },
+	{ "matched", "How many were found." },
+	{ "examined", "How many were looked at." },
+	{ "skipped_paths", "What could not be searched, and why." },
+	{ 0 },
+};
+
+const struct module module_find_files = {
+	.name = "find",
+	.summary = "List the files on the host that meet some conditions.",
+	.notes = "Results are sorted by folder and name. `contains` brings each candidate, of at "
+		 "most "
+		 "256 MiB, to the controller.",
+	.example = "- find:\n"
+		   "    paths: /var/log/app\n"
+		   "    patterns: '*.gz'\n"
+		   "    age: 4w\n"
+		   "  register: old_logs\n",
+	.params = params,
+	.returns = returns,
+	.run = run,
+};

@@ -1,0 +1,375 @@
+#include "modules/files/edit.h"
+#include "modules/files/text.h"
+
+#define BLANKS " \t"
+
+struct line {
+	struct str text; /* with its newline; empty once removed */
+	bool settled;    /* it holds a wanted value */
+};
+
+struct job {
+	struct call *call;
+	struct str option;
+	struct value *values; /* those that have no line yet */
+	bool bare;            /* the option is wanted without a value, and has no line yet */
+	struct vec *lines;    /* of the section, with its heading */
+	const char *message;  /* NULL while nothing has changed */
+};
+
+/* Reads `option = value` or a bare `option`, which `commented` lets follow a # or a ;. */
+static bool parse_setting(struct str line, struct str option, bool commented, struct str *value)
+{
+	line = str_trim_left(text_without_line_end(line), BLANKS);
+	if (commented && (str_take_prefix(&line, "#") || str_take_prefix(&line, ";")))
+		line = str_trim_left(line, BLANKS);
+	if (!str_eq(str_slice(line, 0, option.len), option))
+		return false;
+	line = str_trim_left(str_from(line, option.len), BLANKS);
+	if (line.len > 0 && !str_take_prefix(&line, "="))
+		return false;
+	*value = str_trim_left(line, BLANKS);
+	return true;
+}
+
+static bool is_option(const struct job *job, const struct line *line, struct str *value)
+{
+	bool commented = arg_is(job->call, "state", "present") &&
+	                 arg_bool(job->call, "modify_inactive_option");
+
+	return line->text.len > 0 && !line->settled &&
+	       parse_setting(line->text, job->option, commented, value);
+}
+
+/* `value` may be NULL. */
+static struct str setting(const struct call *call, struct str option, const struct value *value)
+{
+	const char *equals = arg_bool(call, "no_extra_spaces") ? "=" : " = ";
+
+	return str_c(arena_printf(call->arena, "%.*s%s%.*s\n", STR_FMT(option), value ? equals : "",
+	                          STR_FMT(value_str(value))));
+}
+
+static void rewrite(struct job *job, struct line *line, const struct value *value)
+{
+	struct str new = setting(job->call, job->option, value), old_value;
+	bool same = str_eq(line->text, new);
+
+	if (arg_bool(job->call, "ignore_spaces"))
+		same |= parse_setting(line->text, job->option, false, &old_value) &&
+		        str_eq(old_value, value_str(value));
+	line->settled = true;
+	if (!same) {
+		line->text = new;
+		job->message = "option changed";
+	}
+}
+
+static void remove_line(struct job *job, struct line *line)
+{
+	line->text = STR("");
+	job->message = "option changed";
+}
+
+/* Takes a value off those that still need a line: the one equal to `text`, or the first. */
+static const struct value *take_value(struct job *job, const struct str *text)
+{
+	struct value *left = value_in(job->call->arena, value_list());
+	const struct value *taken = NULL;
+
+	LIST_EACH (value, job->values) {
+		if (!taken && (!text || str_eq(value_str(value), *text)))
+			taken = value;
+		else
+			list_push(left, value_retain(value));
+	}
+	job->values = left;
+	return taken;
+}
+
+static void keep_matching_lines(struct job *job)
+{
+	bool allow_bare = arg_bool(job->call, "allow_no_value");
+	const struct value *value;
+	struct str text;
+
+	VEC_EACH (struct line, line, job->lines) {
+		if (!is_option(job, line, &text))
+			continue;
+		if ((value = take_value(job, &text))) {
+			rewrite(job, line, text.len == 0 && allow_bare ? NULL : value);
+		} else if (job->bare) {
+			rewrite(job, line, NULL);
+			job->bare = false;
+		}
+	}
+}
+
+static void reuse_or_remove_others(struct job *job)
+{
+	struct str text;
+
+	VEC_EACH (struct line, line, job->lines) {
+		if (!is_option(job, line, &text))
+			continue;
+		if (list_len(job->values) > 0)
+			rewrite(job, line, take_value(job, NULL));
+		else
+			remove_line(job, line);
+	}
+}
+
+static struct str missing_settings(const struct job *job)
+{
+	struct buf *out = arena_buf(job->call->arena);
+
+	if (job->option.len == 0)
+		return STR("");
+	LIST_EACH (value, job->values)
+		buf_add(out, setting(job->call, job->option, value));
+	if (job->bare)
+		buf_add(out, setting(job->call, job->option, NULL));
+	return buf_str(out);
+}
+
+static bool is_blank_or_comment(struct str line)
+{
+	line = str_trim_left(text_without_line_end(line), BLANKS);
+	return line.len == 0 || line.ptr[0] == '#' || line.ptr[0] == ';';
+}
+
+/* New settings go before the blank lines and comments that end the section. */
+static void add_missing(struct job *job)
+{
+	struct str settings = missing_settings(job);
+	size_t last = job->lines->len - 1;
+	struct line *line = job->lines->items[last];
+
+	if (settings.len == 0)
+		return;
+	while (last > 0 && is_blank_or_comment(line->text))
+		line = job->lines->items[--last];
+	line->text = text_splice(job->call->arena, line->text, text_end(line->text), settings);
+	job->message = "option added";
+}
+
+static void edit_section(struct job *job)
+{
+	struct call *call = job->call;
+	struct str text;
+
+	if (arg_is(call, "state", "present")) {
+		keep_matching_lines(job);
+		if (arg_bool(call, "exclusive") && !arg_bool(call, "allow_no_value"))
+			reuse_or_remove_others(job);
+		add_missing(job);
+		return;
+	}
+	VEC_EACH (struct line, line, job->lines)
+		if (is_option(job, line, &text) &&
+		    (arg_bool(call, "exclusive") || list_has_string(job->values, text)))
+			remove_line(job, line);
+}
+
+/* `value` or `values`, of the arguments or of one of section_has_values, without repeats. */
+static struct value *values_in(struct arena *arena, const struct value *map)
+{
+	struct value *values = value_in(arena, value_list());
+
+	if (!value_is_nothing(map_get(map, "value")))
+		list_push(values, value_retain(map_get(map, "value")));
+	LIST_EACH (value, map_get(map, "values"))
+		if (!list_has_string(values, value_str(value)))
+			list_push(values, value_retain(value));
+	return values;
+}
+
+static bool meets(struct arena *arena, struct str section, const struct value *condition)
+{
+	const struct value *values = values_in(arena, condition);
+	struct str line, value;
+
+	while (text_next_line(&section, &line))
+		if (parse_setting(line, value_str(map_get(condition, "option")), true, &value) &&
+		    (list_len(values) == 0 || list_has_string(values, value)))
+			return true;
+	return false;
+}
+
+static bool is_wanted_section(const struct call *call, struct str section)
+{
+	struct str heading = section, name, rest;
+
+	if (!str_take_prefix(&heading, "[") || !str_split(heading, '\n', &heading, &rest))
+		return false;
+	name = str_trim(arg_str(call, "section"));
+	heading = str_trim(heading);
+	if (!str_eq(str_slice(heading, 0, name.len), name) ||
+	    !str_has_prefix(str_trim(str_from(heading, name.len)), "]"))
+		return false;
+	LIST_EACH (condition, arg(call, "section_has_values"))
+		if (!meets(call->arena, section, condition))
+			return false;
+	return true;
+}
+
+/* Takes what precedes the next heading, other than one at the very start, off `rest`. */
+static struct str next_section(struct str *rest)
+{
+	size_t end = str_find(*rest, STR("\n["));
+	struct str section = str_slice(*rest, 0, end == STR_NOT_FOUND ? rest->len : end + 1);
+
+	*rest = (struct str){ rest->ptr + section.len, rest->len - section.len };
+	return section;
+}
+
+static bool find_section(const struct call *call, struct str rest, struct str *section)
+{
+	if (arg_str(call, "section").len == 0) {
+		*section = str_has_prefix(rest, "[") ? text_start(rest) : next_section(&rest);
+		return true;
+	}
+	while (rest.len > 0)
+		if (is_wanted_section(call, *section = next_section(&rest)))
+			return true;
+	return false;
+}
+
+static struct str edited_section(struct job *job, struct str rest)
+{
+	struct arena *arena = job->call->arena;
+	struct buf *out = arena_buf(arena);
+	struct str text = STR(""); /* a first line, for what goes at the top of the file */
+
+	job->lines = arena_vec(arena);
+	do {
+		struct line *line = ARENA_NEW(arena, struct line);
+
+		line->text = text;
+		vec_push(job->lines, line);
+	} while (text_next_line(&rest, &text));
+	edit_section(job);
+	VEC_EACH (const struct line, line, job->lines)
+		buf_add(out, line->text);
+	return buf_str(out);
+}
+
+static struct str new_section(struct job *job)
+{
+	struct call *call = job->call;
+	struct buf *out = arena_buf(call->arena);
+	struct str settings = missing_settings(job);
+
+	buf_printf(out, "[%s]\n", arg_c(call, "section"));
+	LIST_EACH (condition, arg(call, "section_has_values")) {
+		struct str option = value_str(map_get(condition, "option"));
+		const struct value *values = values_in(call->arena, condition);
+
+		if (str_eq(option, job->option))
+			continue;
+		LIST_EACH (value, values)
+			buf_add(out, setting(call, option, value));
+		if (list_len(values) == 0 && arg_bool(call, "allow_no_value"))
+			buf_add(out, setting(call, option, NULL));
+	}
+	buf_add(out, settings);
+	job->message = settings.len > 0 ? "section and option added" : "only section added";
+	return buf_str(out);
+}
+
+static bool edit(struct call *call, struct file_text *text, void *state)
+{
+	struct str plain = text_with_plain_newlines(call->arena, str_skip_bom(text->content));
+	struct str content = plain.len > 0 ? text_terminated(call->arena, plain) : STR("\n");
+	bool present = arg_is(call, "state", "present");
+	struct str section, new = STR("");
+	struct job *job = state;
+
+	if (!text->exists && !arg_bool(call, "create"))
+		return edit_fail_missing(call, arg_c(call, "path"));
+	if (!find_section(call, content, &section)) {
+		section = text_end(content);
+		if (present)
+			new = new_section(job);
+	} else if (job->option.len > 0) {
+		new = edited_section(job, section);
+	} else if (present) {
+		new = section;
+	} else if (section.len > 0 && text->exists) {
+		job->message = "section removed";
+	}
+	if (job->message || (plain.len > 0 && content.len != plain.len))
+		*text = (struct file_text){ true, text_splice(call->arena, content, section, new) };
+	return true;
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { call, arg_str(call, "option"), values_in(call->arena, call->args) };
+	struct put put;
+
+	job.bare = list_len(job.values) == 0;
+	if (arg_is(call, "state", "present") && job.bare && !arg_bool(call, "allow_no_value"))
+		return call_fail(call, "Parameter 'value(s)' must be defined if state=present and "
+		                       "allow_no_value=False.");
+	if (!put_from_args(call, arg_c(call, "path"), &put))
+		return false;
+	put.make_parents = true;
+	put.edit_replaces_link = !arg_bool(call, "follow");
+	if (!edit_file(call, &put, edit, &job))
+		return false;
+	result_text(call, "msg", job.message ? job.message : "OK");
+	result_text(call, "path", put.path);
+	put_describe(call, &put);
+	return true;
+}
+
+static const struct param condition_params[] = {
+	{ "option", P_STR, .required = true, .help = "An option that the section must have." },
+	{ "value", P_STR, .help = "The value that it must have." },
+	{ "values", P_LIST, P_STR, .help = "Values of which it must have one." },
+	{ 0 },
+};
+
+static const struct param params[] = {
+	{ "path", P_PATH, .aliases = "dest", .required = true, .help = "The file on the host." },
+	{ "section", P_STR, .help = "The section. Without it, what precedes the first one." },
+	{ "section_has_values", P_LIST, P_DICT, .options = condition_params,
+	  .help = "Chooses among sections of one name." },
+	{ "option", P_STR, .help = "The option. Without it, absent removes the whole section." },
+	{ "value", P_STR, .help = "Its value." },
+	{ "values", P_LIST, P_STR, .help = "Its values, each on a line of its own." },
+	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
+	  .help = "Whether the option is to be there." },
+	{ "exclusive", P_BOOL, .fallback = "true",
+	  .help = "The option's lines with other values are removed too." },
+	{ "no_extra_spaces", P_BOOL, .fallback = "false", .help = "Write option=value." },
+	{ "ignore_spaces", P_BOOL, .fallback = "false",
+	  .help = "Leave a line that differs only in the spaces around =." },
+	{ "allow_no_value", P_BOOL, .fallback = "false",
+	  .help = "Allow an option without a value." },
+	{ "modify_inactive_option", P_BOOL, .fallback = "true",
+	  .help = "A line on which the option is commented out may be replaced." },
+	{ "create", P_BOOL, .fallback = "true", .help = "Make a missing file, and its folders." },
+	{ "follow", P_BOOL, .fallback = "false",
+	  .help = "Write through a link instead of replacing it." },
+	{ "backup", P_BOOL, .fallback = "false",
+	  .help = "Keep the old file beside the new one, with the time in its name." },
+	{ 0 },
+};
+
+const struct module module_ini_file = {
+	.name = "ini_file",
+	.collection = "community.general",
+	.summary = "Set or remove an option or a section in an INI file.",
+	.example = "- ini_file:\n"
+		   "    path: /etc/app.ini\n"
+		   "    section: server\n"
+		   "    option: port\n"
+		   "    value: '8080'\n",
+	.params = params,
+	.shared_params = file_params,
+	.exclusive = "value,values",
+	.returns = edit_returns,
+	.run = run,
+};

@@ -1,0 +1,234 @@
+#include "base/digest.h"
+#include "modules/files/edit.h"
+#include "modules/files/text.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <openssl/hmac.h>
+#include <string.h>
+
+#define HASHED "|1|"
+
+enum { SALT_BYTES = 20 };
+
+struct entry {
+	struct str marker; /* @cert-authority or @revoked; or empty */
+	struct str hosts, type, key;
+};
+
+struct job {
+	struct call *call;
+	const char *name; /* in lower case */
+	struct vec *keys; /* the lines of `key`, as text */
+};
+
+static bool parse_entry(struct str line, struct entry *entry)
+{
+	*entry = (struct entry){ 0 };
+	if (!str_next_word(&line, &entry->hosts) || entry->hosts.ptr[0] == '#')
+		return false;
+	if (entry->hosts.ptr[0] == '@') {
+		entry->marker = entry->hosts;
+		str_next_word(&line, &entry->hosts);
+	}
+	return str_next_word(&line, &entry->type) && str_next_word(&line, &entry->key);
+}
+
+static char *lower_case(struct arena *arena, struct str text)
+{
+	char *copy = arena_dup(arena, text);
+
+	for (char *c = copy; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return copy;
+}
+
+static struct str hashed_name(const struct job *job, struct str salt)
+{
+	struct buf *out = arena_buf(job->call->arena);
+	unsigned char mac[EVP_MAX_MD_SIZE];
+	unsigned length = 0;
+
+	HMAC(EVP_sha1(), salt.ptr, (int)salt.len, (const unsigned char *)job->name,
+	     strlen(job->name), mac, &length);
+	buf_add_c(out, HASHED);
+	base64_encode(out, salt);
+	buf_add_char(out, '|');
+	base64_encode(out, (struct str){ (const char *)mac, length });
+	return buf_str(out);
+}
+
+/* Only * and ? are wild: the brackets of [host]:port are plain. */
+static bool matches_pattern(const struct job *job, struct str pattern)
+{
+	struct buf *escaped = arena_buf(job->call->arena);
+
+	buf_add_replaced(escaped, pattern, STR("["), STR("\\["));
+	return fnmatch(lower_case(job->call->arena, buf_str(escaped)), job->name, 0) == 0;
+}
+
+static bool names_host(const struct job *job, struct str hosts)
+{
+	struct str rest = hosts, field;
+	bool named = false;
+
+	if (str_take_prefix(&rest, HASHED)) {
+		struct buf *salt = arena_buf(job->call->arena);
+
+		return str_next_field(&rest, '|', &field) && base64_decode(salt, field) &&
+		       salt->len == SALT_BYTES && str_eq(hashed_name(job, buf_str(salt)), hosts);
+	}
+	while (str_next_field(&rest, ',', &field)) {
+		bool negated = str_take_prefix(&field, "!");
+
+		if (!matches_pattern(job, field))
+			continue;
+		if (negated)
+			return false;
+		named = true;
+	}
+	return named;
+}
+
+static bool is_same(const struct entry *a, const struct entry *b)
+{
+	bool both_hashed = str_has_prefix(a->hosts, HASHED) && str_has_prefix(b->hosts, HASHED);
+
+	return str_eq(a->marker, b->marker) && (both_hashed || str_eq(a->hosts, b->hosts)) &&
+	       str_eq(a->type, b->type) && str_eq(a->key, b->key);
+}
+
+/* A host has one plain key of each type, but any number of authorities and revoked keys. */
+static bool is_rival(const struct entry *a, const struct entry *b)
+{
+	return a->marker.len == 0 && b->marker.len == 0 && str_eq(a->type, b->type);
+}
+
+/* The line that holds `wanted`, or else the first that it would take the place of. */
+static bool find_line(const struct job *job, struct str rest, const struct entry *wanted,
+                      struct str *found)
+{
+	struct entry entry;
+	struct str line;
+
+	*found = (struct str){ 0 };
+	while (text_next_line(&rest, &line)) {
+		if (!parse_entry(line, &entry) || !names_host(job, entry.hosts))
+			continue;
+		if (is_same(&entry, wanted)) {
+			*found = line;
+			return true;
+		}
+		if (!found->ptr && is_rival(&entry, wanted))
+			*found = line;
+	}
+	return false;
+}
+
+static struct str without_host(const struct job *job, struct str rest)
+{
+	struct buf *kept = arena_buf(job->call->arena);
+	struct entry entry;
+	struct str line;
+
+	while (text_next_line(&rest, &line))
+		if (!parse_entry(line, &entry) || entry.marker.len > 0 ||
+		    !names_host(job, entry.hosts))
+			buf_add(kept, line);
+	return buf_str(kept);
+}
+
+static bool edit(struct call *call, struct file_text *text, void *state)
+{
+	struct buf *added = arena_buf(call->arena);
+	bool present = arg_is(call, "state", "present");
+	const struct job *job = state;
+
+	if (job->keys->len == 0)
+		text->content = without_host(job, text->content);
+	VEC_EACH (const char, key, job->keys) {
+		struct entry wanted;
+		struct str old;
+
+		parse_entry(str_c(key), &wanted);
+		if (find_line(job, text->content, &wanted, &old) && present)
+			continue;
+		if (old.ptr)
+			text->content = text_splice(call->arena, text->content, old, STR(""));
+		if (present)
+			buf_printf(added, "%s\n", key);
+	}
+	if (added->len > 0) {
+		struct str kept = text_terminated(call->arena, text->content);
+
+		*text = (struct file_text){ true, text_splice(call->arena, kept, text_end(kept),
+			                                      buf_str(added)) };
+	}
+	return true;
+}
+
+static bool read_keys(struct job *job)
+{
+	struct call *call = job->call;
+	struct str rest = arg_str(call, "key"), line;
+	char salt[SALT_BYTES];
+	struct entry entry;
+
+	while (str_next_line(&rest, &line)) {
+		line = str_trim(line);
+		if (line.len == 0 || line.ptr[0] == '#')
+			continue;
+		if (!parse_entry(line, &entry))
+			return call_fail_arg(call, "key",
+			                     "key must have the form HOST TYPE BASE64");
+		if (!names_host(job, entry.hosts))
+			return call_fail_arg(call, "key",
+			                     "Host parameter does not match hashed host field in "
+			                     "supplied key");
+		random_fill(salt, sizeof(salt));
+		if (arg_bool(call, "hash_host"))
+			line = text_splice(call->arena, line, entry.hosts,
+			                   hashed_name(job, (struct str){ salt, sizeof(salt) }));
+		vec_push(job->keys, arena_dup(call->arena, line));
+	}
+	return job->keys->len > 0 || arg_is(call, "state", "absent") ||
+	       call_fail(call, "No key specified when adding a host");
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { call, lower_case(call->arena, arg_str(call, "name")),
+		           arena_vec(call->arena) };
+	struct put put = { .path = arg_c(call, "path") };
+
+	if (!read_keys(&job) || !edit_file(call, &put, edit, &job))
+		return false;
+	MAP_EACH (entry, call->args)
+		result_set(call, value_c(entry->key), value_retain(entry->value));
+	put_describe(call, &put);
+	return true;
+}
+
+static const struct param params[] = {
+	{ "name", P_STR, .aliases = "host", .required = true,
+	  .help = "The host, or [host]:port. The key must be for it." },
+	{ "key", P_STR, .help = "Its lines, as ssh-keyscan prints them." },
+	{ "path", P_PATH, .fallback = "~/.ssh/known_hosts", .help = "The file on the host." },
+	{ "hash_host", P_BOOL, .fallback = "false", .help = "Store a hash in place of the name." },
+	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
+	  .help = "Whether the key is to be there. absent without a key removes all of the "
+	          "host's." },
+	{ 0 },
+};
+
+const struct module module_known_hosts = {
+	.name = "known_hosts",
+	.summary = "Keep a host's key in a known_hosts file, or out of it.",
+	.notes = "Needs no ssh-keygen, and leaves no known_hosts.old.",
+	.example = "- known_hosts:\n"
+		   "    path: /etc/ssh/ssh_known_hosts\n"
+		   "    name: git.internal\n"
+		   "    key: \"{{ lookup('file', 'git.internal.pub') }}\"\n",
+	.params = params,
+	.run = run,
+};

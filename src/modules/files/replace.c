@@ -1,0 +1,112 @@
+#include "modules/files/edit.h"
+#include "modules/files/text.h"
+
+#define SECTION "subsection"
+
+struct job {
+	struct regex *regexp;
+	struct regex *section; /* from `after` and `before`; or NULL */
+	const char *section_pattern;
+	const char *message;
+};
+
+static bool compile_section(struct call *call, struct job *job)
+{
+	struct str after = arg_str(call, "after"), before = arg_str(call, "before");
+
+	if (after.len == 0 && before.len == 0)
+		return true;
+	job->section_pattern =
+		arena_printf(call->arena, "%.*s(?P<" SECTION ">.*%s)%.*s", STR_FMT(after),
+	                     after.len > 0 && before.len > 0 ? "?" : "", STR_FMT(before));
+	/* The anchor spares a search from every offset of a file that lacks `before`. */
+	job->section =
+		regex_compile(call->arena,
+	                      str_c(arena_printf(call->arena, "%s%s", after.len > 0 ? "" : "\\A",
+	                                         job->section_pattern)),
+	                      REGEX_DOT_ALL, call->error);
+	return job->section ||
+	       error_place(call->error, arg_loc(call, after.len > 0 ? "after" : "before"));
+}
+
+/* Narrows *part to the section. If there is none, its `ptr` becomes NULL. */
+static bool find_section(struct call *call, struct job *job, struct str *part)
+{
+	bool found;
+
+	if (!text_search(call, job->section, *part, &found))
+		return false;
+	*part = (struct str){ 0 };
+	if (found)
+		*part = regex_group(job->section,
+		                    (size_t)regex_group_number(job->section, STR(SECTION)));
+	if (!part->ptr)
+		job->message = arena_printf(
+			call->arena,
+			"Pattern for before/after params did not match the given file: %s",
+			job->section_pattern);
+	return true;
+}
+
+static bool edit(struct call *call, struct file_text *text, void *state)
+{
+	struct str content = text_with_plain_newlines(call->arena, text->content), part = content;
+	struct buf *replaced = arena_buf(call->arena);
+	struct job *job = state;
+	size_t count;
+
+	if (!text->exists)
+		return edit_fail_missing(call, arg_c(call, "path"));
+	if (job->section && !find_section(call, job, &part))
+		return false;
+	if (!part.ptr)
+		return true;
+	if (!regex_replace(job->regexp, part, arg_str(call, "replace"), 0, replaced, &count,
+	                   call->error))
+		return error_place(call->error, arg_loc(call, "replace"));
+	if (!str_eq(part, buf_str(replaced))) {
+		text->content = text_splice(call->arena, content, part, buf_str(replaced));
+		job->message = arena_printf(call->arena, "%zu replacements made", count);
+	}
+	return true;
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { text_regex_arg(call, "regexp", REGEX_MULTILINE), .message = "" };
+	struct put put;
+
+	if (!job.regexp || !compile_section(call, &job) ||
+	    !put_from_args(call, arg_c(call, "path"), &put) || !edit_file(call, &put, edit, &job))
+		return false;
+	result_int(call, "rc", 0);
+	edit_set_message(call, &put, job.message);
+	if (put.backup_file)
+		result_text(call, "backup_file", put.backup_file);
+	return true;
+}
+
+static const struct param params[] = {
+	{ "path", P_PATH, .aliases = "dest,destfile,name", .required = true,
+	  .help = "The file on the host." },
+	{ "regexp", P_STR, .required = true,
+	  .help = "What to replace; ^ and $ match at each line." },
+	{ "replace", P_STR, .help = "What takes its place, with \\1 or \\g<name> for a group." },
+	{ "after", P_STR, .help = "Replace only after the first match of this." },
+	{ "before", P_STR, .help = "Replace only before a match of this." },
+	{ "encoding", P_STR, .fallback = "utf-8", .help = "The file's encoding." },
+	{ 0 },
+};
+
+const struct module module_replace = {
+	.name = "replace",
+	.summary = "Replace every match of a pattern in a file.",
+	.example = "- replace:\n"
+		   "    path: /etc/hosts\n"
+		   "    regexp: '\\bold-db\\b'\n"
+		   "    replace: db\n",
+	.params = params,
+	.shared_params = file_write_params,
+	.returns = edit_returns,
+	.run = run,
+};
