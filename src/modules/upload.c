@@ -13,7 +13,7 @@ static const char wrapper[] =
 	"  case $prov_folder in /*) ;; *) prov_folder=$PWD/$prov_folder ;; esac\n"
 	"  prov_program=$prov_folder/$1\n"
 	"  : >\"$prov_program\" && chmod 700 \"$prov_program\" && [ -x \"$prov_program\" ] && "
-        "break\n"
+	"break\n"
 	"  rm -rf \"$prov_folder\"; prov_folder=\n"
 	"done\n"
 	"if [ -z \"$prov_folder\" ]; then\n"

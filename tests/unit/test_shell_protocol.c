@@ -342,6 +342,23 @@ static void a_shell_outlives_its_task_until_a_reset(void **state)
 	assert_string_not_equal(script("echo $$").out.ptr, pid);
 }
 
+static void steps_share_a_round_trip_but_not_a_reply(void **state)
+{
+	struct step steps[] = { { "x=1; printf a; echo b >&2; return 3" },
+		                { NULL },
+		                { "echo $x" } };
+
+	(void)state;
+	assert_true(target_steps(&target, steps, COUNT_OF(steps), &error));
+	assert_int_equal(target.round_trips, 1);
+	assert_string_equal(steps[0].reply.out.ptr, "a");
+	assert_string_equal(steps[0].reply.err.ptr, "b\n");
+	assert_int_equal(steps[0].reply.status, 3);
+	assert_string_equal(steps[2].reply.out.ptr, "1\n");
+	assert_string_equal(script("echo \"$x\"").out.ptr, "\n");
+	assert_false(target_steps(&target, &(struct step){ "exit 4" }, 1, &error));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -363,6 +380,7 @@ int main(void)
 		TEST(guards_cost_no_further_round_trip),
 		TEST(a_program_that_cannot_start_is_told_from_one_that_fails),
 		TEST(the_environment_reaches_the_command_alone),
+		TEST(steps_share_a_round_trip_but_not_a_reply),
 		TEST(names_expand_as_on_the_host),
 		TEST(a_shell_outlives_its_task_until_a_reset),
 	};

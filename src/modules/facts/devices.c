@@ -1,0 +1,249 @@
+/* Block devices, LVM, and the host's names on storage networks. */
+#include "modules/facts/collectors.h"
+
+#define BLOCK "/sys/block/"
+#define SECTOR_SIZE 512
+
+static const char *const link_kinds[][2] = {
+	{ "ids", "/dev/disk/by-id:" },
+	{ "uuids", "/dev/disk/by-uuid:" },
+	{ "labels", "/dev/disk/by-label:" },
+	{ "masters", NULL },
+};
+
+/* `ls -l` writes each folder's name, then lines that end in "NAME -> ../../DEVICE". */
+static void read_links(struct survey *survey, struct value *links)
+{
+	struct str rest = survey_output(survey, "disk links"), line, word, previous = { 0 };
+	struct value *kind = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(link_kinds); i++)
+		put_map(links, link_kinds[i][0]);
+	while (str_next_line(&rest, &line)) {
+		for (size_t i = 0; link_kinds[i][1]; i++)
+			if (str_is(line, link_kinds[i][1]))
+				kind = put_map(links, link_kinds[i][0]);
+		for (; kind && str_next_word(&line, &word); previous = word) {
+			const char *device;
+
+			if (!str_is(word, "->"))
+				continue;
+			device = arena_dup(survey->arena, str_trim_left(text_word(line, 0), "./"));
+			list_push(put_list(kind, device), value_string(previous));
+		}
+	}
+}
+
+static void put_links(struct value *device, const struct value *links, const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(link_kinds); i++)
+		list_extend(put_list(put_map(device, "links"), link_kinds[i][0]),
+		            map_get(map_get(links, link_kinds[i][0]), name));
+}
+
+static void put_size(struct value *device, int64_t sectors)
+{
+	static const char *const units[] = { "Bytes", "KB", "MB", "GB", "TB", "PB", "EB" };
+	double size = (double)sectors * SECTOR_SIZE;
+	size_t unit = 0;
+
+	for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+		size /= 1024;
+	put_int(device, "sectors", sectors);
+	map_set(device, "size", value_printf("%.2f %s", size, units[unit]));
+}
+
+/* What disks and partitions share. `folder` is under /sys/block. */
+static void describe_extent(struct survey *survey, struct value *device, const char *folder,
+                            const char *name)
+{
+	struct value *links = put_map(survey->facts, "device_links");
+	struct value *holders = put_list(device, "holders");
+	const struct value *users = survey_names(survey, BLOCK "%s/holders", folder);
+
+	LIST_EACH (user, users) {
+		struct str mapped = survey_file(survey, BLOCK "%s/dm/name", value_c(user));
+
+		list_push(holders, mapped.len > 0 ? value_string(mapped) : value_retain(user));
+		list_push(put_list(put_map(links, "masters"), name), value_retain(user));
+	}
+	put_links(device, links, name);
+	put_size(device, text_number(survey_file(survey, BLOCK "%s/size", folder)));
+}
+
+static void put_or_null(struct value *map, const char *key, struct str text)
+{
+	map_set(map, key, text.len > 0 ? value_string(text) : value_null());
+}
+
+static void describe_partitions(struct survey *survey, struct value *disk, const char *name)
+{
+	struct value *partitions = put_map(disk, "partitions");
+	const struct value *names = survey_names(survey, BLOCK "%s", name);
+
+	LIST_EACH (item, names) {
+		const char *folder = arena_printf(survey->arena, "%s/%s", name, value_c(item));
+		struct str start = survey_file(survey, BLOCK "%s/start", folder);
+		struct value *partition;
+
+		if (!start.ptr)
+			continue;
+		partition = put_map(partitions, value_c(item));
+		describe_extent(survey, partition, folder, value_c(item));
+		put_str(partition, "start", start);
+		put_int(partition, "sectorsize", SECTOR_SIZE);
+		put_or_null(partition, "uuid",
+		            value_str(list_at(map_get(map_get(partition, "links"), "uuids"), 0)));
+	}
+}
+
+static void describe_disk(struct survey *survey, struct value *disk, const char *name)
+{
+	static const char *const attributes[][2] = {
+		{ "vendor", "device/vendor" },
+		{ "model", "device/model" },
+		{ "sas_address", "device/sas_address" },
+		{ "sas_device_handle", "device/sas_device_handle" },
+		{ "removable", "removable" },
+		{ "support_discard", "queue/discard_granularity" },
+		{ "rotational", "queue/rotational" },
+		{ "sectorsize", "queue/logical_block_size" },
+	};
+	struct str serial = survey_file(survey, BLOCK "%s/device/serial", name), before, scheduler;
+
+	put_int(disk, "virtual", 1);
+	put_text(disk, "host", "");
+	for (size_t i = 0; i < COUNT_OF(attributes); i++)
+		put_or_null(disk, attributes[i][0],
+		            survey_file(survey, BLOCK "%s/%s", name, attributes[i][1]));
+	if (!str_split(survey_file(survey, BLOCK "%s/queue/scheduler", name), '[', &before,
+	               &scheduler))
+		scheduler = STR("");
+	str_split(scheduler, ']', &scheduler, &before);
+	put_str(disk, "scheduler_mode", scheduler);
+	if (serial.len == 0)
+		serial = survey_file(survey, BLOCK "%s/serial", name);
+	if (serial.len > 0)
+		put_str(disk, "serial", serial);
+	describe_extent(survey, disk, name, name);
+	describe_partitions(survey, disk, name);
+	LIST_EACH (id, map_get(map_get(disk, "links"), "ids"))
+		if (str_has_prefix(value_str(id), "wwn-"))
+			put_text(disk, "wwn", value_c(id) + sizeof("wwn-") - 1);
+}
+
+/* Each line is a name, then the values of these comma-separated keys. */
+static void put_lvm_table(struct survey *survey, struct value *lvm, const char *table,
+                          const char *keys)
+{
+	struct str rest = survey_output(survey, table), line, name, key;
+	struct value *rows = put_map(lvm, table);
+
+	while (str_next_line(&rest, &line)) {
+		struct value *row;
+
+		line = str_trim(line);
+		if (!str_next_field(&line, ',', &name))
+			continue;
+		row = put_map(rows, arena_dup(survey->arena, name));
+		for (struct str left = str_c(keys); str_next_field(&left, ',', &key);) {
+			struct str field = { 0 };
+
+			str_next_field(&line, ',', &field);
+			map_set_str(row, key, value_string(field));
+		}
+	}
+}
+
+static void put_lvm(struct survey *survey)
+{
+	struct value *lvm;
+
+	if (survey_output(survey, "has lvm").len == 0 || survey->identity->uid != 0) {
+		put_text(survey->facts, "lvm", "N/A");
+		return;
+	}
+	lvm = put_map(survey->facts, "lvm");
+	put_lvm_table(survey, lvm, "vgs", "size_g,free_g,num_lvs,num_pvs");
+	put_lvm_table(survey, lvm, "lvs", "size_g,vg");
+	put_lvm_table(survey, lvm, "pvs", "size_g,free_g,vg");
+}
+
+static void parse_devices(struct survey *survey)
+{
+	struct value *devices = put_map(survey->facts, "devices");
+	const struct value *names = survey_names(survey, "/sys/block");
+
+	read_links(survey, put_map(survey->facts, "device_links"));
+	LIST_EACH (name, names)
+		describe_disk(survey, put_map(devices, value_c(name)), value_c(name));
+	put_lvm(survey);
+}
+
+static const struct probe device_probes[] = {
+	{ "disk links",
+	  "[ -d /dev/disk ] && ls -l /dev/disk/by-id /dev/disk/by-uuid /dev/disk/by-label" },
+	{ "has lvm",
+	  "prov_lvm() {\n"
+	  "  prov_find $1 && prov_limited \"$@\" --noheadings --nosuffix --units g --separator ,\n"
+	  "}\n"
+	  "prov_find vgs && echo yes" },
+	{ "vgs", "prov_lvm vgs -o vg_name,vg_size,vg_free,lv_count,pv_count" },
+	{ "lvs", "prov_lvm lvs -o lv_name,lv_size,vg_name" },
+	{ "pvs", "prov_lvm pvs -o pv_name,pv_size,pv_free,vg_name" },
+	{ 0 }
+};
+
+const struct collector collect_devices = {
+	"devices",
+	.part = true,
+	.files = BLOCK "*/size " BLOCK "*/removable " BLOCK "*/serial " BLOCK "*/dm/name " BLOCK
+		       "*/*/start " BLOCK "*/*[0-9]/size " BLOCK "*/device/vendor " BLOCK
+		       "*/device/model " BLOCK "*/device/serial " BLOCK "*/device/sas_* " BLOCK
+		       "*/queue/discard_granularity " BLOCK "*/queue/rotational " BLOCK
+		       "*/queue/logical_block_size " BLOCK "*/queue/scheduler",
+	.paths = BLOCK "* " BLOCK "*/*[0-9] " BLOCK "*/holders/* " BLOCK "*/*[0-9]/holders/*",
+	.probes = device_probes,
+	.parse = parse_devices,
+};
+
+static void parse_iscsi(struct survey *survey)
+{
+	put_str(survey->facts, "iscsi_iqn",
+	        text_field(survey_file(survey, "/etc/iscsi/initiatorname.iscsi"), "InitiatorName",
+	                   '='));
+}
+
+const struct collector collect_iscsi = {
+	"iscsi",
+	.files = "/etc/iscsi/initiatorname.iscsi",
+	.parse = parse_iscsi,
+};
+
+static void parse_nvme(struct survey *survey)
+{
+	put_str(survey->facts, "hostnqn", text_word(survey_file(survey, "/etc/nvme/hostnqn"), 0));
+}
+
+const struct collector collect_nvme = { "nvme", .files = "/etc/nvme/hostnqn", .parse = parse_nvme };
+
+static void parse_fibre_channel(struct survey *survey)
+{
+	struct value *names = put_list(survey->facts, "fibre_channel_wwn");
+	const struct value *hosts = survey_names(survey, "/sys/class/fc_host");
+
+	LIST_EACH (host, hosts) {
+		struct str name =
+			survey_file(survey, "/sys/class/fc_host/%s/port_name", value_c(host));
+
+		if (str_take_prefix(&name, "0x"))
+			list_push(names, value_string(name));
+	}
+}
+
+const struct collector collect_fibre_channel = {
+	"fibre_channel_wwn",
+	.files = "/sys/class/fc_host/*/port_name",
+	.paths = "/sys/class/fc_host/*",
+	.parse = parse_fibre_channel,
+};

@@ -1,0 +1,108 @@
+/* What manages the host's packages and services. */
+#include "modules/facts/collectors.h"
+
+/* The first that is installed wins, unless a later one belongs to the host's own family. */
+static const struct {
+	const char *path, *name, *family;
+} package_managers[] = {
+	{ "/run/ostree-booted", "atomic_container", "RedHat" },
+	{ "/usr/bin/apt-get", "apt", "Debian" },
+	{ "/usr/bin/zypper", "zypper", "Suse" },
+	{ "/sbin/apk", "apk", "Alpine" },
+	{ "/usr/bin/pacman", "pacman", "Archlinux" },
+	{ "/usr/bin/dnf", "dnf", "RedHat" },
+	{ "/usr/bin/microdnf", "dnf", "RedHat" },
+	{ "/usr/bin/yum", "yum", "RedHat" },
+	{ "/usr/bin/emerge", "portage", "Gentoo" },
+	{ "/bin/opkg", "opkg", "OpenWrt" },
+	{ "/usr/bin/xbps-install", "xbps", "Void" },
+};
+
+static void parse_pkg_mgr(struct survey *survey)
+{
+	struct str family = value_str(map_get(survey->facts, "os_family"));
+	const char *name = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(package_managers); i++) {
+		bool native = str_is(family, package_managers[i].family);
+
+		if (!survey_has(survey, "%s", package_managers[i].path))
+			continue;
+		if (native || !name)
+			name = package_managers[i].name;
+		if (native)
+			break;
+	}
+	if (str_is(str_c(name), "dnf") && survey_output(survey, "dnf5").len > 0)
+		name = "dnf5";
+	put_text(survey->facts, "pkg_mgr", name ? name : "unknown");
+}
+
+static const struct probe pkg_mgr_probes[] = {
+	{ "dnf5", "[ /usr/bin/dnf -ef /usr/bin/dnf5 ] || [ /usr/bin/microdnf -ef /usr/bin/dnf5 ] &&"
+	          " echo yes" },
+	{ 0 }
+};
+
+const struct collector collect_pkg_mgr = {
+	"pkg_mgr",
+	.needs = "distribution",
+	.minimal = true,
+	.paths = "/run/ostree-booted /usr/bin/apt-get /usr/bin/zypper /sbin/apk /usr/bin/pacman "
+		 "/usr/bin/dnf /usr/bin/microdnf /usr/bin/yum /usr/bin/emerge /bin/opkg "
+		 "/usr/bin/xbps-install",
+	.probes = pkg_mgr_probes,
+	.parse = parse_pkg_mgr,
+};
+
+/* Process 1 goes by its own name, unless that says nothing: "init", or a container's shell. */
+static void parse_service_mgr(struct survey *survey)
+{
+	static const char *const known[][2] = { { "procd", "openwrt_init" },
+		                                { "runit-init", "runit" },
+		                                { "svscan", "svc" },
+		                                { "openrc-init", "openrc" } };
+	struct str name = survey_file(survey, "/proc/1/comm");
+
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (str_is(name, known[i][0]))
+			name = str_c(known[i][1]);
+	if (name.len == 0 || str_is(name, "init") || str_has_suffix(name, "sh"))
+		name = text_or(survey_output(survey, "installed init"), "service");
+	put_str(survey->facts, "service_mgr", name);
+}
+
+static const struct probe service_mgr_probes[] = {
+	{ "installed init",
+	  "if prov_find systemctl && [ -d /run/systemd/system ]; then echo systemd\n"
+	  "elif prov_find initctl && [ -d /etc/init ]; then echo upstart\n"
+	  "elif [ -e /sbin/openrc ]; then echo openrc\n"
+	  "elif prov_find systemctl && [ /sbin/init -ef /lib/systemd/systemd ]; then echo systemd\n"
+	  "elif [ -d /etc/init.d ]; then echo sysvinit\n"
+	  "elif [ -d /etc/dinit.d ]; then echo dinit; fi" },
+	{ 0 }
+};
+
+const struct collector collect_service_mgr = {
+	"service_mgr",           .needs = "platform,distribution", .minimal = true,
+	.files = "/proc/1/comm", .probes = service_mgr_probes,     .parse = parse_service_mgr,
+};
+
+static void parse_systemd(struct survey *survey)
+{
+	struct str title, features;
+	struct value *systemd;
+
+	if (!str_split(survey_output(survey, "systemd"), '\n', &title, &features))
+		return;
+	systemd = put_map(survey->facts, "systemd");
+	put_str(systemd, "features", features);
+	put_int(systemd, "version", text_number(text_word(title, 1)));
+}
+
+static const struct probe systemd_probes[] = {
+	{ "systemd", "[ -d /run/systemd/system ] && systemctl --version" }, { 0 }
+};
+
+const struct collector collect_systemd = { "systemd", .probes = systemd_probes,
+	                                   .parse = parse_systemd };

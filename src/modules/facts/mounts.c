@@ -1,0 +1,149 @@
+/* Mounted file systems that have a device or a server behind them. */
+#include "modules/facts/collectors.h"
+
+#define MOUNTINFO_ROOT_FIELD 3
+#define MOUNTINFO_POINT_FIELD 4
+
+/* The kernel writes a space in a name as \040. */
+static const char *unescaped(struct arena *arena, struct str field)
+{
+	struct buf *text = arena_buf(arena);
+	int64_t code;
+
+	for (size_t i = 0; i < field.len; i++) {
+		bool escape = field.ptr[i] == '\\' && i + 3 < field.len &&
+		              str_to_int(str_slice(field, i + 1, i + 4), 8, &code);
+
+		buf_add_char(text, (char)(escape ? code : field.ptr[i]));
+		i += escape ? 3 : 0;
+	}
+	return buf_c(text);
+}
+
+/* By mount point: BLOCK_SIZE BLOCKS AVAILABLE INODES FREE_INODES. */
+static struct value *read_sizes(struct survey *survey)
+{
+	struct value *sizes = value_in(survey->arena, value_map());
+	struct str rest = survey_output(survey, "file systems"), line, numbers, point;
+
+	while (str_next_line(&rest, &line))
+		if (str_split(line, ':', &numbers, &point))
+			map_set_str(sizes, point, value_string(numbers));
+	return sizes;
+}
+
+/* The mount points, still escaped, that show only a part of their file system. */
+static struct value *read_binds(struct survey *survey)
+{
+	struct value *binds = value_in(survey->arena, value_map());
+	struct str rest = survey_file(survey, "/proc/self/mountinfo"), line;
+
+	while (str_next_line(&rest, &line))
+		if (!str_is(text_word(line, MOUNTINFO_ROOT_FIELD), "/"))
+			map_set_str(binds, text_word(line, MOUNTINFO_POINT_FIELD), value_null());
+	return binds;
+}
+
+/* By the path of a device, under its kernel name and its mapped one. */
+static struct value *read_uuids(struct survey *survey)
+{
+	const struct value *known = map_get(map_get(survey->facts, "device_links"), "uuids");
+	struct value *uuids = value_in(survey->arena, value_map());
+
+	MAP_EACH (entry, known) {
+		const char *name = value_c(entry->key);
+		struct str mapped = survey_file(survey, "/sys/block/%s/dm/name", name);
+		struct str uuid = value_str(list_at(entry->value, 0));
+
+		put_str(uuids, arena_printf(survey->arena, "/dev/%s", name), uuid);
+		put_str(uuids, arena_printf(survey->arena, "/dev/mapper/%.*s", STR_FMT(mapped)),
+		        uuid);
+	}
+	return uuids;
+}
+
+static void put_sizes(struct value *mount, struct str numbers)
+{
+	int64_t block = text_number(numbers), blocks = text_number(text_word(numbers, 1));
+	int64_t available = text_number(text_word(numbers, 2));
+	int64_t inodes = text_number(text_word(numbers, 3));
+	int64_t free_inodes = text_number(text_word(numbers, 4));
+
+	put_int(mount, "size_total", (int64_t)((uint64_t)block * (uint64_t)blocks));
+	put_int(mount, "size_available", (int64_t)((uint64_t)block * (uint64_t)available));
+	put_int(mount, "block_size", block);
+	put_int(mount, "block_total", blocks);
+	put_int(mount, "block_available", available);
+	put_int(mount, "block_used", blocks - available);
+	put_int(mount, "inode_total", inodes);
+	put_int(mount, "inode_available", free_inodes);
+	put_int(mount, "inode_used", inodes - free_inodes);
+}
+
+static struct value *describe(struct arena *arena, struct str line, const struct value *binds)
+{
+	struct value *mount = value_map();
+
+	put_text(mount, "mount", unescaped(arena, text_word(line, 1)));
+	put_text(mount, "device", unescaped(arena, text_word(line, 0)));
+	put_str(mount, "fstype", text_word(line, 2));
+	map_set(mount, "options",
+	        value_printf("%s%s", unescaped(arena, text_word(line, 3)),
+	                     map_get_str(binds, text_word(line, 1)) ? ",bind" : ""));
+	put_int(mount, "dump", text_number(text_word(line, 4)));
+	put_int(mount, "passno", text_number(text_word(line, 5)));
+	return mount;
+}
+
+static void parse_mounts(struct survey *survey)
+{
+	const struct value *sizes = read_sizes(survey), *binds = read_binds(survey);
+	const struct value *uuids = read_uuids(survey);
+	struct value *mounts = put_list(survey->facts, "mounts");
+	struct str rest = survey_file(survey, "/proc/self/mounts"), line;
+
+	while (str_next_line(&rest, &line)) {
+		struct str device = text_word(line, 0);
+		const struct value *numbers;
+		struct value *mount;
+
+		if (!str_has_prefix(device, "/") && !str_has_prefix(device, "\\") &&
+		    !str_contains(device, ":/"))
+			continue;
+		mount = describe(survey->arena, line, binds);
+		numbers = map_get_key(sizes, map_get(mount, "mount"));
+		if (numbers)
+			put_sizes(mount, value_str(numbers));
+		else
+			put_text(mount, "note", "Could not get extra information");
+		put_str(mount, "uuid", text_or(value_str(map_get_str(uuids, device)), "N/A"));
+		list_push(mounts, mount);
+	}
+}
+
+/* A server that is down makes stat hang, so those are asked side by side, each within a limit. */
+static const struct probe mount_probes[] = {
+	{ "file systems",
+	  "set --; prov_format='%S %b %a %c %d:%n'\n"
+	  "while read -r prov_word prov_point prov_rest; do\n"
+	  "  case $prov_point in *\\\\*)\n"
+	  "    prov_point=$(printf \"$(printf '%s\\n' \"$prov_point\" | sed s/%/%%/g)\")\n"
+	  "  esac\n"
+	  "  case $prov_word in\n"
+	  "  *:/* | //* | \\\\* | /dev/fuse) prov_limited stat -f -c \"$prov_format\" "
+	  "\"$prov_point\" & ;;\n"
+	  "  /*) set -- \"$@\" \"$prov_point\"\n"
+	  "  esac\n"
+	  "done </proc/self/mounts\n"
+	  "wait; [ $# = 0 ] || stat -f -c \"$prov_format\" \"$@\"" },
+	{ 0 }
+};
+
+const struct collector collect_mounts = {
+	"mounts",
+	.needs = "devices",
+	.part = true,
+	.files = "/proc/self/mounts /proc/self/mountinfo",
+	.probes = mount_probes,
+	.parse = parse_mounts,
+};

@@ -1,0 +1,322 @@
+/* The kernel, the host's names, the user, the environment, the time, and Python. */
+#include "base/words.h"
+#include "modules/facts/collectors.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+/* In /proc/PID/stat, counted from the end of the program's name. */
+#define STAT_STACK_FIELD 25
+
+/* The names on the first line of /etc/hosts that has this one, as a resolver would give them. */
+static struct str names_in_hosts(struct str hosts, struct str name)
+{
+	struct str line, comment, word;
+
+	while (str_next_line(&hosts, &line)) {
+		str_split(line, '#', &line, &comment);
+		for (struct str rest = line; str_next_word(&rest, &word);)
+			if (str_eq(word, name))
+				return line;
+	}
+	return STR("");
+}
+
+/* `entry` is an address and its names. The first with a dot is the full one. */
+static struct str full_name(struct str entry, struct str node)
+{
+	struct str first = text_word(entry, 1), word;
+
+	str_next_word(&entry, &word);
+	while (str_next_word(&entry, &word))
+		if (str_contains(word, "."))
+			return word;
+	return first.len > 0 ? first : node;
+}
+
+static void put_names(struct survey *survey, struct str node)
+{
+	struct str entry = survey_output(survey, "resolver"), first, domain, fqdn;
+
+	if (str_is(entry, "none"))
+		entry = names_in_hosts(survey_file(survey, "/etc/hosts"), node);
+	str_split(entry, '\n', &entry, &domain);
+	fqdn = full_name(entry, node);
+	put_str(survey->facts, "nodename", node);
+	str_split(node, '.', &first, &domain);
+	put_str(survey->facts, "hostname", first);
+	put_str(survey->facts, "fqdn", fqdn);
+	put_str(survey->facts, "domain", str_split(fqdn, '.', &first, &domain) ? domain : STR(""));
+}
+
+/* A 64-bit program has its stack past the first 4 GiB. */
+static void put_architecture(struct survey *survey, struct str machine)
+{
+	struct str name, fields;
+	bool old_x86 = str_in_words(machine, "i386,i486,i586,i686,i86pc");
+	bool wide = str_contains(machine, "64");
+
+	if (str_split(survey_file(survey, "/proc/self/stat"), ')', &name, &fields))
+		wide = text_number(text_word(fields, STAT_STACK_FIELD)) > UINT32_MAX;
+	put_str(survey->facts, "machine", machine);
+	put_str(survey->facts, "architecture", old_x86 ? STR("i386") : machine);
+	put_text(survey->facts, "userspace_bits", wide ? "64" : "32");
+	if (old_x86 || str_is(machine, "x86_64"))
+		put_text(survey->facts, "userspace_architecture", wide ? "x86_64" : "i386");
+}
+
+static void parse_platform(struct survey *survey)
+{
+	struct str rest = survey_output(survey, "uname"), system = { 0 }, node = { 0 },
+		   kernel = { 0 };
+	struct str id = survey_file(survey, "/var/lib/dbus/machine-id");
+	size_t last;
+
+	str_next_word(&rest, &system);
+	str_next_word(&rest, &node);
+	str_next_word(&rest, &kernel);
+	for (last = rest.len; last > 0 && rest.ptr[last - 1] != ' ';)
+		last--;
+	put_str(survey->facts, "system", system);
+	put_str(survey->facts, "kernel", kernel);
+	put_str(survey->facts, "kernel_version", str_trim(str_slice(rest, 0, last)));
+	put_architecture(survey, str_from(rest, last));
+	put_names(survey, node);
+	if (id.len == 0)
+		id = survey_file(survey, "/etc/machine-id");
+	if (id.len > 0)
+		put_str(survey->facts, "machine_id", text_word(id, 0));
+}
+
+static const struct probe platform_probes[] = {
+	{ "uname", "prov_uname=$(uname -snrvm); printf '%s\\n' \"$prov_uname\"" },
+	{ "resolver",
+	  "prov_find getent || { echo none; return; }\n"
+	  "prov_line=${prov_uname#* }; prov_line=$(getent ahosts \"${prov_line%% *}\") &&\n"
+	  "  getent hosts \"${prov_line%% *}\"" },
+	{ 0 }
+};
+
+const struct collector collect_platform = {
+	"platform",
+	"system,kernel,kernel_version,machine,architecture,machine_id",
+	.minimal = true,
+	.files = "/etc/hosts /etc/machine-id /var/lib/dbus/machine-id /proc/self/stat",
+	.probes = platform_probes,
+	.parse = parse_platform,
+};
+
+static void parse_user(struct survey *survey)
+{
+	struct str rest = survey_output(survey, "account"), fields[7] = { 0 };
+	struct value *facts = survey->facts;
+	bool known = rest.len > 0;
+
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		str_next_field(&rest, ':', &fields[i]);
+	put_str(facts, "user_id",
+	        known ? fields[0] : value_str(map_get(survey->environment, "USER")));
+	put_int(facts, "user_uid", known ? text_number(fields[2]) : survey->identity->uid);
+	put_int(facts, "user_gid", known ? text_number(fields[3]) : survey->identity->gid);
+	put_str(facts, "user_gecos", fields[4]);
+	put_str(facts, "user_dir",
+	        known ? fields[5] : value_str(map_get(survey->environment, "HOME")));
+	put_str(facts, "user_shell", fields[6]);
+	put_int(facts, "real_user_id", survey->identity->uid);
+	put_int(facts, "effective_user_id", survey->identity->uid);
+	put_int(facts, "real_group_id", survey->identity->gid);
+	put_int(facts, "effective_group_id", survey->identity->gid);
+}
+
+static const struct probe user_probes[] = {
+	{ "account", "prov_account() {\n"
+	             "  while IFS= read -r prov_line; do\n"
+	             "    case $prov_line in \"$1\":*) printf %s \"$prov_line\"; return ;; esac\n"
+	             "  done </etc/passwd\n"
+	             "  [ -n \"$1\" ] && getent -- passwd \"$1\"\n"
+	             "}\n"
+	             "prov_account \"${LOGNAME:-$USER}\" || prov_account \"$(id -un)\"" },
+	{ 0 }
+};
+
+const struct collector collect_user = {
+	"user",
+	"user_id,user_uid,user_gid,user_gecos,user_dir,user_shell,real_user_id,effective_user_id,"
+	"effective_group_ids",
+	.minimal = true,
+	.probes = user_probes,
+	.parse = parse_user,
+};
+
+static void parse_env(struct survey *survey)
+{
+	map_set(survey->facts, "env", value_retain(survey->environment));
+}
+
+const struct collector collect_env = { "env", .minimal = true, .parse = parse_env };
+
+/* Seconds east, from "+0530". */
+static int64_t offset_seconds(struct str text)
+{
+	int64_t number = text_number(text) % 10000;
+
+	return number / 100 * 3600 + number % 100 * 60;
+}
+
+static const char *formatted(struct arena *arena, const char *format, int64_t seconds)
+{
+	time_t moment = (time_t)seconds;
+	struct tm fields = { 0 };
+	char text[64];
+
+	gmtime_r(&moment, &fields);
+	return arena_dup(arena,
+	                 (struct str){ text, strftime(text, sizeof(text), format, &fields) });
+}
+
+static void parse_date_time(struct survey *survey)
+{
+	static const char *const formats[][2] = {
+		{ "year", "%Y" },       { "month", "%m" },
+		{ "weekday", "%A" },    { "weekday_number", "%w" },
+		{ "weeknumber", "%W" }, { "day", "%d" },
+		{ "hour", "%H" },       { "minute", "%M" },
+		{ "second", "%S" },     { "date", "%Y-%m-%d" },
+		{ "time", "%H:%M:%S" }, { "iso8601_basic_short", "%Y%m%dT%H%M%S" },
+	};
+	struct str now = survey_output(survey, "date"),
+		   later = survey_output(survey, "other season");
+	int64_t epoch = text_number(now), offset = offset_seconds(text_word(now, 1));
+	int64_t microseconds = text_number(text_word(now, 3)) / 1000;
+	const char *utc = formatted(survey->arena, "%Y-%m-%dT%H:%M:%S", epoch);
+	struct value *time = put_map(survey->facts, "date_time");
+	bool summer_comes = later.len > 0 && offset_seconds(later) > offset;
+
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		put_text(time, formats[i][0],
+		         formatted(survey->arena, formats[i][1], epoch + offset));
+	put_str(time, "epoch", text_word(now, 0));
+	put_str(time, "epoch_int", text_word(now, 0));
+	map_set(time, "iso8601", value_printf("%sZ", utc));
+	map_set(time, "iso8601_micro", value_printf("%s.%06" PRId64 "Z", utc, microseconds));
+	map_set(time, "iso8601_basic",
+	        value_printf("%s%06" PRId64, value_c(map_get(time, "iso8601_basic_short")),
+	                     microseconds));
+	put_str(time, "tz", text_word(now, 2));
+	put_str(time, "tz_dst", summer_comes ? text_word(later, 1) : text_word(now, 2));
+	put_str(time, "tz_offset", text_word(now, 1));
+}
+
+static const struct probe date_probes[] = {
+	{ "date", "prov_date=$(date '+%s %z %Z %N'); echo \"$prov_date\"" },
+	{ "other season", "case $prov_date in *UTC*) return ;; esac\n"
+	                  "(date -d @$((${prov_date%% *} + 182 * 86400)) '+%z %Z')" },
+	{ 0 }
+};
+
+const struct collector collect_date_time = {
+	"date_time",
+	.minimal = true,
+	.probes = date_probes,
+	.parse = parse_date_time,
+};
+
+/* In `all`, a repeated name gives a list. */
+static void add_option(struct value *last, struct value *all, struct str word)
+{
+	struct str name, text;
+	struct value *value =
+		str_split(word, '=', &name, &text) ? value_string(text) : value_bool(true);
+	struct value *earlier = map_get_str(all, name);
+
+	map_set_str(last, name, value_retain(value));
+	if (value_is(value, V_STRING) && value_is(earlier, V_LIST)) {
+		list_push(earlier, value);
+	} else if (value_is(value, V_STRING) && earlier) {
+		struct value *both = value_list();
+
+		list_push(both, value_retain(earlier));
+		list_push(both, value);
+		map_set_str(all, name, both);
+	} else {
+		map_set_str(all, name, value);
+	}
+}
+
+static void parse_cmdline(struct survey *survey)
+{
+	struct value *last = put_map(survey->facts, "cmdline");
+	struct value *all = put_map(survey->facts, "proc_cmdline");
+	struct error unclosed;
+	const struct value *words = value_in(
+		survey->arena, words_split(survey_file(survey, "/proc/cmdline"), false, &unclosed));
+
+	LIST_EACH (word, words)
+		add_option(last, all, value_str(word));
+}
+
+const struct collector collect_cmdline = {
+	"cmdline",
+	.minimal = true,
+	.files = "/proc/cmdline",
+	.parse = parse_cmdline,
+};
+
+static void parse_python(struct survey *survey)
+{
+	static const char *const parts[] = { "major", "minor", "micro", "releaselevel", "serial" };
+	struct str line, executable;
+	struct value *python;
+
+	if (!str_split(survey_output(survey, "python"), '\n', &line, &executable))
+		return;
+	python = put_map(survey->facts, "python");
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		struct str word = text_word(line, i);
+		struct value *part = i == 3 ? value_string(word) : value_int(text_number(word));
+
+		map_set(put_map(python, "version"), parts[i], value_retain(part));
+		list_push(put_list(python, "version_info"), part);
+	}
+	put_str(python, "executable", executable);
+	put_bool(python, "has_sslcontext", str_is(text_word(line, 6), "True"));
+	put_str(python, "type", text_word(line, 5));
+	map_set(survey->facts, "python_version",
+	        value_printf("%.*s.%.*s.%.*s", STR_FMT(text_word(line, 0)),
+	                     STR_FMT(text_word(line, 1)), STR_FMT(text_word(line, 2))));
+}
+
+/* The one that Ansible would choose. It imports nothing, and so starts in a few milliseconds. */
+static const struct probe python_probes[] = {
+	{ "python",
+	  "for prov_word in \"$prov_python\" python3.14 python3.13 python3.12 python3.11 "
+	  "python3.10 \\\n"
+	  "  python3.9 /usr/bin/python3 python3 /usr/libexec/platform-python python; do\n"
+	  "  prov_find \"$prov_word\" || continue\n"
+	  "  \"$prov_path\" -SE -c 'import sys\n"
+	  "old = sys.version_info[0] < 3\n"
+	  "kind = sys.subversion[0] if old else sys.implementation.name\n"
+	  "ssl = old or any(finder.find_spec(\"_ssl\", None) for finder in sys.meta_path)\n"
+	  "print(\"%s %s %s %s %s %s %s\\n%s\" % (sys.version_info[:] + (kind, ssl, "
+	  "sys.executable)))'\n"
+	  "  return\n"
+	  "done" },
+	{ 0 }
+};
+
+const struct collector collect_python = {
+	"python", "python_version", .minimal = true, .probes = python_probes, .parse = parse_python,
+};
+
+static void parse_loadavg(struct survey *survey)
+{
+	static const char *const spans[] = { "1m", "5m", "15m" };
+	double load;
+
+	for (size_t i = 0; i < COUNT_OF(spans); i++)
+		if (str_to_double(text_word(survey_file(survey, "/proc/loadavg"), i), &load))
+			map_set(put_map(survey->facts, "loadavg"), spans[i], value_float(load));
+}
+
+const struct collector collect_loadavg = { "loadavg", .files = "/proc/loadavg",
+	                                   .parse = parse_loadavg };

@@ -1,0 +1,114 @@
+/* Security modules, capabilities and the host's SSH keys. */
+#include "modules/facts/collectors.h"
+
+#define SELINUX_CONFIG "/etc/selinux/config"
+
+static void parse_selinux(struct survey *survey)
+{
+	struct str enforce = survey_file(survey, "/sys/fs/selinux/enforce");
+	struct str config = survey_file(survey, SELINUX_CONFIG);
+	struct value *selinux = put_map(survey->facts, "selinux");
+	bool enabled = enforce.ptr && config.ptr;
+
+	/* Roles read this as "the selinux fact can be believed". */
+	put_bool(survey->facts, "selinux_python_present", true);
+	put_text(selinux, "status", enabled ? "enabled" : "disabled");
+	if (!enabled)
+		return;
+	put_int(selinux, "policyvers",
+	        text_number(survey_file(survey, "/sys/fs/selinux/policyvers")));
+	put_str(selinux, "config_mode", text_or(text_field(config, "SELINUX", '='), "unknown"));
+	put_text(selinux, "mode", str_is(enforce, "1") ? "enforcing" : "permissive");
+	put_str(selinux, "type", text_or(text_field(config, "SELINUXTYPE", '='), "unknown"));
+}
+
+const struct collector collect_selinux = {
+	"selinux",
+	.minimal = true,
+	.files = "/sys/fs/selinux/enforce /sys/fs/selinux/policyvers " SELINUX_CONFIG,
+	.parse = parse_selinux,
+};
+
+static void parse_apparmor(struct survey *survey)
+{
+	put_text(put_map(survey->facts, "apparmor"), "status",
+	         survey_has(survey, "/sys/kernel/security/apparmor") ? "enabled" : "disabled");
+}
+
+const struct collector collect_apparmor = {
+	"apparmor",
+	.minimal = true,
+	.paths = "/sys/kernel/security/apparmor",
+	.parse = parse_apparmor,
+};
+
+static void parse_fips(struct survey *survey)
+{
+	put_bool(survey->facts, "fips",
+	         str_is(survey_file(survey, "/proc/sys/crypto/fips_enabled"), "1"));
+}
+
+const struct collector collect_fips = {
+	"fips",
+	.minimal = true,
+	.files = "/proc/sys/crypto/fips_enabled",
+	.parse = parse_fips,
+};
+
+static void parse_caps(struct survey *survey)
+{
+	struct str current = text_field(survey_output(survey, "capsh"), "Current", ':'), before,
+		   name;
+	bool enforced = !str_is(current, "=ep");
+	struct value *names;
+
+	if (!current.ptr) {
+		put_text(survey->facts, "system_capabilities_enforced", "N/A");
+		put_text(survey->facts, "system_capabilities", "N/A");
+		return;
+	}
+	put_text(survey->facts, "system_capabilities_enforced", enforced ? "True" : "False");
+	names = put_list(survey->facts, "system_capabilities");
+	if (!enforced || !str_split(current, '=', &before, &current))
+		return;
+	for (bool more = true; more;) {
+		more = str_split(current, ',', &name, &current);
+		list_push(names, value_string(str_trim(name)));
+	}
+}
+
+static const struct probe caps_probes[] = { { "capsh", "prov_find capsh && capsh --print" },
+	                                    { 0 } };
+
+const struct collector collect_caps = {
+	"caps",
+	"system_capabilities,system_capabilities_enforced",
+	.minimal = true,
+	.probes = caps_probes,
+	.parse = parse_caps,
+};
+
+static void parse_ssh_keys(struct survey *survey)
+{
+	static const char *const kinds[] = { "dsa", "rsa", "ecdsa", "ed25519" };
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		struct str key = survey_file(survey, "/etc/ssh/ssh_host_%s_key.pub", kinds[i]);
+		const char *name = arena_printf(survey->arena, "ssh_host_key_%s_public", kinds[i]);
+
+		if (key.len == 0)
+			continue;
+		put_str(survey->facts, name, text_word(key, 1));
+		put_str(survey->facts, arena_printf(survey->arena, "%s_keytype", name),
+		        text_word(key, 0));
+	}
+}
+
+const struct collector collect_ssh_keys = {
+	"ssh_pub_keys",
+	"ssh_host_pub_keys,ssh_host_key_dsa_public,ssh_host_key_rsa_public,"
+	"ssh_host_key_ecdsa_public,ssh_host_key_ed25519_public",
+	.minimal = true,
+	.files = "/etc/ssh/ssh_host_*_key.pub",
+	.parse = parse_ssh_keys,
+};

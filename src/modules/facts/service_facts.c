@@ -1,0 +1,147 @@
+#include "modules/facts/survey.h"
+#include "modules/tool.h"
+
+static const struct param params[] = { { 0 } };
+
+static const struct returned returns[] = {
+	{ "ansible_facts", "services: by name, its state, source and, except for SysV, status." },
+	{ 0 }
+};
+
+enum { SYSV, OPENRC_STATES, OPENRC_LEVELS, UNITS, UNIT_FILES, UNIT_FILE_STATES, QUERIES };
+
+static struct value *add_service(struct value *services, struct str name, struct str state,
+                                 const char *source)
+{
+	struct value *service = value_map();
+
+	put_str(service, "name", name);
+	put_str(service, "state", state);
+	put_text(service, "source", source);
+	map_set_str(services, name, service);
+	return service;
+}
+
+/* " [ + ]  ssh" */
+static void read_sysv(struct value *services, struct str rest)
+{
+	struct str line;
+
+	while (str_next_line(&rest, &line))
+		if (str_is(text_word(line, 0), "[") && text_word(line, 3).len > 0)
+			add_service(services, text_word(line, 3),
+			            str_is(text_word(line, 1), "+") ? STR("running")
+			                                            : STR("stopped"),
+			            "sysv");
+}
+
+/* " sshd  [  started  ]", and "sshd | default" */
+static void read_openrc(struct value *services, struct str states, struct str levels)
+{
+	struct str line, name, rest;
+
+	while (str_next_line(&states, &line))
+		if (str_split(line, '[', &name, &rest))
+			put_list(
+				add_service(services, str_trim(name), text_word(rest, 0), "openrc"),
+				"runlevels");
+	while (str_next_line(&levels, &line)) {
+		struct value *service;
+
+		if (str_split(line, '|', &name, &rest) &&
+		    (service = map_get_str(services, str_trim(name))))
+			map_set(service, "runlevels", text_words(rest));
+	}
+}
+
+static bool is_trouble(struct str status)
+{
+	return str_in_words(status, "not-found,masked,failed");
+}
+
+/* UNIT LOAD ACTIVE SUB DESCRIPTION */
+static void read_units(struct value *services, struct str rest)
+{
+	struct str line;
+
+	while (str_next_line(&rest, &line)) {
+		struct str load = text_word(line, 1), name = text_word(line, 0);
+		bool running = str_is(text_word(line, 3), "running");
+
+		if (str_has_suffix(name, ".service"))
+			put_str(add_service(services, name,
+			                    running ? STR("running") : STR("stopped"), "systemd"),
+			        "status", is_trouble(load) ? load : text_word(line, 2));
+	}
+}
+
+/* UNIT STATUS, and the state of each that is no template, a line each in the same order. */
+static void read_unit_files(struct value *services, struct str rest, struct str states)
+{
+	struct str line;
+
+	while (str_next_line(&rest, &line)) {
+		struct str name = text_word(line, 0), state = STR("unknown");
+		struct value *service = map_get_str(services, name);
+
+		if (!str_has_suffix(name, ".service"))
+			continue;
+		if (!str_has_suffix(name, "@.service"))
+			str_next_line(&states, &state);
+		if (!service)
+			service = add_service(services, name, state, "systemd");
+		if (!is_trouble(value_str(map_get(service, "status"))))
+			put_str(service, "status", text_word(line, 1));
+	}
+}
+
+static bool run(struct call *call)
+{
+	struct query queries[QUERIES] = {
+		[SYSV] = { .script = "prov_find service && ! prov_find chkconfig &&"
+		                     " ! prov_find rc-status && service --status-all 2>&1" },
+		[OPENRC_STATES] = { .script = "prov_find rc-status && rc-status --nocolor "
+		                              "--servicelist" },
+		[OPENRC_LEVELS] = { .script = "prov_find rc-update && rc-update show -v" },
+		[UNITS] = { .script =
+		                    "[ -d /run/systemd/system ] && systemctl list-units"
+		                    " --no-pager --no-legend --plain --full --all --type service" },
+		[UNIT_FILES] = { .script = "prov_units=; [ -d /run/systemd/system ] &&"
+		                           " prov_units=$(systemctl list-unit-files --no-pager "
+		                           "--no-legend"
+		                           " --full --all --type service) && printf %s "
+		                           "\"$prov_units\"" },
+		[UNIT_FILE_STATES] = { .script =
+		                               "set -f; set --; for prov_word in $prov_units; do\n"
+		                               "  case $prov_word in *[!@].service) set -- \"$@\" "
+		                               "$prov_word; esac\n"
+		                               "done; [ $# = 0 ] || systemctl is-active -- "
+		                               "\"$@\"" },
+	};
+	struct value *services = value_in(call->arena, value_map());
+
+	if (!tool_ask(call, queries, QUERIES))
+		return false;
+	read_sysv(services, queries[SYSV].reply.out);
+	read_openrc(services, queries[OPENRC_STATES].reply.out, queries[OPENRC_LEVELS].reply.out);
+	read_units(services, queries[UNITS].reply.out);
+	read_unit_files(services, queries[UNIT_FILES].reply.out,
+	                queries[UNIT_FILE_STATES].reply.out);
+	if (map_len(services) == 0)
+		return result_skip(call,
+		                   "found no services: the host may lack a service manager, or "
+		                   "the task may need become");
+	map_set(put_map(call->result, "ansible_facts"), "services", value_retain(services));
+	return true;
+}
+
+const struct module module_service_facts = {
+	.name = "service_facts",
+	.summary = "List the services of systemd, OpenRC and Debian's SysV init as a fact.",
+	.example = "- service_facts:\n"
+		   "- debug:\n"
+		   "    msg: \"{{ ansible_facts.services['ssh.service'].state }}\"\n",
+	.params = params,
+	.returns = returns,
+	.run = run,
+};

@@ -1,0 +1,77 @@
+/*
+ * What a host said when it was asked for facts. Each collector names the files, paths and
+ * commands that it needs, all of them are fetched in one round trip, and parsing happens here.
+ */
+#ifndef PROV_MODULES_FACTS_SURVEY_H
+#define PROV_MODULES_FACTS_SURVEY_H
+
+#include "modules/call.h"
+
+struct survey {
+	struct arena *arena;
+	struct value *files;   /* by path: the text of each that is readable and not empty */
+	struct value *folders; /* by path: a map whose keys are the names seen in it */
+	struct value *outputs; /* by the name of the probe: its stdout */
+	const struct identity *identity;
+	struct value *environment; /* the shell's, under the task's */
+	struct value *facts;       /* without the ansible_ prefix */
+	struct value *warnings;    /* a list */
+};
+
+/*
+ * A script as for target_steps(). `prov_limited COMMAND` ends it after gather_timeout;
+ * $prov_fact_path and $prov_python hold the user's choices. Tables end with { 0 }.
+ */
+struct probe {
+	const char *name, *script;
+};
+
+struct collector {
+	const char *name;
+	const char *aliases; /* other names for it in gather_subset */
+	const char *needs;   /* collectors that come with it, and run before it */
+	bool minimal;
+	bool part;         /* gathered only for a collector that needs it */
+	const char *files; /* shell patterns of text files to read */
+	const char *paths; /* shell patterns to test for existence */
+	const struct probe *probes;
+	void (*parse)(struct survey *survey);
+};
+
+struct survey survey_empty(struct arena *arena);
+/* Fills the survey with what these collectors need. `preamble` runs before their probes. */
+bool survey_take(struct call *call, const struct vec *collectors, const char *preamble,
+                 struct survey *survey);
+/* Records that a path exists. */
+void survey_add_path(struct survey *survey, struct str path);
+
+/* Without white space at its ends. `ptr` is NULL if there is none. */
+struct str survey_file(const struct survey *survey, const char *format, ...) PRINTF_LIKE(2, 3);
+struct str survey_output(const struct survey *survey, const char *probe);
+bool survey_has(const struct survey *survey, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A list, in the arena, of the names that `paths` matched in this folder. */
+NEVER_NULL struct value *survey_names(const struct survey *survey, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+
+/* From the first line "KEY <separator> VALUE": the value, unquoted. `ptr` is NULL if none. */
+struct str text_field(struct str text, const char *key, char separator);
+/* Word `index` of the text, from 0; or empty. */
+struct str text_word(struct str text, size_t index);
+/* The word that follows `word`; or empty. */
+struct str text_word_after(struct str text, const char *word);
+/* The first word as a decimal number, or 0. It is small enough to be multiplied by 4096. */
+int64_t text_number(struct str text);
+/* A new list of the words. */
+NEVER_NULL struct value *text_words(struct str text);
+/* `text`, or `otherwise` if it is empty. */
+struct str text_or(struct str text, const char *otherwise);
+
+void put_str(struct value *map, const char *key, struct str text);
+void put_text(struct value *map, const char *key, const char *text);
+void put_int(struct value *map, const char *key, int64_t number);
+void put_bool(struct value *map, const char *key, bool truth);
+/* The map or list under that key, which is made if need be. */
+NEVER_NULL struct value *put_map(struct value *map, const char *key);
+NEVER_NULL struct value *put_list(struct value *map, const char *key);
+
+#endif
