@@ -41,7 +41,7 @@ local function load_code(template, unit, root)
   local name = "=template " .. chunk_count
   local chunk, reason = load(code, name, "t", operations)
   if not chunk then
-    problem.raise("syntax", "an expression is past the limit of what can be compiled (%s)", reason:gsub("^.-:%d+: ", ""))
+    problem.raise("syntax", "an expression is past the limit of what Lua compiles: %s", reason:gsub("^.-:%d+: ", ""))
   end
   place.templates[name] = template
   template.offsets, template.literals, template.uses = offsets, unit.literals, unit.uses
@@ -64,7 +64,7 @@ end
 ---@param template Template
 local function compile_expression(template)
   local stream, unit = Stream.new(lexer.expression(template.source)), Unit.new()
-  local node = parse.expression(stream)
+  local node = parse.tuple(stream)
   stream:expect_type("eof", "the end of the expression")
   unit.embeds = true
   load_code(template, unit, "local result=" .. expression.value(unit, node) .. " return result")

@@ -70,8 +70,8 @@ function entries.lookup(request, terms)
   return types.is_sequence(types.defined(items)) and items or types.list({ items })
 end
 
-function entries.load_plugins(folder)
-  require("user.plugins")(data(folder))
+function entries.load_plugins(family, folder)
+  require("user.plugins")(data(family), data(folder))
   return true
 end
 

@@ -84,8 +84,12 @@ function NODES.slice(unit, node)
     value(unit, node.step))
 end
 
-local function arguments(unit, node)
-  local args, kwargs = array(unit, node.args), value(unit, node.kwargs)
+local function arguments(unit, node, are_terms)
+  local embeds = unit.embeds
+  unit.embeds = embeds or are_terms
+  local args = array(unit, node.args)
+  unit.embeds = embeds
+  local kwargs = value(unit, node.kwargs)
   return node.spread and call(node, "spread", args, value(unit, node.spread)) or args,
     node.spread_keywords and call(node, "spread_keywords", kwargs, value(unit, node.spread_keywords)) or kwargs
 end
@@ -95,16 +99,11 @@ local function note_use(unit, family, name, at)
 end
 
 function NODES.call(unit, node)
-  local embeds, first = unit.embeds, node.args[1]
-  if node.callee.type == "name" and LOOKUP_FUNCTIONS[node.callee.name] then
-    unit.embeds = true
-    if first and first.type == "constant" and type(first.value) == "string" then
-      note_use(unit, "lookup", first.value, first.at)
-    end
+  local is_lookup, first = node.callee.type == "name" and LOOKUP_FUNCTIONS[node.callee.name], node.args[1]
+  if is_lookup and first and first.type == "constant" and type(first.value) == "string" then
+    note_use(unit, "lookup", first.value, first.at)
   end
-  local code = call(node, "call", value(unit, node.callee), arguments(unit, node))
-  unit.embeds = embeds
-  return code
+  return call(node, "call", value(unit, node.callee), arguments(unit, node, is_lookup))
 end
 
 function NODES.apply(unit, node)

@@ -69,7 +69,7 @@ local function captured(unit, generate, ...)
   unit.extends = false
   local code = generate(unit, ...)
   unit.extends = extends
-  return "local out={};" .. code .. " return join(out)"
+  return "local out={defers=true};" .. code .. " return join(out)"
 end
 
 local function assignment(unit, target, code)
@@ -113,12 +113,13 @@ end
 local function begin_round(unit, node)
   local frame = unit:enter()
   declare_target(frame, node.target, "always")
-  return "for i=1,#items do local " .. frame.variable .. "={};" .. assignment(unit, node.target, "items[i]")
+  return "for i,current in " .. call(node, "each_round", "items") .. " do local " .. frame.variable .. "={};"
+    .. assignment(unit, node.target, "current")
 end
 
 local function filter_items(unit, node)
   local code = "do local kept={};" .. begin_round(unit, node) .. "if " .. truth(unit, node.test)
-    .. " then kept[#kept+1]=items[i] end end items=kept end;"
+    .. " then kept[#kept+1]=current end end items=kept end;"
   unit:leave()
   return code
 end
@@ -160,8 +161,7 @@ function NODES.with(unit, node)
 end
 
 function expression.NODES.capture(unit, node)
-  local code = "(function() " .. captured(unit, in_new_frame, node.body) .. " end)()"
-  return node.as_text and "blank_if_none(" .. code .. ")" or code
+  return "(function() " .. captured(unit, in_new_frame, node.body) .. " end)()"
 end
 
 local function parameter_default(unit, parameter)

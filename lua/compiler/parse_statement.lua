@@ -111,19 +111,17 @@ local function parse_captured(stream, node, ender, starts_with_filter)
   while stream:accept("|") do
     value = parse.filter(stream, value)
   end
-  capture.as_text = value ~= capture
   capture.body = parse_body(stream, node, ender)
   return value
 end
 
+local function parse_settable(stream)
+  local target = check_target(parse.primary(stream))
+  return stream:accept(".") and { type = "attribute", at = target.at, value = target, name = stream:name() } or target
+end
+
 function STATEMENTS.set(stream, node)
-  if stream:is(".", 1) then
-    node.target = { type = "attribute", at = stream.token.at, value = check_target(parse.primary(stream)) }
-    stream:next()
-    node.target.name = stream:name()
-  else
-    node.target = parse_target(stream)
-  end
+  node.target = parse.tuple(stream, parse_settable)
   node.value = stream:accept("=") and parse.tuple(stream) or parse_captured(stream, node, "endset")
 end
 
@@ -218,7 +216,10 @@ function STATEMENTS.from(stream, node)
   node.template = parse.expression(stream)
   stream:expect("import")
   while not accept_context(stream, node) do
-    local export = stream:name()
+    local at, export = stream.token.at, stream:name()
+    if export:find("^_") then
+      lexer.fail(at, "a name that starts with _ cannot be imported")
+    end
     node[#node + 1] = { export = export, name = stream:accept("as") and stream:name() or export }
     if accept_context(stream, node) or not stream:accept(",") then
       break
@@ -227,7 +228,7 @@ function STATEMENTS.from(stream, node)
 end
 
 function STATEMENTS.autoescape(stream, node)
-  node.enabled = parse.expression(stream)
+  parse.expression(stream)
   node.body = parse_body(stream, node, "endautoescape")
   -- Ansible joins native pieces, and never escapes them.
   node.type = "with"

@@ -40,7 +40,10 @@ for name in pairs(syntax.DEFAULT) do
 end
 table.sort(NAMES)
 
-local NEWLINES = { ["\n"] = "\n", ["\r"] = "\r", ["\r\n"] = "\r\n", ["\\n"] = "\n", ["\\r"] = "\r", ["\\r\\n"] = "\r\n" }
+local NEWLINES = {
+  ["\n"] = "\n", ["\r"] = "\r", ["\r\n"] = "\r\n",
+  ["\\n"] = "\n", ["\\r"] = "\r", ["\\r\\n"] = "\r\n",
+}
 
 ---@param name string
 ---@param value any

@@ -14,6 +14,7 @@
 ---@field family Family
 ---@field name string
 ---@field at integer
+---@field guarded boolean
 
 ---@class Unit
 ---@field frame Frame? nil at the top level

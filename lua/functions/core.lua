@@ -29,6 +29,10 @@ end
 
 local Namespace = { kind = "Namespace" }
 
+function Namespace.text(namespace)
+  return "<Namespace " .. py.repr(namespace.attributes) .. ">"
+end
+
 function Namespace.attribute(namespace, name)
   return namespace.attributes:get(name)
 end
@@ -90,7 +94,7 @@ local function run_lookup(name, terms, errors, options)
     result.attributed = true
     error(result)
   elseif errors == "warn" then
-    py.warn(result.message)
+    py.warn("%s", result.message)
   end
 end
 

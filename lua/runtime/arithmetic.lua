@@ -40,7 +40,11 @@ local function on_numbers(symbol, a, b)
   if (DIVIDES[symbol] and y == 0) or (symbol == "**" and x == 0 and y < 0) then
     problem.fail("division by zero")
   elseif symbol == "/" or not (is_integer(a) and is_integer(b)) or (symbol == "**" and y < 0) then
-    return operate(x + 0.0, y)
+    local result = operate(x + 0.0, y)
+    if (symbol == "**" or type(a) == "table") and math.abs(result) == math.huge and a ~= math.huge then
+      problem.fail("the result is too large for a float")
+    end
+    return result
   elseif math_type(x) == "integer" and math_type(y) == "integer" and math.abs(operate(x + 0.0, y)) < SAFE then
     return (symbol == "**" and integer_power or operate)(x, y)
   end
@@ -80,7 +84,7 @@ local function shifted(moment, microseconds)
 end
 
 local function between(a, b)
-  if not a.offset ~= not b.offset then
+  if (a.offset == nil) ~= (b.offset == nil) then
     problem.fail("can't subtract offset-naive and offset-aware datetimes")
   end
   return duration(compare.instant(a) - compare.instant(b))

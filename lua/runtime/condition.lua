@@ -15,11 +15,16 @@ local function is_wrapped(source)
   return source:find("^%s*{[{%%]") ~= nil and source:find("[}%%]}%s*$") ~= nil
 end
 
+local verdicts = {}
+
 ---Whether text must be rendered before it can be an expression. Braces in quotes need not be.
 ---@param source string
 ---@return boolean
 function condition.is_template(source)
-  return source:find("{[{%%]") ~= nil and not pcall(compiler.expression, source)
+  if verdicts[source] == nil then
+    verdicts[source] = source:find("{[{%%]") ~= nil and not pcall(compiler.expression, source)
+  end
+  return verdicts[source]
 end
 
 ---@param source string
@@ -66,9 +71,12 @@ function condition.holds(value)
       place.deprecated("a condition is already an expression: write it without {{ }}")
     end
   end
+  if value == types.Omit then
+    problem.fail("a condition cannot be omit")
+  end
   local holds = collection.truthy(value)
   if type(value) ~= "boolean" then
-    place.deprecated("the condition gives a %s, not a boolean: compare it, or add `is truthy`", types.kind(value))
+    place.deprecated("the condition gives a value of type %s, not a boolean: compare it, or add `is truthy`", types.kind(value))
   end
   return holds
 end

@@ -5,6 +5,7 @@ local limits = require("runtime.limits")
 local output = require("runtime.output")
 local problem = require("runtime.problem")
 local registry = require("runtime.registry")
+local text = require("runtime.text")
 local types = require("runtime.types")
 
 ---@class Context
@@ -170,6 +171,10 @@ end
 
 local Module = { kind = "TemplateModule" }
 
+function Module.text(module)
+  return text.printed(output.join(module.pieces))
+end
+
 function Module.attribute(module, name)
   if name:sub(1, 1) ~= "_" then
     return rawget(module.names, name)
@@ -181,11 +186,9 @@ end
 ---@param frames table[]?
 ---@return table
 function context.import(running, name, frames)
-  local imported = derive(running, frames)
-  -- In Ansible, imported macros see the host's variables even without context.
-  imported.scope = running.scope
-  limits.nested(context.run, running.loader:find(name), imported, {})
-  return setmetatable({ names = imported.names }, Module)
+  local imported, pieces = derive(running, frames), { defers = true }
+  limits.nested(context.run, running.loader:find(name), imported, pieces)
+  return setmetatable({ names = imported.names, pieces = pieces }, Module)
 end
 
 return context

@@ -1,6 +1,7 @@
 -- Values for C, in the form that src/template/transfer.c reads: { kind, contents... }.
 -- Everything lazy is rendered, omitted items are dropped, and an undefined one is raised.
 local bridge = require("bridge")
+local limits = require("runtime.limits")
 local problem = require("runtime.problem")
 local state = require("runtime.state")
 local types = require("runtime.types")
@@ -12,6 +13,14 @@ local NONE, OMIT = { kinds.none }, { kinds.omit }
 ---@alias ExportMode "argument"|"text"|"result" the last two make lists of tuples; a result keeps trust
 
 local convert
+-- Shared parts can make a small value a huge tree.
+local item_count = 0
+
+---@param count integer
+local function count_items(count)
+  item_count = item_count + count
+  limits.check_items(item_count)
+end
 
 ---@param container table
 ---@return boolean
@@ -21,6 +30,7 @@ end
 
 local function convert_sequence(sequence, kind, mode, depth)
   local out = { mode == "argument" and kinds[kind] or kinds.list }
+  count_items(#sequence)
   for i = 1, #sequence do
     local item = sequence[i]
     if item ~= Omit then
@@ -32,6 +42,7 @@ end
 
 local function convert_dict(dict, mode, depth)
   local out = { kinds.dict }
+  count_items(dict:len())
   for key, item in dict:each() do
     if item ~= Omit then
       out[#out + 1] = convert(key, "argument", depth)
@@ -67,6 +78,8 @@ function convert(value, mode, depth)
     return { kinds.bigint, value.digits }
   elseif value.microseconds then
     return { kinds[kind], value.microseconds, value.offset }
+  elseif meta.text and mode ~= "result" then
+    return meta.text(value)
   end
   local refusal = problem.new("general", "a %s cannot be printed or stored", kind)
   if kind == "method" then
@@ -79,7 +92,11 @@ end
 ---@param mode ExportMode?
 ---@return any
 function export.value(value, mode)
-  return convert(value, mode or "argument", 0)
+  local outer_count = item_count
+  item_count = 0
+  local exported = convert(value, mode or "argument", 0)
+  item_count = outer_count
+  return exported
 end
 
 return export

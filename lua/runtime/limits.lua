@@ -6,15 +6,15 @@ local limits = {
   SYNTAX_DEPTH = 50, -- brackets and statements within one another
   VARIABLE_DEPTH = 60, -- variables and template lookups that need one another
   CALL_DEPTH = 500, -- macros, includes and recursive loops
-  STEPS = 20000000, -- loop rounds and such calls
-  ITEMS = 5000000, -- in a range, or a list made by + or *
+  STEPS = 10000000, -- loop rounds and such calls
+  ITEMS = 5000000, -- in a range, a list made by + or *, or a result
   TEXT_MIB = 256, -- of a string made by * or padding
 }
 
 ---@param count number
 function limits.check_items(count)
   if count > limits.ITEMS then
-    problem.fail("a list or range of %.0f items is past the limit of %d", count, limits.ITEMS)
+    problem.fail("%.0f items are past the limit of %d", count, limits.ITEMS)
   end
 end
 

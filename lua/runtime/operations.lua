@@ -73,9 +73,22 @@ end
 
 ---The items of a for statement.
 function operations.rounds(iterable)
-  local items = collection.items(iterable)
-  limits.spend(#items)
-  return items
+  return types.is_dict(iterable) and collection.to_list(iterable) or collection.items(iterable)
+end
+
+---As in Python, a list that grows in the loop makes the loop longer.
+function operations.each_round(items)
+  local paid = #items
+  limits.spend(paid)
+  return function(_, i)
+    local item = items[i + 1]
+    if item == nil then
+      return nil
+    elseif i >= paid then
+      limits.spend(1)
+    end
+    return i + 1, item
+  end, nil, 0
 end
 
 ---{% set target.name = value %}
@@ -88,11 +101,6 @@ end
 
 function operations.big_integer(digits)
   return setmetatable({ digits = digits }, types.BigInt)
-end
-
----An empty body, for the filters of a filter or set statement.
-function operations.blank_if_none(value)
-  return value == types.None and "" or value
 end
 
 function operations.lacks_block(name)

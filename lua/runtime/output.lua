@@ -1,4 +1,6 @@
 -- The pieces that a template puts out. One piece alone keeps its type; more become text.
+-- In a macro or a set block, which `defers`, an undefined piece makes the whole undefined.
+local place = require("runtime.place")
 local text = require("runtime.text")
 local types = require("runtime.types")
 
@@ -14,6 +16,8 @@ function output.emit(pieces, value)
     pieces[count + 1] = value
   elseif value == None then
     return
+  elseif pieces.defers and types.is_undefined(value) and value ~= types.Absent then
+    pieces.undefined = pieces.undefined or place.locate(value)
   elseif count > 0 then
     pieces[count + 1] = text.printed(value)
   elseif types.is_dict(value) and value.order then
@@ -28,7 +32,9 @@ end
 ---@param pieces any[]
 ---@return any
 function output.join(pieces)
-  if #pieces == 0 then
+  if pieces.undefined then
+    return pieces.undefined
+  elseif #pieces == 0 then
     return None
   elseif #pieces == 1 then
     return pieces[1]

@@ -135,7 +135,8 @@ return function(format, values)
     if not percent then
       break
     end
-    local key, spec = format:match("^%b()", percent + 1)
+    local key = format:match("^%b()", percent + 1)
+    local spec
     spec, at = read_spec(format, percent + 1 + #(key or ""), take)
     if spec.letter == "%" then
       pieces[#pieces + 1] = "%"

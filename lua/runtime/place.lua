@@ -5,8 +5,7 @@ local native = require("runtime.native")
 local problem = require("runtime.problem")
 local state = require("runtime.state")
 
-local place = {}
-local MAX_FRAMES = 60
+local place = { MAX_FRAMES = 60 }
 
 ---Compiled templates by the name of their Lua chunk.
 ---@type table<string, Template>
@@ -36,7 +35,7 @@ end
 ---@return Problem
 function place.locate(caught)
   local found = problem.from(caught)
-  for level = 2, found.file and 0 or MAX_FRAMES do
+  for level = 2, found.file and 0 or place.MAX_FRAMES do
     local frame = debug.getinfo(level, "Sl")
     local template = frame and place.templates[frame.source]
     if template and template.path then

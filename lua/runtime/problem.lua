@@ -7,6 +7,8 @@
 ---@field file string?
 ---@field line integer?
 ---@field column integer?
+---@field offset integer? of a syntax error in its source
+---@field attributed boolean? whether the message already names the filter or the like that failed
 ---@field word string? a name that may be misspelt
 ---@field candidates (fun(): string[])? what it may have been meant to be
 

@@ -88,7 +88,8 @@ function registry.find(family, name)
   end
   local collection, short = name:match("^([%w_]+%.[%w_]+)%.([%w_]+)$")
   entry = collection == "ansible.legacy" and users[short] or find_own(family, short or name)
-  if entry and (not collection or ANY_COLLECTION[collection] or entry.collection == (MOVED[collection] or collection)) then
+  collection = MOVED[collection] or collection
+  if entry and (not collection or ANY_COLLECTION[collection] or entry.collection == collection) then
     return entry
   end
   return short and find_own(family, name)
@@ -133,7 +134,13 @@ function registry.get(family, name)
   if type(types.defined(name)) ~= "string" then
     problem.fail("the name of a %s must be a string, not %s", family, types.kind(name))
   end
-  return registry.find(family, name) or error(registry.missing(family, name))
+  local entry = registry.find(family, name)
+  if not entry then
+    local missing = registry.missing(family, name)
+    missing.attributed = true
+    error(missing)
+  end
+  return entry
 end
 
 ---@param values any[]

@@ -1,4 +1,5 @@
 -- Runs templates: in values, in files, and as expressions.
+local access = require("runtime.access")
 local bridge = require("bridge")
 local compiler = require("compiler")
 local context = require("runtime.context")
@@ -17,14 +18,14 @@ local types = require("runtime.types")
 
 local render = {}
 
----@param source string
+---Ansible puts back the line ends that Jinja2 takes off the end of a template.
+---@param result string
+---@param count integer
+---@param newline string
 ---@return string
-local function final_newlines(source)
-  local at = #source
-  while source:byte(at) == 10 do
-    at = at - 1
-  end
-  return source:sub(at + 1)
+local function with_final_newlines(result, count, newline)
+  local ending = result:sub(-2 * count):gsub("\r\n?", "\n"):reverse():match("^\n*")
+  return result .. newline:rep(count - #ending)
 end
 
 ---Whether the project's authors wrote every piece, so that the whole may be evaluated.
@@ -53,8 +54,7 @@ local function run(template)
     return result
   end
   if template.final_newlines > 0 then
-    local ending = result:sub(-2 * template.final_newlines):gsub("\r\n?", "\n")
-    result = result .. template.syntax.newline_sequence:rep(template.final_newlines - #final_newlines(ending))
+    result = with_final_newlines(result, template.final_newlines, template.syntax.newline_sequence)
   end
   if trusted then
     state.render.trusted[result] = true
@@ -78,13 +78,24 @@ local function within(scope, origin, body, ...)
   return ok, result
 end
 
+---What a template lacks makes it undefined; any other problem is raised.
+---@param ok boolean
+---@param result any
+---@return any
+local function result_of(ok, result)
+  if ok or types.is_undefined(result) then
+    return result
+  end
+  error(result, 0)
+end
+
 ---@param source string trusted
 ---@return any
 function render.text(source)
   return run(compiler.value(source))
 end
 
----A trusted string with template syntax in it. What it lacks makes it undefined, not an error.
+---A trusted string with template syntax in it.
 ---@param handle userdata
 ---@param scope Dict
 ---@return any
@@ -99,17 +110,14 @@ function render.variable(handle, scope)
   state.render.active, active[handle] = active, scope
   local ok, result = within(scope, handle, render.text, source)
   active[handle] = outer
-  if ok or types.is_undefined(result) then
-    return result
-  end
-  error(result, 0)
+  return result_of(ok, result)
 end
 
 ---@param source string a quoted string in a trusted expression
----@return string
+---@return any
 function render.embedded(source)
   place.deprecated("a quoted string in an expression should not hold {{ }}: join the parts with ~")
-  return text.printed(render.text(source))
+  return result_of(within(state.render.scope, state.render.origin, render.text, source))
 end
 
 ---@param source string trusted
@@ -117,6 +125,18 @@ end
 function render.expression(source)
   local running = context.new(state.render.scope, Loader.new(syntax.DEFAULT))
   return compiler.resolved(compiler.expression(source)).root(running)
+end
+
+---ansible.cfg's ansible_managed, which may name the file, its owner and its time.
+---@param facts Dict
+---@return string
+local function managed_text(facts)
+  local managed = native.managed_text():gsub("{(%a+)}", function(field)
+    local fact = facts:get("template_" .. (field == "file" and "path" or field))
+    return fact and (text.str(fact):gsub("%%", "%%%%"))
+  end)
+  local modified = managed:find("%", 1, true) and facts:get("template_mtime")
+  return modified and access.call(access.attribute(modified, "strftime"), { managed }) or managed
 end
 
 ---@param path string
@@ -128,7 +148,7 @@ local function file_variables(path, options)
   variables:set("template_run_date", native.now(false))
   variables:set("template_destpath", options:get("dest") or types.None)
   if not state.render.scope:has("ansible_managed") then
-    variables:set("ansible_managed", "Ansible managed")
+    variables:set("ansible_managed", managed_text(variables))
   end
   return variables
 end
@@ -152,8 +172,8 @@ end
 function render.file(path, options, extra)
   options = options or Dict.new()
   local scope = import.extended_scope(state.render.scope, file_variables(path, options))
-  local ok, result = within(extra and import.extended_scope(scope, extra) or scope, state.render.origin,
-    run_file, path, options)
+  scope = extra and import.extended_scope(scope, extra) or scope
+  local ok, result = within(scope, state.render.origin, run_file, path, options)
   if not ok then
     error(result, 0)
   end

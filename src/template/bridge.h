@@ -49,6 +49,11 @@ bool value_is_final(const struct value *value);
 /* Decrypts a V_VAULT, and names the result a secret. */
 struct value *value_decrypt(const struct value *vault, struct error *error);
 
+/* natives/core.c */
+
+/* NULL restores the default. */
+void bridge_set_managed_text(const char *text);
+
 /* Each adds its functions to the table on top of the stack. */
 void bridge_open_handles(lua_State *lua);
 void bridge_open_modules(lua_State *lua);

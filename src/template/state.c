@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define MAX_MEMORY_MIB 1024
-#define MAX_USER_STEPS 200000000
+#define MAX_USER_STEPS 100000000
 #define STEPS_PER_HOOK 10000
 
 static lua_State *state;
@@ -239,6 +239,7 @@ void template_shutdown(void)
 	if (state)
 		lua_close(state);
 	state = NULL;
+	bridge_set_managed_text(NULL);
 	vec_free(&idle_threads);
 	idle_threads = (struct vec){ 0 };
 }

@@ -1,4 +1,5 @@
 /* What the rest of prov calls. The work is done in lua/main.lua. */
+#include "base/file.h"
 #include "template/bridge.h"
 
 #include <string.h>
@@ -136,13 +137,45 @@ struct value *template_lookup(const struct render_context *context, const char *
 	return placed(items, terms->loc, error);
 }
 
-bool template_load_plugins(const char *folder, struct error *error)
+/* Most projects have no such folder, and then Lua need not start. */
+static bool load_plugin_folder(const char *family, const struct value *folder, struct error *error)
 {
-	struct value *done = call_with_name(NULL, "load_plugins", folder, NULL, error);
+	if (!file_is_directory(value_c(folder)))
+		return true;
+
+	struct value *done = call_with_name(NULL, "load_plugins", family, folder, error);
 	bool ok = done != NULL;
 
 	value_release(done);
 	return ok;
+}
+
+static const char *const plugin_families[] = { "filter", "test", "lookup" };
+
+bool template_load_plugins(const char *folder, struct error *error)
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < COUNT_OF(plugin_families); i++) {
+		struct value *plugins = value_printf("%s/%s_plugins", folder, plugin_families[i]);
+
+		ok = load_plugin_folder(plugin_families[i], plugins, error);
+		value_release(plugins);
+	}
+	return ok;
+}
+
+bool template_configure(const struct template_settings *settings, struct error *error)
+{
+	const struct value *folders[] = { settings->filter_plugins, settings->test_plugins,
+		                          settings->lookup_plugins };
+
+	bridge_set_managed_text(settings->ansible_managed);
+	for (size_t i = 0; i < COUNT_OF(plugin_families); i++)
+		LIST_EACH (folder, folders[i])
+			if (!load_plugin_folder(plugin_families[i], folder, error))
+				return false;
+	return true;
 }
 
 struct value *template_reference(const char *family, struct error *error)

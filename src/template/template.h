@@ -55,6 +55,14 @@ struct value *template_lookup(const struct render_context *context, const char *
 /* Makes the Lua plugins beside a playbook or in a role available. */
 bool template_load_plugins(const char *folder, struct error *error);
 
+/* What ansible.cfg says about templates. Any field may be NULL. */
+struct template_settings {
+	const char *ansible_managed;
+	const struct value *filter_plugins, *test_plugins, *lookup_plugins; /* lists of folders */
+};
+
+bool template_configure(const struct template_settings *settings, struct error *error);
+
 enum template_form { TEMPLATE_VALUE, TEMPLATE_CONDITION };
 typedef void template_problem_fn(void *state, const struct error *problem);
 

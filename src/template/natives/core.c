@@ -152,6 +152,20 @@ static struct value *user_name(uid_t uid)
 	return found ? value_cstring(found->pw_name) : value_int(uid);
 }
 
+static char *managed_text;
+
+void bridge_set_managed_text(const char *text)
+{
+	free(managed_text);
+	managed_text = text ? xstrdup(text) : NULL;
+}
+
+static struct value *native_managed_text(struct native_call *call)
+{
+	(void)call;
+	return value_cstring(managed_text ? managed_text : "Ansible managed");
+}
+
 /* template_facts(path) -> the template_* variables that describe a file */
 static struct value *native_template_facts(struct native_call *call)
 {
@@ -181,6 +195,7 @@ const struct native natives_core[] = {
 	{ "is_regular_file", native_is_regular_file },
 	{ "folder_names", native_folder_names },
 	{ "now", native_now },
+	{ "managed_text", native_managed_text },
 	{ "template_facts", native_template_facts },
 	{ 0 },
 };

@@ -1,0 +1,3 @@
+class FilterModule:
+    def filters(self):
+        return {"only_in_python": str}

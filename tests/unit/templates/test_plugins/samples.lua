@@ -1,0 +1,3 @@
+return {
+  shouting = function(text) return text:find("!$") end,
+}
