@@ -76,7 +76,7 @@ function condition.holds(value)
   end
   local holds = collection.truthy(value)
   if type(value) ~= "boolean" then
-    place.deprecated("the condition gives a value of type %s, not a boolean: compare it, or add `is truthy`", types.kind(value))
+    place.deprecated("the condition gives %s, not a boolean: compare it, or add `is truthy`", types.kind(value))
   end
   return holds
 end

@@ -46,8 +46,8 @@ end
 ---@param template Template
 ---@return any
 local function run(template)
-  local pieces = {}
-  context.run(compiler.resolved(template), context.new(state.render.scope, Loader.new(template.syntax, template.path)), pieces)
+  local pieces, loader = {}, Loader.new(template.syntax, template.path)
+  context.run(compiler.resolved(template), context.new(state.render.scope, loader), pieces)
   local trusted = not template.path and is_trusted(template, pieces)
   local result = output.join(pieces)
   if type(result) ~= "string" then

@@ -49,6 +49,11 @@ bool value_is_final(const struct value *value);
 /* Decrypts a V_VAULT, and names the result a secret. */
 struct value *value_decrypt(const struct value *vault, struct error *error);
 
+/* shortcut.c */
+
+/* The result of a template that only names plain data; NULL if Lua must render it. */
+struct value *shortcut_render(const struct value *variables, struct str source);
+
 /* natives/core.c */
 
 /* NULL restores the default. */

@@ -75,7 +75,12 @@ struct value *template_render(const struct render_context *context, const struct
 		return value_decrypt(value, error);
 	if (value->type == V_MAP || value_is_sequence(value))
 		return render_container(context, value, error);
-	return placed(bridge_call(context, "render", value, NULL, error), value->loc, error);
+
+	struct value *result = shortcut_render(context->variables, value_str(value));
+
+	if (!result)
+		result = bridge_call(context, "render", value, NULL, error);
+	return placed(result, value->loc, error);
 }
 
 struct value *template_evaluate(const struct render_context *context, const struct value *text,

@@ -33,7 +33,7 @@ function filters.explode(value)
   return value.missing.field
 end
 
-function filters.spin()
+function filters.spin(_)
   while true do
     pcall(function()
       while true do end
@@ -41,7 +41,7 @@ function filters.spin()
   end
 end
 
-function filters.knot()
+function filters.knot(_)
   local knot = {}
   knot[1] = knot
   return knot
