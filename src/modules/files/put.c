@@ -312,7 +312,7 @@ bool put_source(struct call *call, struct put *put, struct source *source)
 	return inspect(call, put) && put_settle(call, put, source);
 }
 
-bool put_text(struct call *call, struct put *put, struct str content)
+bool put_content(struct call *call, struct put *put, struct str content)
 {
 	struct source source = source_of_text(content);
 

@@ -7,7 +7,7 @@
  *
  *	struct put put = { .path = "/etc/motd", .attributes = { .mode = "0644" } };
  *
- *	return put_text(call, &put, STR("hello\n"));
+ *	return put_content(call, &put, STR("hello\n"));
  *
  * To edit what a file already holds, see edit.h.
  */
@@ -42,7 +42,7 @@ struct put {
 /* Starts a put with the arguments of file_write_params. */
 bool put_from_args(struct call *call, const char *path, struct put *out);
 
-bool put_text(struct call *call, struct put *put, struct str content);
+bool put_content(struct call *call, struct put *put, struct str content);
 bool put_source(struct call *call, struct put *put, struct source *source);
 /* Only the attributes, of a path that must exist. */
 bool put_attributes(struct call *call, struct put *put);
