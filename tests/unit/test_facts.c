@@ -34,7 +34,7 @@ static int tear_down(void **state)
 static void file(const char *path, const char *text)
 {
 	if (*text)
-		put_text(survey.files, path, text);
+		fact_text(survey.files, path, text);
 	survey_add_path(&survey, str_c(path));
 }
 
@@ -86,10 +86,10 @@ static void a_family_prefers_its_own_package_manager(void **state)
 	file("/usr/bin/apt-get", "");
 	file("/usr/bin/yum", "");
 	file("/usr/bin/dnf", "");
-	put_text(survey.facts, "os_family", "RedHat");
+	fact_text(survey.facts, "os_family", "RedHat");
 	collect_pkg_mgr.parse(&survey);
 	assert_string_equal(fact("pkg_mgr"), "'dnf'");
-	put_text(survey.outputs, "dnf5", "yes\n");
+	fact_text(survey.outputs, "dnf5", "yes\n");
 	collect_pkg_mgr.parse(&survey);
 	assert_string_equal(fact("pkg_mgr"), "'dnf5'");
 }
@@ -136,10 +136,10 @@ static void a_mount_finds_its_uuid_through_lvm(void **state)
 	file("/sys/block/dm-0/dm/name", "vg-data");
 	file("/proc/self/mounts",
 	     "/dev/mapper/vg-data /my\\040data xfs rw 0 0\nproc /proc proc rw 0 0\n");
-	put_text(survey.outputs, "disk links",
-	         "/dev/disk/by-uuid:\ntotal 0\nlrwxrwxrwx 1 root root 10 Jan 1 00:00 AB-12 -> "
-	         "../../dm-0\n");
-	put_text(survey.outputs, "file systems", "4096 10 4 8 6:/my data\n");
+	fact_text(survey.outputs, "disk links",
+	          "/dev/disk/by-uuid:\ntotal 0\nlrwxrwxrwx 1 root root 10 Jan 1 00:00 AB-12 -> "
+	          "../../dm-0\n");
+	fact_text(survey.outputs, "file systems", "4096 10 4 8 6:/my data\n");
 	collect_devices.parse(&survey);
 	collect_mounts.parse(&survey);
 	assert_string_equal(fact("devices/sda/partitions/sda1/size"), "'1.50 GB'");
@@ -148,17 +148,17 @@ static void a_mount_finds_its_uuid_through_lvm(void **state)
 		fact("mounts"),
 		"[{'block_available': 4, 'block_size': 4096, 'block_total': 10, 'block_used': 6, "
 		"'device': '/dev/mapper/vg-data', 'dump': 0, 'fstype': 'xfs', 'inode_available': "
-	        "6, "
+		"6, "
 		"'inode_total': 8, 'inode_used': 2, 'mount': '/my data', 'options': 'rw', "
-	        "'passno': 0, "
+		"'passno': 0, "
 		"'size_available': 16384, 'size_total': 40960, 'uuid': 'AB-12'}]");
 }
 
 static void the_date_is_the_hosts_own(void **state)
 {
 	(void)state;
-	put_text(survey.outputs, "date", "1700000000 -0330 NST 123456789\n");
-	put_text(survey.outputs, "other season", "-0230 NDT\n");
+	fact_text(survey.outputs, "date", "1700000000 -0330 NST 123456789\n");
+	fact_text(survey.outputs, "other season", "-0230 NDT\n");
 	collect_date_time.parse(&survey);
 	assert_string_equal(fact("date_time/time"), "'18:43:20'");
 	assert_string_equal(fact("date_time/iso8601_micro"), "'2023-11-14T22:13:20.123456Z'");

@@ -18,18 +18,18 @@ static void read_links(struct survey *survey, struct value *links)
 	struct value *kind = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(link_kinds); i++)
-		put_map(links, link_kinds[i][0]);
+		fact_map(links, link_kinds[i][0]);
 	while (str_next_line(&rest, &line)) {
 		for (size_t i = 0; link_kinds[i][1]; i++)
 			if (str_is(line, link_kinds[i][1]))
-				kind = put_map(links, link_kinds[i][0]);
+				kind = fact_map(links, link_kinds[i][0]);
 		for (; kind && str_next_word(&line, &word); previous = word) {
 			const char *device;
 
 			if (!str_is(word, "->"))
 				continue;
 			device = arena_dup(survey->arena, str_trim_left(text_word(line, 0), "./"));
-			list_push(put_list(kind, device), value_string(previous));
+			list_push(fact_list(kind, device), value_string(previous));
 		}
 	}
 }
@@ -37,7 +37,7 @@ static void read_links(struct survey *survey, struct value *links)
 static void put_links(struct value *device, const struct value *links, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(link_kinds); i++)
-		list_extend(put_list(put_map(device, "links"), link_kinds[i][0]),
+		list_extend(fact_list(fact_map(device, "links"), link_kinds[i][0]),
 		            map_get(map_get(links, link_kinds[i][0]), name));
 }
 
@@ -49,7 +49,7 @@ static void put_size(struct value *device, int64_t sectors)
 
 	for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
 		size /= 1024;
-	put_int(device, "sectors", sectors);
+	fact_int(device, "sectors", sectors);
 	map_set(device, "size", value_printf("%.2f %s", size, units[unit]));
 }
 
@@ -57,15 +57,15 @@ static void put_size(struct value *device, int64_t sectors)
 static void describe_extent(struct survey *survey, struct value *device, const char *folder,
                             const char *name)
 {
-	struct value *links = put_map(survey->facts, "device_links");
-	struct value *holders = put_list(device, "holders");
+	struct value *links = fact_map(survey->facts, "device_links");
+	struct value *holders = fact_list(device, "holders");
 	const struct value *users = survey_names(survey, BLOCK "%s/holders", folder);
 
 	LIST_EACH (user, users) {
 		struct str mapped = survey_file(survey, BLOCK "%s/dm/name", value_c(user));
 
 		list_push(holders, mapped.len > 0 ? value_string(mapped) : value_retain(user));
-		list_push(put_list(put_map(links, "masters"), name), value_retain(user));
+		list_push(fact_list(fact_map(links, "masters"), name), value_retain(user));
 	}
 	put_links(device, links, name);
 	put_size(device, text_number(survey_file(survey, BLOCK "%s/size", folder)));
@@ -78,7 +78,7 @@ static void put_or_null(struct value *map, const char *key, struct str text)
 
 static void describe_partitions(struct survey *survey, struct value *disk, const char *name)
 {
-	struct value *partitions = put_map(disk, "partitions");
+	struct value *partitions = fact_map(disk, "partitions");
 	const struct value *names = survey_names(survey, BLOCK "%s", name);
 
 	LIST_EACH (item, names) {
@@ -88,10 +88,10 @@ static void describe_partitions(struct survey *survey, struct value *disk, const
 
 		if (!start.ptr)
 			continue;
-		partition = put_map(partitions, value_c(item));
+		partition = fact_map(partitions, value_c(item));
 		describe_extent(survey, partition, folder, value_c(item));
-		put_str(partition, "start", start);
-		put_int(partition, "sectorsize", SECTOR_SIZE);
+		fact_str(partition, "start", start);
+		fact_int(partition, "sectorsize", SECTOR_SIZE);
 		put_or_null(partition, "uuid",
 		            value_str(list_at(map_get(map_get(partition, "links"), "uuids"), 0)));
 	}
@@ -111,8 +111,8 @@ static void describe_disk(struct survey *survey, struct value *disk, const char 
 	};
 	struct str serial = survey_file(survey, BLOCK "%s/device/serial", name), before, scheduler;
 
-	put_int(disk, "virtual", 1);
-	put_text(disk, "host", "");
+	fact_int(disk, "virtual", 1);
+	fact_text(disk, "host", "");
 	for (size_t i = 0; i < COUNT_OF(attributes); i++)
 		put_or_null(disk, attributes[i][0],
 		            survey_file(survey, BLOCK "%s/%s", name, attributes[i][1]));
@@ -120,16 +120,16 @@ static void describe_disk(struct survey *survey, struct value *disk, const char 
 	               &scheduler))
 		scheduler = STR("");
 	str_split(scheduler, ']', &scheduler, &before);
-	put_str(disk, "scheduler_mode", scheduler);
+	fact_str(disk, "scheduler_mode", scheduler);
 	if (serial.len == 0)
 		serial = survey_file(survey, BLOCK "%s/serial", name);
 	if (serial.len > 0)
-		put_str(disk, "serial", serial);
+		fact_str(disk, "serial", serial);
 	describe_extent(survey, disk, name, name);
 	describe_partitions(survey, disk, name);
 	LIST_EACH (id, map_get(map_get(disk, "links"), "ids"))
 		if (str_has_prefix(value_str(id), "wwn-"))
-			put_text(disk, "wwn", value_c(id) + sizeof("wwn-") - 1);
+			fact_text(disk, "wwn", value_c(id) + sizeof("wwn-") - 1);
 }
 
 /* Each line is a name, then the values of these comma-separated keys. */
@@ -137,7 +137,7 @@ static void put_lvm_table(struct survey *survey, struct value *lvm, const char *
                           const char *keys)
 {
 	struct str rest = survey_output(survey, table), line, name, key;
-	struct value *rows = put_map(lvm, table);
+	struct value *rows = fact_map(lvm, table);
 
 	while (str_next_line(&rest, &line)) {
 		struct value *row;
@@ -145,7 +145,7 @@ static void put_lvm_table(struct survey *survey, struct value *lvm, const char *
 		line = str_trim(line);
 		if (!str_next_field(&line, ',', &name))
 			continue;
-		row = put_map(rows, arena_dup(survey->arena, name));
+		row = fact_map(rows, arena_dup(survey->arena, name));
 		for (struct str left = str_c(keys); str_next_field(&left, ',', &key);) {
 			struct str field = { 0 };
 
@@ -160,10 +160,10 @@ static void put_lvm(struct survey *survey)
 	struct value *lvm;
 
 	if (survey_output(survey, "has lvm").len == 0 || survey->identity->uid != 0) {
-		put_text(survey->facts, "lvm", "N/A");
+		fact_text(survey->facts, "lvm", "N/A");
 		return;
 	}
-	lvm = put_map(survey->facts, "lvm");
+	lvm = fact_map(survey->facts, "lvm");
 	put_lvm_table(survey, lvm, "vgs", "size_g,free_g,num_lvs,num_pvs");
 	put_lvm_table(survey, lvm, "lvs", "size_g,vg");
 	put_lvm_table(survey, lvm, "pvs", "size_g,free_g,vg");
@@ -171,12 +171,12 @@ static void put_lvm(struct survey *survey)
 
 static void parse_devices(struct survey *survey)
 {
-	struct value *devices = put_map(survey->facts, "devices");
+	struct value *devices = fact_map(survey->facts, "devices");
 	const struct value *names = survey_names(survey, "/sys/block");
 
-	read_links(survey, put_map(survey->facts, "device_links"));
+	read_links(survey, fact_map(survey->facts, "device_links"));
 	LIST_EACH (name, names)
-		describe_disk(survey, put_map(devices, value_c(name)), value_c(name));
+		describe_disk(survey, fact_map(devices, value_c(name)), value_c(name));
 	put_lvm(survey);
 }
 
@@ -209,9 +209,9 @@ const struct collector collect_devices = {
 
 static void parse_iscsi(struct survey *survey)
 {
-	put_str(survey->facts, "iscsi_iqn",
-	        text_field(survey_file(survey, "/etc/iscsi/initiatorname.iscsi"), "InitiatorName",
-	                   '='));
+	fact_str(survey->facts, "iscsi_iqn",
+	         text_field(survey_file(survey, "/etc/iscsi/initiatorname.iscsi"), "InitiatorName",
+	                    '='));
 }
 
 const struct collector collect_iscsi = {
@@ -222,14 +222,14 @@ const struct collector collect_iscsi = {
 
 static void parse_nvme(struct survey *survey)
 {
-	put_str(survey->facts, "hostnqn", text_word(survey_file(survey, "/etc/nvme/hostnqn"), 0));
+	fact_str(survey->facts, "hostnqn", text_word(survey_file(survey, "/etc/nvme/hostnqn"), 0));
 }
 
 const struct collector collect_nvme = { "nvme", .files = "/etc/nvme/hostnqn", .parse = parse_nvme };
 
 static void parse_fibre_channel(struct survey *survey)
 {
-	struct value *names = put_list(survey->facts, "fibre_channel_wwn");
+	struct value *names = fact_list(survey->facts, "fibre_channel_wwn");
 	const struct value *hosts = survey_names(survey, "/sys/class/fc_host");
 
 	LIST_EACH (host, hosts) {

@@ -183,21 +183,21 @@ static void parse_distribution(struct survey *survey)
 	struct str version = text_or(reading.version, "NA");
 	struct value *facts = survey->facts;
 
-	put_str(facts, "distribution", reading.name);
-	put_str(facts, "os_family", reading.is.family ? str_c(reading.is.family) : reading.name);
-	put_str(facts, "distribution_version", version);
-	put_str(facts, "distribution_major_version", version_part(version, 0));
-	put_str(facts, "distribution_release", reading.release.ptr ? reading.release : STR("NA"));
+	fact_str(facts, "distribution", reading.name);
+	fact_str(facts, "os_family", reading.is.family ? str_c(reading.is.family) : reading.name);
+	fact_str(facts, "distribution_version", version);
+	fact_str(facts, "distribution_major_version", version_part(version, 0));
+	fact_str(facts, "distribution_release", reading.release.ptr ? reading.release : STR("NA"));
 	if (reading.minor.len > 0)
-		put_str(facts, "distribution_minor_version", reading.minor);
+		fact_str(facts, "distribution_minor_version", reading.minor);
 	if (!reading.os_release.ptr && !reading.is.file)
 		return;
-	put_text(facts, "distribution_file_path", reading.is.file ? reading.is.file : OS_RELEASE);
-	put_text(facts, "distribution_file_variety", reading.is.variety);
+	fact_text(facts, "distribution_file_path", reading.is.file ? reading.is.file : OS_RELEASE);
+	fact_text(facts, "distribution_file_variety", reading.is.variety);
 	if (!str_is(reading.name, "Archlinux"))
-		put_bool(facts, "distribution_file_parsed", true);
+		fact_bool(facts, "distribution_file_parsed", true);
 	if (reading.is.phrase)
-		put_text(facts, "distribution_file_search_string", reading.is.phrase);
+		fact_text(facts, "distribution_file_search_string", reading.is.phrase);
 }
 
 const struct collector collect_distribution = {
@@ -220,17 +220,17 @@ static void parse_lsb(struct survey *survey)
 	};
 	struct str said = survey_output(survey, "lsb"),
 		   file = survey_file(survey, "/etc/lsb-release");
-	struct value *lsb = put_map(survey->facts, "lsb");
+	struct value *lsb = fact_map(survey->facts, "lsb");
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		struct str value = said.len > 0 ? text_field(said, names[i][1], ':')
 		                                : text_field(file, names[i][2], '=');
 
 		if (value.ptr)
-			put_str(lsb, names[i][0], value);
+			fact_str(lsb, names[i][0], value);
 	}
 	if (map_get(lsb, "release"))
-		put_str(lsb, "major_release", version_part(value_str(map_get(lsb, "release")), 0));
+		fact_str(lsb, "major_release", version_part(value_str(map_get(lsb, "release")), 0));
 }
 
 static const struct probe lsb_probes[] = { { "lsb", "prov_find lsb_release && lsb_release -a" },

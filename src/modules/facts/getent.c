@@ -59,8 +59,8 @@ static void add_entry(struct value *entries, const struct value *fields)
 
 static struct value *new_fact(struct call *call)
 {
-	return put_map(put_map(call->result, "ansible_facts"),
-	               arena_printf(call->arena, "getent_%s", arg_c(call, "database")));
+	return fact_map(fact_map(call->result, "ansible_facts"),
+	                arena_printf(call->arena, "getent_%s", arg_c(call, "database")));
 }
 
 static bool report(struct call *call, struct str rest)

@@ -55,11 +55,11 @@ static void put_firmware(struct survey *survey)
 	bool listed = chassis > 0 && chassis <= (int64_t)COUNT_OF(form_factors);
 
 	for (size_t i = 0; i < COUNT_OF(same_name); i++)
-		put_str(survey->facts, same_name[i],
-		        text_or(survey_file(survey, DMI "%s", same_name[i]), "NA"));
-	put_str(survey->facts, "system_vendor",
-	        text_or(survey_file(survey, DMI "sys_vendor"), "NA"));
-	put_text(survey->facts, "form_factor", listed ? form_factors[chassis - 1] : "NA");
+		fact_str(survey->facts, same_name[i],
+		         text_or(survey_file(survey, DMI "%s", same_name[i]), "NA"));
+	fact_str(survey->facts, "system_vendor",
+	         text_or(survey_file(survey, DMI "sys_vendor"), "NA"));
+	fact_text(survey->facts, "form_factor", listed ? form_factors[chassis - 1] : "NA");
 }
 
 /* How many processors a list such as "0-3,8" names. */
@@ -79,7 +79,7 @@ static void put_processors(struct survey *survey)
 {
 	struct str info = survey_file(survey, "/proc/cpuinfo"), line, key, value;
 	struct str flags = text_field(info, "flags", ':');
-	struct value *facts = survey->facts, *names = put_list(facts, "processor");
+	struct value *facts = survey->facts, *names = fact_list(facts, "processor");
 	struct value *sockets = value_in(survey->arena, value_map());
 	int64_t cores = text_number(text_field(info, "cpu cores", ':'));
 	int64_t siblings = text_number(text_field(info, "siblings", ':')), count = 0;
@@ -98,11 +98,12 @@ static void put_processors(struct survey *survey)
 	}
 	if (cores < 1)
 		cores = 1;
-	put_int(facts, "processor_count", map_len(sockets) > 0 ? (int64_t)map_len(sockets) : count);
-	put_int(facts, "processor_cores", cores);
-	put_int(facts, "processor_threads_per_core", siblings > cores ? siblings / cores : 1);
-	put_int(facts, "processor_vcpus", count);
-	put_int(facts, "processor_nproc", allowed > 0 && allowed < count ? allowed : count);
+	fact_int(facts, "processor_count",
+	         map_len(sockets) > 0 ? (int64_t)map_len(sockets) : count);
+	fact_int(facts, "processor_cores", cores);
+	fact_int(facts, "processor_threads_per_core", siblings > cores ? siblings / cores : 1);
+	fact_int(facts, "processor_vcpus", count);
+	fact_int(facts, "processor_nproc", allowed > 0 && allowed < count ? allowed : count);
 	if (flags.ptr)
 		map_set(facts, "flags", text_words(flags));
 }
@@ -115,11 +116,11 @@ static int64_t megabytes(struct str info, const char *key)
 static struct value *put_usage(struct value *memory, const char *name, int64_t total,
                                int64_t unused)
 {
-	struct value *usage = put_map(memory, name);
+	struct value *usage = fact_map(memory, name);
 
-	put_int(usage, "total", total);
-	put_int(usage, "used", total - unused);
-	put_int(usage, "free", unused);
+	fact_int(usage, "total", total);
+	fact_int(usage, "used", total - unused);
+	fact_int(usage, "free", unused);
 	return usage;
 }
 
@@ -129,16 +130,16 @@ static void put_memory(struct survey *survey)
 	int64_t total = megabytes(info, "MemTotal"), unused = megabytes(info, "MemFree");
 	int64_t swap = megabytes(info, "SwapTotal"), swap_unused = megabytes(info, "SwapFree");
 	int64_t caches = megabytes(info, "Cached") + megabytes(info, "Buffers");
-	struct value *memory = put_map(survey->facts, "memory_mb");
+	struct value *memory = fact_map(survey->facts, "memory_mb");
 
-	put_int(survey->facts, "memtotal_mb", total);
-	put_int(survey->facts, "memfree_mb", unused);
-	put_int(survey->facts, "swaptotal_mb", swap);
-	put_int(survey->facts, "swapfree_mb", swap_unused);
+	fact_int(survey->facts, "memtotal_mb", total);
+	fact_int(survey->facts, "memfree_mb", unused);
+	fact_int(survey->facts, "swaptotal_mb", swap);
+	fact_int(survey->facts, "swapfree_mb", swap_unused);
 	put_usage(memory, "real", total, unused);
 	map_remove(put_usage(memory, "nocache", total, unused + caches), STR("total"));
-	put_int(put_usage(memory, "swap", swap, swap_unused), "cached",
-	        megabytes(info, "SwapCached"));
+	fact_int(put_usage(memory, "swap", swap, swap_unused), "cached",
+	         megabytes(info, "SwapCached"));
 }
 
 static void parse_hardware(struct survey *survey)
@@ -149,7 +150,7 @@ static void parse_hardware(struct survey *survey)
 	put_processors(survey);
 	put_memory(survey);
 	if (str_split(survey_file(survey, "/proc/uptime"), '.', &seconds, &fraction))
-		put_int(survey->facts, "uptime_seconds", text_number(seconds));
+		fact_int(survey->facts, "uptime_seconds", text_number(seconds));
 }
 
 const struct collector collect_hardware = {

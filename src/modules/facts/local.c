@@ -23,7 +23,7 @@ static void end_option(struct ini *ini)
 	if (!ini->key)
 		return;
 	buf_add_replaced(plain, str_trim(buf_str(ini->text)), STR("%%"), STR("%"));
-	put_str(ini->section, ini->key, buf_str(plain));
+	fact_str(ini->section, ini->key, buf_str(plain));
 	buf_truncate(ini->text, 0);
 	ini->key = NULL;
 }
@@ -59,7 +59,7 @@ static bool read_ini_line(struct ini *ini, struct str whole)
 	if (!str_has_prefix(line, "[") || !str_has_suffix(line, "]"))
 		return line.len == 0 || start_option(ini, line);
 	ini->section =
-		put_map(ini->sections, arena_dup(ini->arena, str_slice(line, 1, line.len - 1)));
+		fact_map(ini->sections, arena_dup(ini->arena, str_slice(line, 1, line.len - 1)));
 	return true;
 }
 
@@ -122,7 +122,7 @@ static struct value *read_fact(struct survey *survey, const char *path, struct s
 static void parse_local(struct survey *survey)
 {
 	struct str rest = value_str(map_get(survey->outputs, "local")), file, text, ending;
-	struct value *local = put_map(survey->facts, "local");
+	struct value *local = fact_map(survey->facts, "local");
 
 	while (str_next_field(&rest, '\0', &file) && str_next_field(&rest, '\0', &text) &&
 	       str_next_field(&rest, '\0', &ending)) {

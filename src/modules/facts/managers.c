@@ -35,7 +35,7 @@ static void parse_pkg_mgr(struct survey *survey)
 	}
 	if (str_is(str_c(name), "dnf") && survey_output(survey, "dnf5").len > 0)
 		name = "dnf5";
-	put_text(survey->facts, "pkg_mgr", name ? name : "unknown");
+	fact_text(survey->facts, "pkg_mgr", name ? name : "unknown");
 }
 
 static const struct probe pkg_mgr_probes[] = {
@@ -69,7 +69,7 @@ static void parse_service_mgr(struct survey *survey)
 			name = str_c(known[i][1]);
 	if (name.len == 0 || str_is(name, "init") || str_has_suffix(name, "sh"))
 		name = text_or(survey_output(survey, "installed init"), "service");
-	put_str(survey->facts, "service_mgr", name);
+	fact_str(survey->facts, "service_mgr", name);
 }
 
 static const struct probe service_mgr_probes[] = {
@@ -95,9 +95,9 @@ static void parse_systemd(struct survey *survey)
 
 	if (!str_split(survey_output(survey, "systemd"), '\n', &title, &features))
 		return;
-	systemd = put_map(survey->facts, "systemd");
-	put_str(systemd, "features", features);
-	put_int(systemd, "version", text_number(text_word(title, 1)));
+	systemd = fact_map(survey->facts, "systemd");
+	fact_str(systemd, "features", features);
+	fact_int(systemd, "version", text_number(text_word(title, 1)));
 }
 
 static const struct probe systemd_probes[] = {

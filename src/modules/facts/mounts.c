@@ -55,9 +55,9 @@ static struct value *read_uuids(struct survey *survey)
 		struct str mapped = survey_file(survey, "/sys/block/%s/dm/name", name);
 		struct str uuid = value_str(list_at(entry->value, 0));
 
-		put_str(uuids, arena_printf(survey->arena, "/dev/%s", name), uuid);
-		put_str(uuids, arena_printf(survey->arena, "/dev/mapper/%.*s", STR_FMT(mapped)),
-		        uuid);
+		fact_str(uuids, arena_printf(survey->arena, "/dev/%s", name), uuid);
+		fact_str(uuids, arena_printf(survey->arena, "/dev/mapper/%.*s", STR_FMT(mapped)),
+		         uuid);
 	}
 	return uuids;
 }
@@ -69,29 +69,29 @@ static void put_sizes(struct value *mount, struct str numbers)
 	int64_t inodes = text_number(text_word(numbers, 3));
 	int64_t free_inodes = text_number(text_word(numbers, 4));
 
-	put_int(mount, "size_total", (int64_t)((uint64_t)block * (uint64_t)blocks));
-	put_int(mount, "size_available", (int64_t)((uint64_t)block * (uint64_t)available));
-	put_int(mount, "block_size", block);
-	put_int(mount, "block_total", blocks);
-	put_int(mount, "block_available", available);
-	put_int(mount, "block_used", blocks - available);
-	put_int(mount, "inode_total", inodes);
-	put_int(mount, "inode_available", free_inodes);
-	put_int(mount, "inode_used", inodes - free_inodes);
+	fact_int(mount, "size_total", (int64_t)((uint64_t)block * (uint64_t)blocks));
+	fact_int(mount, "size_available", (int64_t)((uint64_t)block * (uint64_t)available));
+	fact_int(mount, "block_size", block);
+	fact_int(mount, "block_total", blocks);
+	fact_int(mount, "block_available", available);
+	fact_int(mount, "block_used", blocks - available);
+	fact_int(mount, "inode_total", inodes);
+	fact_int(mount, "inode_available", free_inodes);
+	fact_int(mount, "inode_used", inodes - free_inodes);
 }
 
 static struct value *describe(struct arena *arena, struct str line, const struct value *binds)
 {
 	struct value *mount = value_map();
 
-	put_text(mount, "mount", unescaped(arena, text_word(line, 1)));
-	put_text(mount, "device", unescaped(arena, text_word(line, 0)));
-	put_str(mount, "fstype", text_word(line, 2));
+	fact_text(mount, "mount", unescaped(arena, text_word(line, 1)));
+	fact_text(mount, "device", unescaped(arena, text_word(line, 0)));
+	fact_str(mount, "fstype", text_word(line, 2));
 	map_set(mount, "options",
 	        value_printf("%s%s", unescaped(arena, text_word(line, 3)),
 	                     map_get_str(binds, text_word(line, 1)) ? ",bind" : ""));
-	put_int(mount, "dump", text_number(text_word(line, 4)));
-	put_int(mount, "passno", text_number(text_word(line, 5)));
+	fact_int(mount, "dump", text_number(text_word(line, 4)));
+	fact_int(mount, "passno", text_number(text_word(line, 5)));
 	return mount;
 }
 
@@ -99,7 +99,7 @@ static void parse_mounts(struct survey *survey)
 {
 	const struct value *sizes = read_sizes(survey), *binds = read_binds(survey);
 	const struct value *uuids = read_uuids(survey);
-	struct value *mounts = put_list(survey->facts, "mounts");
+	struct value *mounts = fact_list(survey->facts, "mounts");
 	struct str rest = survey_file(survey, "/proc/self/mounts"), line;
 
 	while (str_next_line(&rest, &line)) {
@@ -115,8 +115,8 @@ static void parse_mounts(struct survey *survey)
 		if (numbers)
 			put_sizes(mount, value_str(numbers));
 		else
-			put_text(mount, "note", "Could not get extra information");
-		put_str(mount, "uuid", text_or(value_str(map_get_str(uuids, device)), "N/A"));
+			fact_text(mount, "note", "Could not get extra information");
+		fact_str(mount, "uuid", text_or(value_str(map_get_str(uuids, device)), "N/A"));
 		list_push(mounts, mount);
 	}
 }

@@ -41,7 +41,7 @@ static void put_attributes(struct survey *survey, struct value *interface, const
 		struct str text = survey_file(survey, NET "%s/%s", name, attributes[i][1]);
 
 		if (text.len > 0)
-			put_str(interface, attributes[i][0], text_word(text, 0));
+			fact_str(interface, attributes[i][0], text_word(text, 0));
 	}
 }
 
@@ -53,24 +53,24 @@ static void describe_link(struct survey *survey, struct value *interface, const 
 	const char *kind = kind_of(survey, name);
 	int64_t bits;
 
-	put_text(interface, "device", name);
+	fact_text(interface, "device", name);
 	if (mac.len > 0 && !str_is(mac, "00:00:00:00:00:00"))
-		put_str(interface, "macaddress", mac);
-	put_int(interface, "mtu", text_number(survey_file(survey, NET "%s/mtu", name)));
-	put_bool(interface, "active",
-	         !str_is(survey_file(survey, NET "%s/operstate", name), "down"));
-	put_text(interface, "type", kind);
+		fact_str(interface, "macaddress", mac);
+	fact_int(interface, "mtu", text_number(survey_file(survey, NET "%s/mtu", name)));
+	fact_bool(interface, "active",
+	          !str_is(survey_file(survey, NET "%s/operstate", name), "down"));
+	fact_text(interface, "type", kind);
 	if (speed.len > 0)
-		put_int(interface, "speed", text_number(speed));
-	put_bool(interface, "promisc",
-	         str_take_prefix(&flags, "0x") && str_to_int(flags, 16, &bits) &&
-	                 bits & IFF_PROMISC);
+		fact_int(interface, "speed", text_number(speed));
+	fact_bool(interface, "promisc",
+	          str_take_prefix(&flags, "0x") && str_to_int(flags, 16, &bits) &&
+	                  bits & IFF_PROMISC);
 	put_attributes(survey, interface, name);
 	if (str_is(str_c(kind), "bridge")) {
-		list_extend(put_list(interface, "interfaces"),
+		list_extend(fact_list(interface, "interfaces"),
 		            survey_names(survey, NET "%s/brif", name));
-		put_bool(interface, "stp",
-		         str_is(survey_file(survey, NET "%s/bridge/stp_state", name), "1"));
+		fact_bool(interface, "stp",
+		          str_is(survey_file(survey, NET "%s/bridge/stp_state", name), "1"));
 	}
 	if (str_is(str_c(kind), "bonding"))
 		map_set(interface, "slaves",
@@ -96,7 +96,7 @@ static void put_ipv4_number(struct value *map, const char *key, uint32_t number)
 	struct in_addr address = { htonl(number) };
 	char text[INET_ADDRSTRLEN];
 
-	put_text(map, key, inet_ntop(AF_INET, &address, text, sizeof(text)));
+	fact_text(map, key, inet_ntop(AF_INET, &address, text, sizeof(text)));
 }
 
 /* One line of `ip -o addr`. */
@@ -130,14 +130,14 @@ static struct value *describe_address(struct arena *arena, const struct address 
 	uint32_t mask = bits > 0 && bits <= 32 ? UINT32_MAX << (32 - bits) : 0;
 	struct in_addr number = { 0 };
 
-	put_str(described, "address", address->text);
-	put_str(described, "prefix", address->prefix);
+	fact_str(described, "address", address->text);
+	fact_str(described, "prefix", address->prefix);
 	if (address->ipv6) {
-		put_str(described, "scope", text_word_after(address->line, "scope"));
+		fact_str(described, "scope", text_word_after(address->line, "scope"));
 		return described;
 	}
 	inet_pton(AF_INET, arena_dup(arena, address->text), &number);
-	put_str(described, "broadcast", text_word_after(address->line, "brd"));
+	fact_str(described, "broadcast", text_word_after(address->line, "brd"));
 	put_ipv4_number(described, "netmask", mask);
 	put_ipv4_number(described, "network", ntohl(number.s_addr) & mask);
 	return described;
@@ -151,13 +151,13 @@ static void complete_default(struct value *route, const struct address *address,
 	if (!str_eq(value_str(map_get(route, "address")), address->text))
 		return;
 	map_update(route, described);
-	put_text(route, "macaddress", "");
+	fact_text(route, "macaddress", "");
 	for (size_t i = 0; i < COUNT_OF(inherited); i++)
 		if (map_get(interface, inherited[i]))
 			map_set(route, inherited[i],
 			        value_retain(map_get(interface, inherited[i])));
 	if (!address->ipv6)
-		put_str(route, "alias", address->label);
+		fact_str(route, "alias", address->label);
 }
 
 static const char *fact_name(struct arena *arena, struct str interface, const char *replaced)
@@ -174,19 +174,19 @@ static void add_address(struct survey *survey, struct value *interfaces,
                         const struct address *address)
 {
 	struct value *described = describe_address(survey->arena, address);
-	struct value *owner = put_map(interfaces, fact_name(survey->arena, address->label, ":"));
+	struct value *owner = fact_map(interfaces, fact_name(survey->arena, address->label, ":"));
 
 	if (address->ipv6)
-		list_push(put_list(owner, "ipv6"), value_retain(described));
+		list_push(fact_list(owner, "ipv6"), value_retain(described));
 	else if (map_get(owner, "ipv4"))
-		list_push(put_list(owner, "ipv4_secondaries"), value_retain(described));
+		list_push(fact_list(owner, "ipv4_secondaries"), value_retain(described));
 	else
 		map_set(owner, "ipv4", value_retain(described));
 	if (!str_has_prefix(address->text, "127.") && !str_is(address->text, "::1"))
-		list_push(put_list(survey->facts,
-		                   address->ipv6 ? "all_ipv6_addresses" : "all_ipv4_addresses"),
+		list_push(fact_list(survey->facts,
+		                    address->ipv6 ? "all_ipv6_addresses" : "all_ipv4_addresses"),
 		          value_string(address->text));
-	complete_default(put_map(survey->facts, address->ipv6 ? "default_ipv6" : "default_ipv4"),
+	complete_default(fact_map(survey->facts, address->ipv6 ? "default_ipv6" : "default_ipv4"),
 	                 address, described, map_get_str(interfaces, address->device));
 }
 
@@ -196,17 +196,17 @@ static void put_route(struct survey *survey, const char *name)
 		                                { "interface", "dev" },
 		                                { "address", "src" } };
 	struct str said = survey_output(survey, name);
-	struct value *route = put_map(survey->facts, name);
+	struct value *route = fact_map(survey->facts, name);
 
 	for (size_t i = 0; !str_has_prefix(said, "unreachable") && i < COUNT_OF(words); i++)
 		if (text_word_after(said, words[i][1]).len > 0)
-			put_str(route, words[i][0], text_word_after(said, words[i][1]));
+			fact_str(route, words[i][0], text_word_after(said, words[i][1]));
 }
 
 static void put_reachable(struct survey *survey)
 {
-	struct value *reachable = put_map(survey->facts, "locally_reachable_ips");
-	struct value *ipv4 = put_list(reachable, "ipv4"), *ipv6 = put_list(reachable, "ipv6");
+	struct value *reachable = fact_map(survey->facts, "locally_reachable_ips");
+	struct value *ipv4 = fact_list(reachable, "ipv4"), *ipv6 = fact_list(reachable, "ipv6");
 	struct value *seen = value_in(survey->arena, value_map());
 	struct str rest = survey_output(survey, "local routes"), line;
 
@@ -223,19 +223,19 @@ static void put_reachable(struct survey *survey)
 static void parse_network(struct survey *survey)
 {
 	struct value *interfaces = value_in(survey->arena, value_map());
-	struct value *names = put_list(survey->facts, "interfaces");
+	struct value *names = fact_list(survey->facts, "interfaces");
 	const struct value *links = survey_names(survey, "/sys/class/net");
 	struct str rest = survey_output(survey, "addresses"), line;
 	struct address address;
 
 	LIST_EACH (link, links)
 		if (survey_file(survey, NET "%s/mtu", value_c(link)).ptr)
-			describe_link(survey, put_map(interfaces, value_c(link)), value_c(link));
+			describe_link(survey, fact_map(interfaces, value_c(link)), value_c(link));
 	put_drivers(survey, interfaces);
 	put_route(survey, "default_ipv4");
 	put_route(survey, "default_ipv6");
-	put_list(survey->facts, "all_ipv4_addresses");
-	put_list(survey->facts, "all_ipv6_addresses");
+	fact_list(survey->facts, "all_ipv4_addresses");
+	fact_list(survey->facts, "all_ipv6_addresses");
 	while (str_next_line(&rest, &line))
 		if (read_address(line, &address))
 			add_address(survey, interfaces, &address);
@@ -282,23 +282,23 @@ static void add_resolver_setting(struct value *dns, struct str keyword, struct s
 	struct str name, value;
 
 	if (str_is(keyword, "nameserver"))
-		list_push(put_list(dns, "nameservers"), value_string(word));
+		list_push(fact_list(dns, "nameservers"), value_string(word));
 	else if (str_is(keyword, "search"))
-		list_push(put_list(dns, "search"), value_string(word));
+		list_push(fact_list(dns, "search"), value_string(word));
 	else if (str_is(keyword, "sortlist"))
-		list_push(put_list(dns, "sortlist"), value_string(word));
+		list_push(fact_list(dns, "sortlist"), value_string(word));
 	else if (str_is(keyword, "domain"))
-		put_str(dns, "domain", word);
+		fact_str(dns, "domain", word);
 	else if (str_is(keyword, "options") && str_split(word, ':', &name, &value))
-		map_set_str(put_map(dns, "options"), name, value_string(value));
+		map_set_str(fact_map(dns, "options"), name, value_string(value));
 	else if (str_is(keyword, "options"))
-		map_set_str(put_map(dns, "options"), word, value_bool(true));
+		map_set_str(fact_map(dns, "options"), word, value_bool(true));
 }
 
 static void parse_dns(struct survey *survey)
 {
 	struct str rest = survey_file(survey, "/etc/resolv.conf"), line, keyword, word;
-	struct value *dns = put_map(survey->facts, "dns");
+	struct value *dns = fact_map(survey->facts, "dns");
 
 	while (str_next_line(&rest, &line)) {
 		if (!str_next_word(&line, &keyword))

@@ -84,9 +84,9 @@ static void parse_apk(struct str output, struct value *found)
 	while (str_next_line(&output, &line)) {
 		struct value *package = value_map();
 
-		put_str(package, "release", take_last_part(&line));
-		put_str(package, "version", take_last_part(&line));
-		put_str(package, "name", line);
+		fact_str(package, "release", take_last_part(&line));
+		fact_str(package, "version", take_last_part(&line));
+		fact_str(package, "name", line);
 		list_push(found, package);
 	}
 }
@@ -103,10 +103,10 @@ static void parse_pacman(struct str output, struct value *found)
 		value = str_trim(value);
 		if (str_is(key, "Name")) {
 			package = value_map();
-			put_str(package, "name", value);
+			fact_str(package, "name", value);
 			list_push(found, package);
 		} else if (package && str_in_words(key, "Version,Architecture")) {
-			put_str(package, str_is(key, "Version") ? "version" : "arch", value);
+			fact_str(package, str_is(key, "Version") ? "version" : "arch", value);
 		} else if (package && str_is(key, "Provides")) {
 			map_set(package, "provides",
 			        str_is(value, "None") ? value_null() : text_words(value));
@@ -165,8 +165,8 @@ static void add_packages(struct call *call, struct value *packages, const struct
 
 	manager->parse(output, found);
 	LIST_EACH (package, found) {
-		put_text(package, "source", manager->name);
-		list_push(put_list(packages, value_c(map_get(package, "name"))),
+		fact_text(package, "source", manager->name);
+		list_push(fact_list(packages, value_c(map_get(package, "name"))),
 		          value_retain(package));
 	}
 }
@@ -197,7 +197,7 @@ static bool run(struct call *call)
 	}
 	if (map_len(packages) == 0)
 		return call_fail(call, "found no package manager that has any packages");
-	map_set(put_map(call->result, "ansible_facts"), "packages", value_retain(packages));
+	map_set(fact_map(call->result, "ansible_facts"), "packages", value_retain(packages));
 	return true;
 }
 

@@ -42,11 +42,11 @@ static void put_names(struct survey *survey, struct str node)
 		entry = names_in_hosts(survey_file(survey, "/etc/hosts"), node);
 	str_split(entry, '\n', &entry, &domain);
 	fqdn = full_name(entry, node);
-	put_str(survey->facts, "nodename", node);
+	fact_str(survey->facts, "nodename", node);
 	str_split(node, '.', &first, &domain);
-	put_str(survey->facts, "hostname", first);
-	put_str(survey->facts, "fqdn", fqdn);
-	put_str(survey->facts, "domain", str_split(fqdn, '.', &first, &domain) ? domain : STR(""));
+	fact_str(survey->facts, "hostname", first);
+	fact_str(survey->facts, "fqdn", fqdn);
+	fact_str(survey->facts, "domain", str_split(fqdn, '.', &first, &domain) ? domain : STR(""));
 }
 
 /* A 64-bit program has its stack past the first 4 GiB. */
@@ -58,11 +58,11 @@ static void put_architecture(struct survey *survey, struct str machine)
 
 	if (str_split(survey_file(survey, "/proc/self/stat"), ')', &name, &fields))
 		wide = text_number(text_word(fields, STAT_STACK_FIELD)) > UINT32_MAX;
-	put_str(survey->facts, "machine", machine);
-	put_str(survey->facts, "architecture", old_x86 ? STR("i386") : machine);
-	put_text(survey->facts, "userspace_bits", wide ? "64" : "32");
+	fact_str(survey->facts, "machine", machine);
+	fact_str(survey->facts, "architecture", old_x86 ? STR("i386") : machine);
+	fact_text(survey->facts, "userspace_bits", wide ? "64" : "32");
 	if (old_x86 || str_is(machine, "x86_64"))
-		put_text(survey->facts, "userspace_architecture", wide ? "x86_64" : "i386");
+		fact_text(survey->facts, "userspace_architecture", wide ? "x86_64" : "i386");
 }
 
 static void parse_platform(struct survey *survey)
@@ -77,15 +77,15 @@ static void parse_platform(struct survey *survey)
 	str_next_word(&rest, &kernel);
 	for (last = rest.len; last > 0 && rest.ptr[last - 1] != ' ';)
 		last--;
-	put_str(survey->facts, "system", system);
-	put_str(survey->facts, "kernel", kernel);
-	put_str(survey->facts, "kernel_version", str_trim(str_slice(rest, 0, last)));
+	fact_str(survey->facts, "system", system);
+	fact_str(survey->facts, "kernel", kernel);
+	fact_str(survey->facts, "kernel_version", str_trim(str_slice(rest, 0, last)));
 	put_architecture(survey, str_from(rest, last));
 	put_names(survey, node);
 	if (id.len == 0)
 		id = survey_file(survey, "/etc/machine-id");
 	if (id.len > 0)
-		put_str(survey->facts, "machine_id", text_word(id, 0));
+		fact_str(survey->facts, "machine_id", text_word(id, 0));
 }
 
 static const struct probe platform_probes[] = {
@@ -114,18 +114,18 @@ static void parse_user(struct survey *survey)
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		str_next_field(&rest, ':', &fields[i]);
-	put_str(facts, "user_id",
-	        known ? fields[0] : value_str(map_get(survey->environment, "USER")));
-	put_int(facts, "user_uid", known ? text_number(fields[2]) : survey->identity->uid);
-	put_int(facts, "user_gid", known ? text_number(fields[3]) : survey->identity->gid);
-	put_str(facts, "user_gecos", fields[4]);
-	put_str(facts, "user_dir",
-	        known ? fields[5] : value_str(map_get(survey->environment, "HOME")));
-	put_str(facts, "user_shell", fields[6]);
-	put_int(facts, "real_user_id", survey->identity->uid);
-	put_int(facts, "effective_user_id", survey->identity->uid);
-	put_int(facts, "real_group_id", survey->identity->gid);
-	put_int(facts, "effective_group_id", survey->identity->gid);
+	fact_str(facts, "user_id",
+	         known ? fields[0] : value_str(map_get(survey->environment, "USER")));
+	fact_int(facts, "user_uid", known ? text_number(fields[2]) : survey->identity->uid);
+	fact_int(facts, "user_gid", known ? text_number(fields[3]) : survey->identity->gid);
+	fact_str(facts, "user_gecos", fields[4]);
+	fact_str(facts, "user_dir",
+	         known ? fields[5] : value_str(map_get(survey->environment, "HOME")));
+	fact_str(facts, "user_shell", fields[6]);
+	fact_int(facts, "real_user_id", survey->identity->uid);
+	fact_int(facts, "effective_user_id", survey->identity->uid);
+	fact_int(facts, "real_group_id", survey->identity->gid);
+	fact_int(facts, "effective_group_id", survey->identity->gid);
 }
 
 static const struct probe user_probes[] = {
@@ -189,22 +189,22 @@ static void parse_date_time(struct survey *survey)
 	int64_t epoch = text_number(now), offset = offset_seconds(text_word(now, 1));
 	int64_t microseconds = text_number(text_word(now, 3)) / 1000;
 	const char *utc = formatted(survey->arena, "%Y-%m-%dT%H:%M:%S", epoch);
-	struct value *time = put_map(survey->facts, "date_time");
+	struct value *time = fact_map(survey->facts, "date_time");
 	bool summer_comes = later.len > 0 && offset_seconds(later) > offset;
 
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		put_text(time, formats[i][0],
-		         formatted(survey->arena, formats[i][1], epoch + offset));
-	put_str(time, "epoch", text_word(now, 0));
-	put_str(time, "epoch_int", text_word(now, 0));
+		fact_text(time, formats[i][0],
+		          formatted(survey->arena, formats[i][1], epoch + offset));
+	fact_str(time, "epoch", text_word(now, 0));
+	fact_str(time, "epoch_int", text_word(now, 0));
 	map_set(time, "iso8601", value_printf("%sZ", utc));
 	map_set(time, "iso8601_micro", value_printf("%s.%06" PRId64 "Z", utc, microseconds));
 	map_set(time, "iso8601_basic",
 	        value_printf("%s%06" PRId64, value_c(map_get(time, "iso8601_basic_short")),
 	                     microseconds));
-	put_str(time, "tz", text_word(now, 2));
-	put_str(time, "tz_dst", summer_comes ? text_word(later, 1) : text_word(now, 2));
-	put_str(time, "tz_offset", text_word(now, 1));
+	fact_str(time, "tz", text_word(now, 2));
+	fact_str(time, "tz_dst", summer_comes ? text_word(later, 1) : text_word(now, 2));
+	fact_str(time, "tz_offset", text_word(now, 1));
 }
 
 static const struct probe date_probes[] = {
@@ -245,8 +245,8 @@ static void add_option(struct value *last, struct value *all, struct str word)
 
 static void parse_cmdline(struct survey *survey)
 {
-	struct value *last = put_map(survey->facts, "cmdline");
-	struct value *all = put_map(survey->facts, "proc_cmdline");
+	struct value *last = fact_map(survey->facts, "cmdline");
+	struct value *all = fact_map(survey->facts, "proc_cmdline");
 	struct error unclosed;
 	const struct value *words = value_in(
 		survey->arena, words_split(survey_file(survey, "/proc/cmdline"), false, &unclosed));
@@ -270,17 +270,17 @@ static void parse_python(struct survey *survey)
 
 	if (!str_split(survey_output(survey, "python"), '\n', &line, &executable))
 		return;
-	python = put_map(survey->facts, "python");
+	python = fact_map(survey->facts, "python");
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		struct str word = text_word(line, i);
 		struct value *part = i == 3 ? value_string(word) : value_int(text_number(word));
 
-		map_set(put_map(python, "version"), parts[i], value_retain(part));
-		list_push(put_list(python, "version_info"), part);
+		map_set(fact_map(python, "version"), parts[i], value_retain(part));
+		list_push(fact_list(python, "version_info"), part);
 	}
-	put_str(python, "executable", executable);
-	put_bool(python, "has_sslcontext", str_is(text_word(line, 6), "True"));
-	put_str(python, "type", text_word(line, 5));
+	fact_str(python, "executable", executable);
+	fact_bool(python, "has_sslcontext", str_is(text_word(line, 6), "True"));
+	fact_str(python, "type", text_word(line, 5));
 	map_set(survey->facts, "python_version",
 	        value_printf("%.*s.%.*s.%.*s", STR_FMT(text_word(line, 0)),
 	                     STR_FMT(text_word(line, 1)), STR_FMT(text_word(line, 2))));
@@ -315,7 +315,7 @@ static void parse_loadavg(struct survey *survey)
 
 	for (size_t i = 0; i < COUNT_OF(spans); i++)
 		if (str_to_double(text_word(survey_file(survey, "/proc/loadavg"), i), &load))
-			map_set(put_map(survey->facts, "loadavg"), spans[i], value_float(load));
+			map_set(fact_map(survey->facts, "loadavg"), spans[i], value_float(load));
 }
 
 const struct collector collect_loadavg = { "loadavg", .files = "/proc/loadavg",

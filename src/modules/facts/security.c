@@ -7,19 +7,19 @@ static void parse_selinux(struct survey *survey)
 {
 	struct str enforce = survey_file(survey, "/sys/fs/selinux/enforce");
 	struct str config = survey_file(survey, SELINUX_CONFIG);
-	struct value *selinux = put_map(survey->facts, "selinux");
+	struct value *selinux = fact_map(survey->facts, "selinux");
 	bool enabled = enforce.ptr && config.ptr;
 
 	/* Roles read this as "the selinux fact can be believed". */
-	put_bool(survey->facts, "selinux_python_present", true);
-	put_text(selinux, "status", enabled ? "enabled" : "disabled");
+	fact_bool(survey->facts, "selinux_python_present", true);
+	fact_text(selinux, "status", enabled ? "enabled" : "disabled");
 	if (!enabled)
 		return;
-	put_int(selinux, "policyvers",
-	        text_number(survey_file(survey, "/sys/fs/selinux/policyvers")));
-	put_str(selinux, "config_mode", text_or(text_field(config, "SELINUX", '='), "unknown"));
-	put_text(selinux, "mode", str_is(enforce, "1") ? "enforcing" : "permissive");
-	put_str(selinux, "type", text_or(text_field(config, "SELINUXTYPE", '='), "unknown"));
+	fact_int(selinux, "policyvers",
+	         text_number(survey_file(survey, "/sys/fs/selinux/policyvers")));
+	fact_str(selinux, "config_mode", text_or(text_field(config, "SELINUX", '='), "unknown"));
+	fact_text(selinux, "mode", str_is(enforce, "1") ? "enforcing" : "permissive");
+	fact_str(selinux, "type", text_or(text_field(config, "SELINUXTYPE", '='), "unknown"));
 }
 
 const struct collector collect_selinux = {
@@ -31,8 +31,8 @@ const struct collector collect_selinux = {
 
 static void parse_apparmor(struct survey *survey)
 {
-	put_text(put_map(survey->facts, "apparmor"), "status",
-	         survey_has(survey, "/sys/kernel/security/apparmor") ? "enabled" : "disabled");
+	fact_text(fact_map(survey->facts, "apparmor"), "status",
+	          survey_has(survey, "/sys/kernel/security/apparmor") ? "enabled" : "disabled");
 }
 
 const struct collector collect_apparmor = {
@@ -44,8 +44,8 @@ const struct collector collect_apparmor = {
 
 static void parse_fips(struct survey *survey)
 {
-	put_bool(survey->facts, "fips",
-	         str_is(survey_file(survey, "/proc/sys/crypto/fips_enabled"), "1"));
+	fact_bool(survey->facts, "fips",
+	          str_is(survey_file(survey, "/proc/sys/crypto/fips_enabled"), "1"));
 }
 
 const struct collector collect_fips = {
@@ -63,12 +63,12 @@ static void parse_caps(struct survey *survey)
 	struct value *names;
 
 	if (!current.ptr) {
-		put_text(survey->facts, "system_capabilities_enforced", "N/A");
-		put_text(survey->facts, "system_capabilities", "N/A");
+		fact_text(survey->facts, "system_capabilities_enforced", "N/A");
+		fact_text(survey->facts, "system_capabilities", "N/A");
 		return;
 	}
-	put_text(survey->facts, "system_capabilities_enforced", enforced ? "True" : "False");
-	names = put_list(survey->facts, "system_capabilities");
+	fact_text(survey->facts, "system_capabilities_enforced", enforced ? "True" : "False");
+	names = fact_list(survey->facts, "system_capabilities");
 	if (!enforced || !str_split(current, '=', &before, &current))
 		return;
 	for (bool more = true; more;) {
@@ -98,9 +98,9 @@ static void parse_ssh_keys(struct survey *survey)
 
 		if (key.len == 0)
 			continue;
-		put_str(survey->facts, name, text_word(key, 1));
-		put_str(survey->facts, arena_printf(survey->arena, "%s_keytype", name),
-		        text_word(key, 0));
+		fact_str(survey->facts, name, text_word(key, 1));
+		fact_str(survey->facts, arena_printf(survey->arena, "%s_keytype", name),
+		         text_word(key, 0));
 	}
 }
 

@@ -15,9 +15,9 @@ static struct value *add_service(struct value *services, struct str name, struct
 {
 	struct value *service = value_map();
 
-	put_str(service, "name", name);
-	put_str(service, "state", state);
-	put_text(service, "source", source);
+	fact_str(service, "name", name);
+	fact_str(service, "state", state);
+	fact_text(service, "source", source);
 	map_set_str(services, name, service);
 	return service;
 }
@@ -42,7 +42,7 @@ static void read_openrc(struct value *services, struct str states, struct str le
 
 	while (str_next_line(&states, &line))
 		if (str_split(line, '[', &name, &rest))
-			put_list(
+			fact_list(
 				add_service(services, str_trim(name), text_word(rest, 0), "openrc"),
 				"runlevels");
 	while (str_next_line(&levels, &line)) {
@@ -69,9 +69,9 @@ static void read_units(struct value *services, struct str rest)
 		bool running = str_is(text_word(line, 3), "running");
 
 		if (str_has_suffix(name, ".service"))
-			put_str(add_service(services, name,
-			                    running ? STR("running") : STR("stopped"), "systemd"),
-			        "status", is_trouble(load) ? load : text_word(line, 2));
+			fact_str(add_service(services, name,
+			                     running ? STR("running") : STR("stopped"), "systemd"),
+			         "status", is_trouble(load) ? load : text_word(line, 2));
 	}
 }
 
@@ -91,7 +91,7 @@ static void read_unit_files(struct value *services, struct str rest, struct str 
 		if (!service)
 			service = add_service(services, name, state, "systemd");
 		if (!is_trouble(value_str(map_get(service, "status"))))
-			put_str(service, "status", text_word(line, 1));
+			fact_str(service, "status", text_word(line, 1));
 	}
 }
 
@@ -131,7 +131,7 @@ static bool run(struct call *call)
 		return result_skip(call,
 		                   "found no services: the host may lack a service manager, or "
 		                   "the task may need become");
-	map_set(put_map(call->result, "ansible_facts"), "services", value_retain(services));
+	map_set(fact_map(call->result, "ansible_facts"), "services", value_retain(services));
 	return true;
 }
 

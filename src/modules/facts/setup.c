@@ -161,7 +161,7 @@ static bool run(struct call *call)
 	LIST_EACH (warning, survey.warnings)
 		result_warn(call, "%s", value_c(warning));
 
-	facts = put_map(call->result, "ansible_facts");
+	facts = fact_map(call->result, "ansible_facts");
 	MAP_EACH (entry, survey.facts)
 		offer(call, facts, arena_printf(call->arena, PREFIX "%s", value_c(entry->key)),
 		      entry->value);

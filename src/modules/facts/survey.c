@@ -34,7 +34,8 @@ void survey_add_path(struct survey *survey, struct str path)
 	struct str folder, name;
 
 	split_path(path, &folder, &name);
-	map_set_str(put_map(survey->folders, arena_dup(survey->arena, folder)), name, value_null());
+	map_set_str(fact_map(survey->folders, arena_dup(survey->arena, folder)), name,
+	            value_null());
 }
 
 /* grep writes PATH:LINE. */
@@ -118,7 +119,7 @@ bool survey_take(struct call *call, const struct vec *collectors, const char *pr
 	while (str_next_line(&steps[STEP_PATHS].reply.out, &path))
 		survey_add_path(survey, path);
 	VEC_EACH (const struct probe, probe, probes)
-		put_str(survey->outputs, probe->name, steps[FIXED_STEPS + probe_index].reply.out);
+		fact_str(survey->outputs, probe->name, steps[FIXED_STEPS + probe_index].reply.out);
 	return true;
 }
 
@@ -232,22 +233,22 @@ struct str text_or(struct str text, const char *otherwise)
 	return text.len > 0 ? text : str_c(otherwise);
 }
 
-void put_str(struct value *map, const char *key, struct str text)
+void fact_str(struct value *map, const char *key, struct str text)
 {
 	map_set(map, key, value_string(text));
 }
 
-void put_text(struct value *map, const char *key, const char *text)
+void fact_text(struct value *map, const char *key, const char *text)
 {
 	map_set(map, key, value_cstring(text));
 }
 
-void put_int(struct value *map, const char *key, int64_t number)
+void fact_int(struct value *map, const char *key, int64_t number)
 {
 	map_set(map, key, value_int(number));
 }
 
-void put_bool(struct value *map, const char *key, bool truth)
+void fact_bool(struct value *map, const char *key, bool truth)
 {
 	map_set(map, key, value_bool(truth));
 }
@@ -263,12 +264,12 @@ static struct value *put_container(struct value *map, const char *key, enum valu
 	return container;
 }
 
-struct value *put_map(struct value *map, const char *key)
+struct value *fact_map(struct value *map, const char *key)
 {
 	return put_container(map, key, V_MAP);
 }
 
-struct value *put_list(struct value *map, const char *key)
+struct value *fact_list(struct value *map, const char *key)
 {
 	return put_container(map, key, V_LIST);
 }

@@ -66,12 +66,12 @@ NEVER_NULL struct value *text_words(struct str text);
 /* `text`, or `otherwise` if it is empty. */
 struct str text_or(struct str text, const char *otherwise);
 
-void put_str(struct value *map, const char *key, struct str text);
-void put_text(struct value *map, const char *key, const char *text);
-void put_int(struct value *map, const char *key, int64_t number);
-void put_bool(struct value *map, const char *key, bool truth);
+void fact_str(struct value *map, const char *key, struct str text);
+void fact_text(struct value *map, const char *key, const char *text);
+void fact_int(struct value *map, const char *key, int64_t number);
+void fact_bool(struct value *map, const char *key, bool truth);
 /* The map or list under that key, which is made if need be. */
-NEVER_NULL struct value *put_map(struct value *map, const char *key);
-NEVER_NULL struct value *put_list(struct value *map, const char *key);
+NEVER_NULL struct value *fact_map(struct value *map, const char *key);
+NEVER_NULL struct value *fact_list(struct value *map, const char *key);
 
 #endif

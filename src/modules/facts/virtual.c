@@ -50,8 +50,8 @@ static const struct sign guest_signs[] = {
 
 static void found(struct survey *survey, struct str type, const char *role)
 {
-	struct value *known = put_list(survey->facts,
-	                               arena_printf(survey->arena, "virtualization_tech_%s", role));
+	struct value *known = fact_list(
+		survey->facts, arena_printf(survey->arena, "virtualization_tech_%s", role));
 
 	if (!list_has_string(known, type))
 		list_push(known, value_string(type));
@@ -59,8 +59,8 @@ static void found(struct survey *survey, struct str type, const char *role)
 	    !list_has_string(known, STR("container")))
 		list_push(known, value_cstring("container"));
 	if (!map_get(survey->facts, "virtualization_type")) {
-		put_str(survey->facts, "virtualization_type", type);
-		put_text(survey->facts, "virtualization_role", role);
+		fact_str(survey->facts, "virtualization_type", type);
+		fact_text(survey->facts, "virtualization_role", role);
 	}
 }
 
@@ -94,8 +94,8 @@ static void parse_virtual(struct survey *survey)
 	bool controls_xen =
 		str_contains(survey_file(survey, "/proc/xen/capabilities"), "control_d");
 
-	put_list(survey->facts, "virtualization_tech_guest");
-	put_list(survey->facts, "virtualization_tech_host");
+	fact_list(survey->facts, "virtualization_tech_guest");
+	fact_list(survey->facts, "virtualization_tech_host");
 	look_for_container(survey);
 	if (survey_has(survey, "/proc/xen"))
 		found(survey, STR("xen"), controls_xen ? "host" : "guest");
@@ -105,8 +105,8 @@ static void parse_virtual(struct survey *survey)
 	if (survey_has(survey, "/sys/module/vboxdrv"))
 		found(survey, STR("virtualbox"), "host");
 	if (!map_get(survey->facts, "virtualization_type")) {
-		put_text(survey->facts, "virtualization_type", "NA");
-		put_text(survey->facts, "virtualization_role", "NA");
+		fact_text(survey->facts, "virtualization_type", "NA");
+		fact_text(survey->facts, "virtualization_role", "NA");
 	}
 }
 
@@ -128,7 +128,7 @@ const struct collector collect_virtual = {
 
 static void parse_chroot(struct survey *survey)
 {
-	put_bool(survey->facts, "is_chroot", survey_output(survey, "chroot").len > 0);
+	fact_bool(survey->facts, "is_chroot", survey_output(survey, "chroot").len > 0);
 }
 
 static const struct probe chroot_probes[] = {
