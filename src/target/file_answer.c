@@ -322,6 +322,8 @@ static bool read_file(struct answer *answer, struct sections *sections)
 		ok = read_section(answer, tag, body);
 	table_free(&answer->entries, NULL);
 	settle_ids(file);
+	if (file->is_link && !file->link_target && !(file->want & INSPECT_NO_STAT))
+		answer->complete = false;
 	return ok && (answer->complete || script_garbled(file->path, answer->error));
 }
 

@@ -61,10 +61,11 @@ static const char *lister(struct arena *arena, const struct host_file *file)
 	buf_printf(script,
 	           "_m=$0; QUOTING_STYLE=literal stat %s-c \"${_m}e%s\n%%n${_m}n%%N\" \"$@\"",
 	           follow, file->want & INSPECT_TREE_FULL ? STAT_FULL : STAT_BRIEF);
+	/* The backslash hides the braces from a find that runs this. */
 	if (file->want & INSPECT_TREE_SUMS)
 		buf_printf(script,
 		           "; printf %%s \"${_m}H\"; "
-		           "find %s\"$@\" -maxdepth 0 -type f -exec %ssum {} + 2>/dev/null",
+		           "find %s\"$@\" -maxdepth 0 -type f -exec %ssum {\\} + 2>/dev/null",
 		           follow, algorithm_of(file));
 	return arena_printf(arena, "sh -c %s \"$_m\"", words_quoted(arena, buf_c(script)));
 }

@@ -4,6 +4,7 @@
 #include "base/words.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static struct str random_hex(struct arena *arena)
 {
@@ -77,6 +78,11 @@ bool script_failure(const struct reply *reply, struct error *error)
 {
 	struct str said = str_trim(reply->err);
 
+	size_t place = str_find(said, STR(": eval: "));
+
+	/* The shell's own complaints start with a line number in a script that nobody sees. */
+	if (place != STR_NOT_FOUND && str_has_prefix(said, "/bin/sh: "))
+		said = str_from(said, place + strlen(": eval: "));
 	if (said.len == 0)
 		return error_set(error, "the host's tools failed with status %d", reply->status);
 	return error_set(error, "%.*s", STR_FMT(said));

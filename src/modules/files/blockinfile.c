@@ -108,7 +108,7 @@ static struct str with_block(const struct job *job, struct str content, struct s
 
 static bool edit(struct call *call, struct file_text *text, void *state)
 {
-	struct str content = text_with_plain_newlines(call->arena, text->content), place, new;
+	struct str content = text->content, place, new;
 	struct job *job = state;
 
 	if (!text->exists && !arg_bool(call, "create"))

@@ -60,6 +60,10 @@ bool copy_report(struct call *call, const struct put *put, struct source *source
 		result_text(call, "src", source->path ? source->path : put->file.real_path);
 	else
 		result_text(call, "path", put->file.real_path);
+	if (kept && source->on_host) {
+		result_text(call, "msg", "file already exists");
+		put_describe(call, put);
+	}
 	if (kept)
 		return true;
 	if (!source_checksum(call, source))
@@ -106,6 +110,7 @@ static bool copy_content(struct call *call)
 	else if (!value_is(content, V_STRING))
 		value_add_text(text, content);
 	source = source_of_text(value_is(content, V_STRING) ? value_str(content) : buf_str(text));
+	source.mode = S_IFREG | 0600; /* what `mode: preserve` gives in Ansible */
 	return copy_one(call, NULL, &source);
 }
 
@@ -123,6 +128,25 @@ static bool begin_tree(struct call *call, const char *src, struct tree *tree)
 	return true;
 }
 
+/* A folder with just one file in it is reported as that file. */
+static bool report_only_file(struct call *call, const struct tree *tree)
+{
+	struct tree_item *only = NULL;
+
+	VEC_EACH (struct tree_item, item, tree->items) {
+		if (!S_ISREG(item->source.mode))
+			continue;
+		if (only)
+			return true;
+		only = item;
+	}
+	if (!only)
+		return true;
+	result_text(call, "dest", path_join(call->arena, tree->path, only->name));
+	result_text(call, "checksum", source_checksum(call, &only->source));
+	return only->source.checksum;
+}
+
 static bool copy_from_here(struct call *call)
 {
 	const char *path = path_search(call->arena, call->search_path, "files", arg_c(call, "src"),
@@ -138,16 +162,29 @@ static bool copy_from_here(struct call *call)
 		       copy_one(call, path_basename(path), &source);
 	return begin_tree(call, path, &tree) &&
 	       tree_add_local(call, &tree, path, follow, arg_bool(call, "decrypt")) &&
-	       tree_put(call, &tree);
+	       tree_put(call, &tree) && report_only_file(call, &tree);
 }
 
+/* As in Ansible, the owner goes to everything, but the mode only to `dest` itself. */
 static bool copy_host_folder(struct call *call, const char *src)
 {
+	struct put top = { .path = arg_c(call, "dest"), .follow = true };
 	struct tree tree;
 
 	if (!begin_tree(call, src, &tree))
 		return false;
-	return tree_copy_on_host(call, &tree, src, arg_bool(call, "local_follow"));
+	result_text(call, "dest", top.path);
+	top.attributes = tree.each.attributes;
+	if (str_is(str_c(top.attributes.mode), "preserve"))
+		top.attributes.mode = NULL;
+	tree.each.attributes = tree.each.parents =
+		(struct attributes){ .owner = top.attributes.owner, .group = top.attributes.group };
+	tree.own_folders = true;
+	if (!tree_copy_on_host(call, &tree, src, arg_bool(call, "local_follow")))
+		return false;
+	if (!attributes_any(&top.attributes) || (call->check && result_is_changed(call)))
+		return true;
+	return put_attributes(call, &top);
 }
 
 static bool copy_on_host(struct call *call)
@@ -224,7 +261,9 @@ static const struct param params[] = {
 const struct module module_copy = {
 	.name = "copy",
 	.summary = "Copy a file, a folder or some text to the host.",
-	.notes = "`mode: preserve` takes the source's mode. A folder travels as one stream if the "
+	.notes = "`mode: preserve` takes the source's mode. With remote_src, what a folder holds "
+	         "keeps its modes, and `mode` is for dest alone. A folder travels as one stream if "
+	         "the "
 		 "host "
 		 "has tar; files replaced that way lose their ACLs and extended attributes.",
 	.example = "- copy:\n"

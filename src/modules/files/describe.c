@@ -17,7 +17,7 @@ const char *state_of(const struct file_stat *stat)
 
 static struct value *mode_value(mode_t mode)
 {
-	return value_printf("%04o", mode & PERMISSION_BITS);
+	return value_printf("0%03o", mode & PERMISSION_BITS);
 }
 
 static struct value *name_or_id(const char *name, uint32_t id)
@@ -85,8 +85,7 @@ struct value *describe_stat(const char *path, const struct file_stat *stat)
 	map_set(out, "ctime", value_float(file_time_seconds(stat->changed)));
 	for (size_t i = 0; i < COUNT_OF(permissions); i++)
 		map_set(out, permissions[i].name, value_bool(stat->mode & permissions[i].bits));
-	map_set(out, "blocks", unsigned_value(stat->blocks));
-	map_set(out, "disk_usage_bytes", unsigned_value(stat->blocks * 512));
+
 	return out;
 }
 

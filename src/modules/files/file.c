@@ -66,15 +66,6 @@ static void diff_state(const struct job *job, const char *state)
 	diff_field(job->call, job->file.path, "state", state_of(&job->file.own), state);
 }
 
-static bool refuse(const struct job *job, const char *message)
-{
-	result_text(job->call, "path", job->file.path);
-	describe_file(job->call, &job->file.own, NULL);
-	return call_fail(job->call, "%s", message);
-}
-
-#define REFUSE(job, ...) refuse(job, arena_printf((job)->call->arena, __VA_ARGS__))
-
 static bool make_absent(struct job *job)
 {
 	const struct host_file *file = &job->file;
@@ -86,7 +77,8 @@ static bool make_absent(struct job *job)
 		if (file->is_folder && !file->is_link &&
 		    str_trim_left(str_c(path_normalize(job->call->arena, file->path)), "/").len ==
 		            0)
-			return REFUSE(job, "refusing to remove the root folder, %s", file->path);
+			return call_fail(job->call, "refusing to remove the root folder, %s",
+			                 file->path);
 		diff_state(job, "absent");
 		change_step(job->change, "rm -rf %s", change_word(job->change, file->path));
 	}
@@ -102,7 +94,8 @@ static bool keep_file(struct job *job)
 
 	if (!str_in_words(str_c(state), "file,hard")) {
 		result_text(job->call, "state", state);
-		return REFUSE(job, "file (%s) is %s, cannot continue", file->real_path, state);
+		return call_fail(job->call, "file (%s) is %s, cannot continue", file->real_path,
+		                 state);
 	}
 	return settle_file(job, file) && finish(job, "path", file->real_path, &file->stat);
 }
@@ -226,8 +219,8 @@ static bool make_folder(struct job *job)
 	if (!file->stat.mode)
 		return make_new_folder(job);
 	if (!S_ISDIR(file->stat.mode))
-		return REFUSE(job, "%s already exists as a %s", file->real_path,
-		              state_of(&file->stat));
+		return call_fail(job->call, "%s already exists as a %s", file->real_path,
+		                 state_of(&file->stat));
 	return settle_file(job, file) && (!(file->want & INSPECT_TREE) || settle_tree(job)) &&
 	       finish(job, "path", file->real_path, &file->stat);
 }
@@ -240,11 +233,11 @@ static bool clear_way_for_link(struct job *job)
 	if (!file->exists || file->is_link)
 		return true;
 	if (!job->force)
-		return REFUSE(job, "refusing to convert from %s to symlink for %s",
-		              state_of(&file->own), file->path);
+		return call_fail(job->call, "refusing to convert from %s to symlink for %s",
+		                 state_of(&file->own), file->path);
 	if (file->is_folder && file->tree->len > 0)
-		return REFUSE(job, "the directory %s is not empty, refusing to convert it",
-		              file->path);
+		return call_fail(job->call, "the directory %s is not empty, refusing to convert it",
+		                 file->path);
 	if (file->is_folder)
 		change_step(job->change, "rmdir %s", word);
 	return true;
@@ -274,13 +267,13 @@ static bool make_link(struct job *job)
 	bool is_new = job->src && !(file->is_link && strcmp(file->link_target, job->src) == 0);
 
 	if (!job->src && !file->is_link)
-		return REFUSE(job, "src is required for creating new symlinks");
+		return call_fail(job->call, "src is required for creating new symlinks");
 	result_text(job->call, "src", job->src ? job->src : file->link_target);
 	if (job->src && !job->force && !job->source.resolves && !job->call->check)
-		return REFUSE(job,
-		              "src file does not exist, use \"force=yes\" if you really want to "
-		              "create the link: %s",
-		              job->source.path);
+		return call_fail(job->call,
+		                 "src file does not exist, use \"force=yes\" if you really want to "
+		                 "create the link: %s",
+		                 job->source.path);
 	if (is_new) {
 		if (!clear_way_for_link(job))
 			return false;
@@ -300,15 +293,15 @@ static bool make_hard_link(struct job *job)
 	              file->own.device == source->stat.device;
 
 	if (!job->src && !str_is(str_c(state_of(&file->own)), "hard"))
-		return REFUSE(job, "src is required for creating new hardlinks");
+		return call_fail(job->call, "src is required for creating new hardlinks");
 	result_text(job->call, "src", job->src);
 	if (!job->src || linked)
 		return settle_file(job, file) && finish(job, "dest", file->path, &file->own);
 	if (!source->resolves)
-		return REFUSE(job, "src does not exist: %s", job->src);
+		return call_fail(job->call, "src does not exist: %s", job->src);
 	if (file->exists && !file->is_link && !job->force)
-		return REFUSE(job, "Cannot hard link, %s exists at destination",
-		              state_of(&file->own));
+		return call_fail(job->call, "Cannot hard link, %s exists at destination",
+		                 state_of(&file->own));
 	diff_state(job, "hard");
 	change_step(job->change, "ln -nf %s %s", change_word(job->change, source->real_path),
 	            change_word(job->change, file->path));
@@ -403,6 +396,10 @@ static bool run(struct call *call)
 	job.change = change_new(call->target, call->error);
 	ok = job.change && run_job(&job);
 	table_free(&job.visited, NULL);
+	if (!ok) {
+		result_text(call, "path", arg_c(call, "path"));
+		describe_file(call, &job.file.own, NULL);
+	}
 	return ok;
 }
 

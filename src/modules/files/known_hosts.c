@@ -224,7 +224,8 @@ static const struct param params[] = {
 const struct module module_known_hosts = {
 	.name = "known_hosts",
 	.summary = "Keep a host's key in a known_hosts file, or out of it.",
-	.notes = "Needs no ssh-keygen, and leaves no known_hosts.old.",
+	.notes = "Needs no ssh-keygen, and leaves no known_hosts.old. A line with @cert-authority "
+	         "or @revoked never takes the place of a plain key.",
 	.example = "- known_hosts:\n"
 		   "    path: /etc/ssh/ssh_known_hosts\n"
 		   "    name: git.internal\n"

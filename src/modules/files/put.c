@@ -309,7 +309,11 @@ static bool inspect(struct call *call, struct put *put)
 bool put_source(struct call *call, struct put *put, struct source *source)
 {
 	put_ask(call, put, source->on_host ? NULL : source);
-	return inspect(call, put) && put_settle(call, put, source);
+	if (!inspect(call, put))
+		return false;
+	if (!put->file.resolves) /* a link that leads nowhere is replaced */
+		put->file.real_path = put->file.path;
+	return put_settle(call, put, source);
 }
 
 bool put_content(struct call *call, struct put *put, struct str content)

@@ -7,6 +7,7 @@ struct job {
 	struct regex *regexp;
 	struct regex *section; /* from `after` and `before`; or NULL */
 	const char *section_pattern;
+	struct put put;
 	const char *message;
 };
 
@@ -59,8 +60,10 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 		return edit_fail_missing(call, arg_c(call, "path"));
 	if (job->section && !find_section(call, job, &part))
 		return false;
-	if (!part.ptr)
+	if (!part.ptr) {
+		job->put.attributes = (struct attributes){ 0 }; /* as in Ansible */
 		return true;
+	}
 	if (!regex_replace(job->regexp, part, arg_str(call, "replace"), 0, replaced, &count,
 	                   call->error))
 		return error_place(call->error, arg_loc(call, "replace"));
@@ -74,15 +77,15 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 static bool run(struct call *call)
 {
 	struct job job = { text_regex_arg(call, "regexp", REGEX_MULTILINE), .message = "" };
-	struct put put;
+	struct put *put = &job.put;
 
 	if (!job.regexp || !compile_section(call, &job) ||
-	    !put_from_args(call, arg_c(call, "path"), &put) || !edit_file(call, &put, edit, &job))
+	    !put_from_args(call, arg_c(call, "path"), put) || !edit_file(call, put, edit, &job))
 		return false;
 	result_int(call, "rc", 0);
-	edit_set_message(call, &put, job.message);
-	if (put.backup_file)
-		result_text(call, "backup_file", put.backup_file);
+	edit_set_message(call, put, job.message);
+	if (put->backup_file)
+		result_text(call, "backup_file", put->backup_file);
 	return true;
 }
 

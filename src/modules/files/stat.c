@@ -50,8 +50,9 @@ static struct value *context_parts(const char *context)
 	struct str rest = str_c(context), part;
 	struct value *parts = value_list();
 
-	while (list_len(parts) < 3 && str_next_field(&rest, ':', &part))
-		list_push(parts, value_string(part));
+	while (list_len(parts) < 3)
+		list_push(parts,
+		          str_next_field(&rest, ':', &part) ? value_string(part) : value_null());
 	if (rest.len > 0)
 		list_push(parts, value_string(rest));
 	return parts;
@@ -60,6 +61,7 @@ static struct value *context_parts(const char *context)
 static void add_details(struct call *call, struct value *out, const struct host_file *file,
                         const struct file_stat *stat)
 {
+	map_set(out, "blocks", value_int((int64_t)stat->blocks));
 	map_set(out, "block_size", value_int((int64_t)stat->block_size));
 	map_set(out, "device_type", value_int((int64_t)stat->device_type));
 	map_set(out, "readable", value_bool(file->readable));

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "modules/files/describe.h"
 #include "modules/files/tree_send.h"
+#include "target/file_script.h"
 
 #include <string.h>
 
@@ -11,17 +12,19 @@ struct plan {
 	struct call *call;
 	struct tree *tree;
 	struct host_file root;
+	mode_t root_mode; /* for a root that is made; or 0 */
 	struct change *change;
-	struct table found;   /* struct tree_entry, by name */
-	struct table folders; /* struct folder, by name; "" is the root */
-	struct vec *parcels;  /* for the stream */
-	struct vec *singles;  /* struct tree_item that the stream cannot serve */
+	struct table found;      /* struct tree_entry, by name */
+	struct table folders;    /* struct folder, by name; "" is the root */
+	struct vec *old_folders; /* struct folder that are there already */
+	struct vec *parcels;     /* for the stream */
+	struct vec *singles;     /* struct tree_item that the stream cannot serve */
 };
 
 struct folder {
 	bool is_new;
 	bool is_far; /* perhaps on another file system, where a rename from the root cannot reach */
-	bool is_staged;
+	bool is_staged, holds_files;
 	struct parcel parcel;
 	struct folder *parent;
 };
@@ -74,6 +77,9 @@ static bool settle_in_place(struct plan *plan, struct tree_item *item)
 	struct attributes attributes = attributes_of(plan, item);
 	struct file_traits have = file_traits_of_stat(&item->found->stat), want = have;
 
+	if (item->source.on_host) /* as in Ansible, its mode travels only with its content */
+		attributes.mode = plan->tree->each.attributes.mode;
+
 	if (!attributes_resolve(plan->call, plan->change, &attributes, &plan->root, &want))
 		return false;
 	item->changed = !file_traits_equal(&have, &want);
@@ -103,7 +109,8 @@ static bool plan_folder(struct plan *plan, struct tree_item *item, struct folder
 	if (!S_ISDIR(found->mode) && !S_ISLNK(found->mode))
 		return call_fail(plan->call, "%s already exists as a file", path_of(plan, item));
 	folder->is_far |= S_ISLNK(found->mode) || found->device != plan->root.stat.device;
-	return !plan->tree->own_folders || settle_in_place(plan, item);
+	vec_push(plan->old_folders, folder);
+	return true;
 }
 
 static bool is_current(struct plan *plan, struct tree_item *item, bool *current)
@@ -143,6 +150,8 @@ static bool plan_file(struct plan *plan, struct tree_item *item, struct folder *
 	bool regular = S_ISREG(item->source.mode), current;
 	struct parcel *parcel;
 
+	for (struct folder *above = parent; regular && above; above = above->parent)
+		above->holds_files = true;
 	if (item->found && plan->tree->each.keep_existing)
 		return true;
 	if (item->found && S_ISDIR(item->found->stat.mode))
@@ -168,6 +177,20 @@ static bool plan_file(struct plan *plan, struct tree_item *item, struct folder *
 	return make_parcel(plan, item, parcel);
 }
 
+static bool make_root(struct plan *plan)
+{
+	const struct host_file *root = &plan->root;
+
+	if (!attributes_make_folders(plan->call, plan->change, &plan->tree->each.parents, root,
+	                             strlen(root->path)))
+		return false;
+	if (plan->root_mode)
+		change_each(plan->change,
+		            script_chmod(plan->call->arena, plan->root_mode | S_IRWXU), root->path,
+		            "");
+	return true;
+}
+
 static bool plan_root(struct plan *plan, struct folder *top)
 {
 	const struct tree *tree = plan->tree;
@@ -178,13 +201,13 @@ static bool plan_root(struct plan *plan, struct folder *top)
 	*top = (struct folder){ .is_staged = true, .is_far = root->exists && !root->writable };
 	table_put(&plan->folders, STR(""), top);
 	if (!root->exists)
-		return attributes_make_folders(plan->call, plan->change, &tree->each.parents, root,
-		                               strlen(root->path));
+		return make_root(plan);
 	/* What is made below inherits from the root, as it would from a missing path's ancestor. */
 	root->ancestor.setgid = root->stat.mode & S_ISGID;
 	VEC_EACH (const struct tree_entry, entry, root->tree)
 		table_put(&plan->found, str_c(entry->name), entry);
-	return true;
+	return !tree->own_folders || attributes_apply(plan->call, plan->change, &tree->each.parents,
+	                                              root, root->real_path, file_traits_of(root));
 }
 
 static bool plan_items(struct plan *plan)
@@ -200,6 +223,10 @@ static bool plan_items(struct plan *plan)
 		if (!(S_ISDIR(item->source.mode) ? plan_folder : plan_file)(plan, item, parent))
 			return false;
 	}
+	VEC_EACH (const struct folder, folder, plan->old_folders)
+		if ((plan->tree->own_folders || !folder->holds_files) &&
+		    !settle_in_place(plan, folder->parcel.item))
+			return false;
 	return true;
 }
 
@@ -286,6 +313,7 @@ static bool carry_out(struct plan *plan)
 	struct folder top;
 	bool ok;
 
+	plan->old_folders = arena_vec(call->arena);
 	plan->parcels = arena_vec(call->arena);
 	plan->singles = arena_vec(call->arena);
 	plan->change = change_new(call->target, call->error);
@@ -355,5 +383,6 @@ bool tree_copy_on_host(struct call *call, struct tree *tree, const char *folder,
 		if (!add_host_item(call, tree, folder, entry))
 			return false;
 	tree->keep_modes = true;
+	plan.root_mode = from.stat.mode;
 	return carry_out(&plan);
 }

@@ -25,7 +25,7 @@ struct tree {
 	struct put each;   /* how each file is put; `parents` is for the folders that are made */
 	bool keep_modes;   /* without a mode in `each`, files and folders get their source's */
 	bool keep_times;   /* files that are written get their source's time */
-	bool own_folders;  /* folders that are already there get the attributes too */
+	bool own_folders;  /* folders that are there get the attributes too, not only empty ones */
 };
 
 /* Adds what a folder on the controller holds. Without `follow`, links stay links. */
