@@ -109,14 +109,11 @@ static struct site *site_of(const struct target *target)
 
 static struct str shell_key(const struct target *target)
 {
-	const struct become *become = target->become;
-	struct buf *key;
+	const struct become become = target->become ? *target->become : (struct become){ 0 };
+	const char *fields[] = { become.method,     become.user,  become.password,
+		                 become.executable, become.flags, shell_start_directory(target) };
+	struct buf *key = arena_buf(target->arena);
 
-	if (!become)
-		return STR("");
-	key = arena_buf(target->arena);
-	const char *fields[] = { become->method, become->user, become->password, become->executable,
-		                 become->flags };
 	add_fields(key, fields, COUNT_OF(fields));
 	return buf_str(key);
 }

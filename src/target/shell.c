@@ -1,6 +1,7 @@
 #include "target/shell.h"
 
 #include "base/clock.h"
+#include "base/words.h"
 #include "target/request.h"
 
 #include <stdlib.h>
@@ -83,9 +84,13 @@ static const char running[] =
 	"  kill -KILL -$prov_pid || kill -KILL $prov_pid\n"
 	"}\n";
 
-/* Prints five lines, the folder and the environment, and starts two programs. */
+/*
+ * Prints five lines, the folder and the environment, and starts two programs. After become, the
+ * login's folder may be closed to the new user, and many programs fail in such a place.
+ */
 static const char probe[] =
-	"{ prov_own_pid() { read -r prov_pid prov_rest </proc/self/stat; }\n"
+	"{ [ -r \"$PWD\" ] && [ -x \"$PWD\" ] || cd \"${HOME:-/tmp}\" || cd /tmp || cd /\n"
+	"prov_own_pid() { read -r prov_pid prov_rest </proc/self/stat; }\n"
 	"prov_pid=; prov_own_pid\n"
 	"if [ \"$prov_pid\" = $$ ]; then\n"
 	"  while read -r prov_word prov_rest prov_line prov_rest; do\n"
@@ -133,12 +138,22 @@ static bool read_identity(struct shell *shell, struct str rest)
 	return true;
 }
 
+const char *shell_start_directory(const struct target *target)
+{
+	return target->login->kind == LOGIN_LOCAL ? target->local_directory : NULL;
+}
+
 static bool prepare(struct target *target, struct shell *shell, struct error *error)
 {
+	const char *directory = shell_start_directory(target);
+	struct buf *text = arena_buf(target->arena);
 	struct request request = { 0 };
 	struct reply reply;
 
-	request.text = str_c(arena_printf(target->arena, "%s%s%s", framing, running, probe));
+	if (directory)
+		buf_printf(text, "CDPATH= cd -P -- %s\n", words_quoted(target->arena, directory));
+	buf_printf(text, "%s%s%s", framing, running, probe);
+	request.text = buf_str(text);
 	if (!request_send(target, shell, &request, &reply, error))
 		return false;
 	if (!read_identity(shell, reply.out))

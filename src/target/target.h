@@ -26,7 +26,9 @@ struct target {
 	/* Gets the output of a `live` command as it arrives. May be NULL. */
 	void (*on_output)(void *listener, enum output_stream stream, struct str data);
 	void *listener;
-	unsigned round_trips; /* counted here; opening a connection or a shell is not one */
+	const char
+		*local_directory; /* where a local shell starts: the playbook's folder; or NULL */
+	unsigned round_trips;     /* counted here; opening a connection or a shell is not one */
 	struct lease *lease;
 };
 

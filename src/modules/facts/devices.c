@@ -121,8 +121,6 @@ static void describe_disk(struct survey *survey, struct value *disk, const char 
 		scheduler = STR("");
 	str_split(scheduler, ']', &scheduler, &before);
 	fact_str(disk, "scheduler_mode", scheduler);
-	if (serial.len == 0)
-		serial = survey_file(survey, BLOCK "%s/serial", name);
 	if (serial.len > 0)
 		fact_str(disk, "serial", serial);
 	describe_extent(survey, disk, name, name);
@@ -197,9 +195,9 @@ static const struct probe device_probes[] = {
 const struct collector collect_devices = {
 	"devices",
 	.part = true,
-	.files = BLOCK "*/size " BLOCK "*/removable " BLOCK "*/serial " BLOCK "*/dm/name " BLOCK
-		       "*/*/start " BLOCK "*/*[0-9]/size " BLOCK "*/device/vendor " BLOCK
-		       "*/device/model " BLOCK "*/device/serial " BLOCK "*/device/sas_* " BLOCK
+	.files = BLOCK "*/size " BLOCK "*/removable " BLOCK "*/dm/name " BLOCK "*/*/start " BLOCK
+		       "*/*[0-9]/size " BLOCK "*/device/vendor " BLOCK "*/device/model " BLOCK
+		       "*/device/serial " BLOCK "*/device/sas_* " BLOCK
 		       "*/queue/discard_granularity " BLOCK "*/queue/rotational " BLOCK
 		       "*/queue/logical_block_size " BLOCK "*/queue/scheduler",
 	.paths = BLOCK "* " BLOCK "*/*[0-9] " BLOCK "*/holders/* " BLOCK "*/*[0-9]/holders/*",

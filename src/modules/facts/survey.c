@@ -114,6 +114,7 @@ bool survey_take(struct call *call, const struct vec *collectors, const char *pr
 		                 STR_FMT(str_trim(steps[STEP_FILES].reply.err)));
 
 	map_update(survey->environment, survey->identity->environment);
+	fact_text(survey->environment, "PWD", survey->identity->directory);
 	map_update(survey->environment, call->target->environment);
 	read_files(survey, steps[STEP_FILES].reply.out);
 	while (str_next_line(&steps[STEP_PATHS].reply.out, &path))
