@@ -1,4 +1,6 @@
 -- Expressions to Lua. Every name that the code calls is in runtime/operations.lua.
+local lexer = require("compiler.lexer")
+local limits = require("runtime.limits")
 local types = require("runtime.types")
 local Unit = require("compiler.unit")
 
@@ -20,7 +22,15 @@ local LOOKUP_FUNCTIONS = { lookup = true, query = true, q = true }
 ---@param node Node?
 ---@return string
 local function value(unit, node)
-  return node and NODES[node.type](unit, node) or "nil"
+  if not node then
+    return "nil"
+  elseif unit.depth >= limits.CHAIN_LENGTH then
+    lexer.fail(node.at, "the expression chains operations past the limit of %d", limits.CHAIN_LENGTH)
+  end
+  unit.depth = unit.depth + 1
+  local code = NODES[node.type](unit, node)
+  unit.depth = unit.depth - 1
+  return code
 end
 generate.value = value
 
@@ -99,7 +109,8 @@ local function note_use(unit, family, name, at)
 end
 
 function NODES.call(unit, node)
-  local is_lookup, first = node.callee.type == "name" and LOOKUP_FUNCTIONS[node.callee.name], node.args[1]
+  local name, first = node.callee.type == "name" and node.callee.name, node.args[1]
+  local is_lookup = LOOKUP_FUNCTIONS[name] and not unit.assigned[name]
   if is_lookup and first and first.type == "constant" and type(first.value) == "string" then
     note_use(unit, "lookup", first.value, first.at)
   end

@@ -21,6 +21,8 @@
 ---@field literals table<string, boolean> the strings written in the template
 ---@field uses Use[]
 ---@field blocks table<string, string> their code
+---@field assigned table<string, boolean> the names that the template has set so far
+---@field depth integer of the expression at hand
 ---@field guarded integer how many ifs surround the code at hand
 ---@field embeds boolean? whether braces in quoted strings are rendered
 ---@field extends boolean? whether output at the top level may have to be dropped
@@ -29,7 +31,7 @@ Unit.__index = Unit
 
 ---@return Unit
 function Unit.new()
-  return setmetatable({ literals = {}, uses = {}, blocks = {}, guarded = 0 }, Unit)
+  return setmetatable({ literals = {}, uses = {}, blocks = {}, assigned = {}, guarded = 0, depth = 0 }, Unit)
 end
 
 ---A Lua string literal on one line, with no control character in it.
@@ -73,6 +75,7 @@ end
 ---@param name string
 ---@return string code that can be assigned to
 function Unit:slot(name)
+  self.assigned[name] = true
   return (self.frame and self.frame.variable or "c.names") .. "[" .. Unit.quote(name) .. "]"
 end
 

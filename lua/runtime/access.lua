@@ -1,5 +1,6 @@
 -- value.name, value[key], value[a:b:c] and value(...).
 -- An object of the runtime's own takes part through `attribute` and `call` in its metatable.
+local bridge = require("bridge")
 local collection = require("runtime.collection")
 local Dict = require("runtime.dict")
 local problem = require("runtime.problem")
@@ -12,7 +13,7 @@ local kind_of, None, type = types.kind, types.None, type
 
 -- These hide keys of the same name from dict.name. Knowing them saves loading lua/methods.
 local DICT_METHODS = {}
-for name in ("clear copy fromkeys get items keys pop popitem setdefault update values"):gmatch("%a+") do
+for name in bridge.dict_methods:gmatch("%a+") do
   DICT_METHODS[name] = true
 end
 local METHODS_OF = { bool = "int" }

@@ -40,7 +40,7 @@ local function on_numbers(symbol, a, b)
   if (DIVIDES[symbol] and y == 0) or (symbol == "**" and x == 0 and y < 0) then
     problem.fail("division by zero")
   elseif symbol == "/" or not (is_integer(a) and is_integer(b)) or (symbol == "**" and y < 0) then
-    local result = operate(x + 0.0, y)
+    local result = operate(x * 1.0, y)
     if (symbol == "**" or type(a) == "table") and math.abs(result) == math.huge and a ~= math.huge then
       problem.fail("the result is too large for a float")
     end

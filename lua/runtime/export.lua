@@ -14,7 +14,7 @@ local NONE, OMIT = { kinds.none }, { kinds.omit }
 
 local convert
 -- Shared parts can make a small value a huge tree.
-local item_count = 0
+local item_count, byte_count = 0, 0
 
 ---@param count integer
 local function count_items(count)
@@ -26,6 +26,14 @@ end
 ---@return boolean
 local function is_unchanged(container)
   return container.handle and not container.extra and not state.render.mutated and bridge.is_final(container.handle)
+end
+
+local function convert_string(text, mode)
+  byte_count = byte_count + #text
+  if byte_count > bridge.max_memory_mib << 20 then
+    problem.fail("a value is past the limit of %d MiB", bridge.max_memory_mib)
+  end
+  return mode == "result" and state.render.trusted[text] and { kinds.trusted, text } or text
 end
 
 local function convert_sequence(sequence, kind, mode, depth)
@@ -57,8 +65,10 @@ end
 ---@param depth integer
 ---@return any
 function convert(value, mode, depth)
-  if type(value) ~= "table" then
-    return mode == "result" and state.render.trusted[value] and { kinds.trusted, value } or value
+  if type(value) == "string" then
+    return convert_string(value, mode)
+  elseif type(value) ~= "table" then
+    return value
   elseif depth >= bridge.max_depth then
     problem.fail("a value is nested past the limit of %d levels, or contains itself", bridge.max_depth)
   end
@@ -92,10 +102,10 @@ end
 ---@param mode ExportMode?
 ---@return any
 function export.value(value, mode)
-  local outer_count = item_count
-  item_count = 0
+  local outer_items, outer_bytes = item_count, byte_count
+  item_count, byte_count = 0, 0
   local exported = convert(value, mode or "argument", 0)
-  item_count = outer_count
+  item_count, byte_count = outer_items, outer_bytes
   return exported
 end
 

@@ -4,6 +4,7 @@ local state = require("runtime.state")
 
 local limits = {
   SYNTAX_DEPTH = 50, -- brackets and statements within one another
+  CHAIN_LENGTH = 120, -- operators, filters and subscripts applied to one another
   VARIABLE_DEPTH = 60, -- variables and template lookups that need one another
   CALL_DEPTH = 500, -- macros, includes and recursive loops
   STEPS = 10000000, -- loop rounds and such calls

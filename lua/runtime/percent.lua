@@ -69,8 +69,12 @@ local function format_text(spec, value)
 end
 
 local function format_character(spec, value)
-  local is_character = type(value) == "string" and text.length(value) == 1
-  return padded(spec, is_character and value or utf8.char(types.to_index(value)))
+  if type(value) == "string" and text.length(value) == 1 then
+    return padded(spec, value)
+  elseif math.type(value) ~= "integer" or value < 0 or value > 0x10FFFF then
+    problem.fail("%c needs one character, or its number")
+  end
+  return padded(spec, utf8.char(value))
 end
 
 local FORMATTERS = { c = format_character }

@@ -34,7 +34,7 @@ local function new_library()
     filter = caller_of(py.call_filter),
     test = caller_of(py.call_test),
     lookup = caller_of(py.call_lookup),
-    dict = function() return values.to_user(py.dict()) end,
+    dict = values.new_dict,
     kind = function(value) return py.kind(values.from_user(value)) end,
   }
   return setmetatable(library, {

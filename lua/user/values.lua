@@ -2,6 +2,7 @@
 -- tables that keep their order, and None is nil. See docs/lua.md.
 local bridge = require("bridge")
 local py = require("runtime.py")
+local state = require("runtime.state")
 
 local values = {}
 
@@ -12,15 +13,26 @@ local originals = setmetatable({}, { __mode = "k" })
 ---@type table<table, table>
 local members = setmetatable({}, { __mode = "k" })
 
+---The render that lent a table. What it stands for may be freed when that ends.
+---@type table<table, Render>
+local lenders = setmetatable({}, { __mode = "k" })
+
+local function original(held)
+  if lenders[held] and lenders[held] ~= state.render then
+    py.fail("a plugin kept a dict from an earlier template: keep a copy of what it needs instead")
+  end
+  return originals[held]
+end
+
 local Opaque = {
-  __tostring = function(opaque) return py.str(originals[opaque]) end,
-  __eq = function(a, b) return originals[a] ~= nil and originals[b] ~= nil and py.equal(originals[a], originals[b]) end,
+  __tostring = function(opaque) return py.str(original(opaque)) end,
+  __eq = function(a, b) return original(a) ~= nil and original(b) ~= nil and py.equal(original(a), original(b)) end,
 }
 
 ---Dates and other values that Lua has no form for can be printed, compared and handed back.
-local function opaque(value)
+local function opaque(value, lender)
   local wrapper = setmetatable({}, Opaque)
-  originals[wrapper] = value
+  originals[wrapper], lenders[wrapper] = value, lender
   return wrapper
 end
 
@@ -29,9 +41,9 @@ values.none, values.omit = opaque(py.None), opaque(py.Omit)
 local Mapping = {}
 
 function Mapping.__index(mapping, key)
-  local known = members[mapping]
+  local dict, known = original(mapping), members[mapping]
   if known[key] == nil and key ~= nil then
-    local value = originals[mapping]:get(values.from_user(key))
+    local value = dict:get(values.from_user(key))
     known[key] = not py.is_undefined(value) and value ~= nil and { values.to_user(value) } or nil
   end
   return known[key] and known[key][1]
@@ -40,22 +52,22 @@ end
 function Mapping.__newindex(mapping, key, value)
   local known = members[mapping]
   if not known[Mapping] then -- the first write must not reach the caller's dict
-    originals[mapping], known[Mapping] = originals[mapping]:copy(), true
+    originals[mapping], known[Mapping] = original(mapping):copy(), true
   end
   if value == nil then
-    originals[mapping]:remove(values.from_user(key))
+    original(mapping):remove(values.from_user(key))
   else
-    originals[mapping]:set(values.from_user(key), py.None)
+    original(mapping):set(values.from_user(key), py.None)
   end
   known[key] = value ~= nil and { value } or nil
 end
 
 function Mapping.__len(mapping)
-  return originals[mapping]:len()
+  return original(mapping):len()
 end
 
 function Mapping.__pairs(mapping)
-  local keys, i = py.to_list(originals[mapping]), 0
+  local keys, i = py.to_list(original(mapping)), 0
   return function()
     i = i + 1
     if keys[i] ~= nil then
@@ -63,6 +75,17 @@ function Mapping.__pairs(mapping)
       return key, mapping[key]
     end
   end
+end
+
+local function new_mapping(dict, lender)
+  local mapping = setmetatable({}, Mapping)
+  originals[mapping], members[mapping], lenders[mapping] = dict, {}, lender
+  return mapping
+end
+
+---@return table
+function values.new_dict()
+  return new_mapping(py.dict())
 end
 
 ---@param value any
@@ -77,11 +100,9 @@ function values.to_user(value)
   elseif py.is_undefined(value) then
     return py.defined(value)
   elseif py.is_dict(value) then
-    local mapping = setmetatable({}, Mapping)
-    originals[mapping], members[mapping] = value, {}
-    return mapping
+    return new_mapping(value, state.render)
   elseif not py.is_sequence(value) then
-    return opaque(value)
+    return opaque(value, not (value.microseconds or value.digits) and state.render or nil)
   end
   local array = {}
   for i = 1, #value do
@@ -93,7 +114,7 @@ end
 local convert
 
 local function mapping_from_user(mapping, depth)
-  local dict = originals[mapping]:copy()
+  local dict = original(mapping):copy()
   for key, member in pairs(members[mapping]) do
     if key ~= Mapping then
       dict:set(convert(key, depth), convert(member[1], depth))
@@ -142,7 +163,7 @@ function convert(value, depth)
   elseif members[value] then
     return mapping_from_user(value, depth + 1)
   end
-  return originals[value] or table_from_user(value, depth + 1)
+  return original(value) or table_from_user(value, depth + 1)
 end
 
 ---@param value any

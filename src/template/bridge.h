@@ -24,6 +24,9 @@ struct render {
 /* Kinds of value that cross the bridge, besides those of enum value_type. */
 enum { KIND_TRUSTED = V_VIEW + 1, KIND_TEMPLATE, KIND_SCOPE };
 
+/* In dict.name, these hide a key of the same name. */
+#define DICT_METHODS "clear,copy,fromkeys,get,items,keys,pop,popitem,setdefault,update,values"
+
 /* state.c */
 
 /* Calls the function `entry` of lua/main.lua. Either argument may be NULL. */

@@ -3,9 +3,7 @@
 
 #include <ctype.h>
 
-/* Jinja2's own words, and the methods that hide a key of the same name. */
 #define RESERVED_NAMES "true,True,false,False,none,None,not"
-#define DICT_METHODS "clear,copy,fromkeys,get,items,keys,pop,popitem,setdefault,update,values"
 
 static bool is_name(struct str word)
 {

@@ -119,6 +119,7 @@ static int open_bridge(lua_State *lua)
 	lua_pushcfunction(lua, count_steps);
 	lua_setfield(lua, -2, "count_steps");
 	set_integer(lua, "max_memory_mib", MAX_MEMORY_MIB);
+	set_text(lua, "dict_methods", DICT_METHODS);
 	set_integer(lua, "max_depth", VALUE_MAX_DEPTH);
 	return 1;
 }

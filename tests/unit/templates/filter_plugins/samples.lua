@@ -47,4 +47,11 @@ function filters.knot(_)
   return knot
 end
 
+local kept
+
+function filters.keep(mapping)
+  kept = kept or mapping
+  return kept.a
+end
+
 return filters
