@@ -211,7 +211,7 @@ static int handle_length(lua_State *lua)
 {
 	const struct value *value = handle_argument(lua);
 
-	lua_pushinteger(lua, (lua_Integer)(list_len(value) + map_len(value)));
+	lua_pushinteger(lua, (lua_Integer)list_len(value) + (lua_Integer)map_len(value));
 	return 1;
 }
 
