@@ -77,7 +77,7 @@ static void read_real_path(struct arena *arena, struct host_file *file, struct s
 	file->stat = (struct file_stat){ 0 };
 	if (body.len > 1)
 		file->real_path = arena_dup(arena, without_last(body));
-	else if (file->link_target) /* BusyBox resolves nothing below a missing folder */
+	else if (file->link_target) /* BusyBox's readlink goes astray where a link leads nowhere */
 		file->real_path =
 			path_join(arena, path_dirname(arena, file->path), file->link_target);
 }

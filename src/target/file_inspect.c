@@ -17,12 +17,12 @@ static void add_stat(struct buf *script, const struct host_file *file)
 	buf_add_c(script, "_s=$(QUOTING_STYLE=literal stat -c '" STAT_FULL "\n%N.' \"$_f\" 2>&1)\n"
 	                  "printf %s \"${_m}t$_r${_m}s$_s\"\n");
 	if (file->want & INSPECT_FOLLOW)
-		buf_add_c(script,
-		          "if [ -L \"$_f\" ]; then\n"
-		          "printf %s \"${_m}p\"; readlink -m \"$_f\" || readlink -f \"$_f\"\n"
-		          "[ -e \"$_f\" ] && _s=$(stat -L -c '" STAT_FULL "' \"$_f\") &&\n"
-		          "printf %s \"${_m}S$_s\"\n"
-		          "fi 2>/dev/null\n");
+		buf_add_c(script, "if [ -L \"$_f\" ]; then\n"
+		                  "printf %s \"${_m}p\"; readlink -m \"$_f\" ||\n"
+		                  "{ [ -e \"$_f\" ] && readlink -f \"$_f\"; }\n"
+		                  "[ -e \"$_f\" ] && _s=$(stat -L -c '" STAT_FULL "' \"$_f\") &&\n"
+		                  "printf %s \"${_m}S$_s\"\n"
+		                  "fi 2>/dev/null\n");
 	buf_printf(script,
 	           "! " SELINUX_IS_ON " || { printf %%s \"${_m}x\"; stat %s-c %%C \"$_f\"; }\n",
 	           file->want & INSPECT_FOLLOW ? "-L " : "");

@@ -225,7 +225,7 @@ const struct module module_known_hosts = {
 	.name = "known_hosts",
 	.summary = "Keep a host's key in a known_hosts file, or out of it.",
 	.notes = "Needs no ssh-keygen, and leaves no known_hosts.old. A line with @cert-authority "
-	         "or @revoked never takes the place of a plain key.",
+		 "or @revoked never takes the place of a plain key.",
 	.example = "- known_hosts:\n"
 		   "    path: /etc/ssh/ssh_known_hosts\n"
 		   "    name: git.internal\n"

@@ -23,7 +23,7 @@ struct plan {
 
 struct folder {
 	bool is_new;
-	bool is_far; /* perhaps on another file system, where a rename from the root cannot reach */
+	bool is_far; /* what goes into it cannot come by the stream */
 	bool is_staged, holds_files;
 	struct parcel parcel;
 	struct folder *parent;
@@ -87,6 +87,15 @@ static bool settle_in_place(struct plan *plan, struct tree_item *item)
 	                                          &plan->root, path_of(plan, item), have);
 }
 
+/* Whether a file made in the root cannot simply be renamed into this folder. */
+static bool is_unlike_root(const struct file_stat *folder, const struct file_stat *root)
+{
+	bool setgid = folder->mode & S_ISGID;
+
+	return S_ISLNK(folder->mode) || folder->device != root->device ||
+	       setgid != !!(root->mode & S_ISGID) || (setgid && folder->gid != root->gid);
+}
+
 static bool plan_folder(struct plan *plan, struct tree_item *item, struct folder *parent)
 {
 	struct folder *folder = ARENA_NEW(plan->call->arena, struct folder);
@@ -108,7 +117,7 @@ static bool plan_folder(struct plan *plan, struct tree_item *item, struct folder
 	}
 	if (!S_ISDIR(found->mode) && !S_ISLNK(found->mode))
 		return call_fail(plan->call, "%s already exists as a file", path_of(plan, item));
-	folder->is_far |= S_ISLNK(found->mode) || found->device != plan->root.stat.device;
+	folder->is_far |= is_unlike_root(found, &plan->root.stat);
 	vec_push(plan->old_folders, folder);
 	return true;
 }

@@ -4,18 +4,19 @@
 #include "modules/files/tar_stream.h"
 #include "target/file_script.h"
 
+#define TOP "new"
+
 enum { STATUS_NO_TAR = 90 };
 
 /* The last member of the stream. tar takes a stream that is cut between members for whole. */
 static const struct tar_member last_member = { .name = "complete", .mode = S_IFDIR | 0700 };
-static const struct tar_member top_member = { .name = "new", .mode = S_IFDIR | 0700 };
 
 struct shipment {
 	struct change *change;
 	struct arena *arena;
 	const struct tree *tree;
 	const struct vec *parcels;
-	const char *stage, *top; /* a private folder in the destination, and top_member in that */
+	const char *stage, *top; /* a private folder in the destination, and TOP in that */
 };
 
 /* A folder must be writable to be filled or renamed, so it gets its own mode afterwards. */
@@ -46,20 +47,24 @@ static struct payload add_unpacking(const struct shipment *shipment)
 	struct change *change = shipment->change;
 	const char *stage = change_word(change, shipment->stage);
 	struct vec *members = arena_vec(shipment->arena);
+	const struct parcel *first = shipment->parcels->items[0];
+	struct tar_member *top = ARENA_NEW(shipment->arena, struct tar_member);
 
-	vec_push(members, &top_member);
+	/* A group that the destination imposes is passed down. */
+	*top = (struct tar_member){ TOP,
+		                    S_IFDIR | 0700 | (first->born.gid == NO_ID ? S_ISGID : 0) };
+	vec_push(members, top);
 	VEC_EACH (const struct parcel, parcel, shipment->parcels) {
 		struct tar_member *member = ARENA_NEW(shipment->arena, struct tar_member);
 		const struct tree_item *item = parcel->item;
 
-		*member = (struct tar_member){
-			path_join(shipment->arena, top_member.name, item->name),
-			staged_traits(parcel).mode, item->modified, item->link_target, &item->source
-		};
+		*member = (struct tar_member){ path_join(shipment->arena, TOP, item->name),
+			                       staged_traits(parcel).mode, item->modified,
+			                       item->link_target, &item->source };
 		vec_push(members, member);
 	}
 	vec_push(members, &last_member);
-	change_step(change, "mkdir -m 700 %s", stage);
+	change_step(change, "(umask 077; exec mkdir %s)", stage);
 	change_step(change, "prov_payload | (cd %s && TAR_OPTIONS= exec tar -xop%sf -)", stage,
 	            shipment->tree->keep_times ? "" : "m");
 	change_step(change, "[ -d %s/%s ] || ! echo 'only a part of the files arrived' >&2", stage,
@@ -71,7 +76,7 @@ static void add_copying(const struct shipment *shipment)
 {
 	struct change *change = shipment->change;
 
-	change_step(change, "mkdir -m 700 %s %s", change_word(change, shipment->stage),
+	change_step(change, "(umask 077; exec mkdir %s %s)", change_word(change, shipment->stage),
 	            change_word(change, shipment->top));
 	VEC_EACH (const struct parcel, parcel, shipment->parcels)
 		if (S_ISDIR(parcel->wanted.mode))
@@ -131,7 +136,7 @@ bool tree_send(struct call *call, struct change *change, const struct tree *tree
 	struct arena *arena = call->arena;
 	const char *stage = path_join(arena, tree->path, script_temporary_name(arena));
 	struct shipment shipment = { change,  arena, tree,
-		                     parcels, stage, path_join(arena, stage, top_member.name) };
+		                     parcels, stage, path_join(arena, stage, TOP) };
 	bool unpacks = !comes_from_host(parcels);
 	struct payload payload = { 0 };
 
