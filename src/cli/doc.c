@@ -4,23 +4,24 @@
 #include "cli/doc_data.h"
 #include "cli/doc_text.h"
 #include "cli/options.h"
+#include "modules/module.h"
 #include "report/report.h"
-
-#define KINDS "module,filter,test,lookup"
+#include "template/template.h"
 
 static const struct flag doc_flags[] = {
-	{ "type", 't', "KIND", "only this kind: module, filter, test or lookup" },
+	{ "type", 't', "KIND", "only this kind: module, filter, test, lookup, method or function" },
 	{ "json", 'j', NULL, "print a JSON list of whole entries" },
 	{ 0 },
 };
 
 /* `kind` may be NULL, for all. */
-static struct value *entries_of(struct arena *arena, const char *kind)
+static struct value *entries_of(struct arena *arena, const char *kind, struct error *error)
 {
 	struct value *entries = value_in(arena, value_list());
-	if (!kind || str_is(str_c(kind), "module"))
-		for (const struct module *const *module = module_all(); *module; module++)
-			list_push(entries, doc_describe_module(*module));
+	struct str kinds = str_c(kind ? kind : DOC_KINDS);
+	for (struct str next; str_next_field(&kinds, ',', &next);)
+		if (!doc_describe(entries, arena_dup(arena, next), error))
+			return NULL;
 	return entries;
 }
 
@@ -29,7 +30,9 @@ static bool is_named(const struct value *entry, struct str name)
 	struct str own = value_str(map_get(entry, "name"));
 	if (str_is(value_str(map_get(entry, "kind")), "module"))
 		return module_find(name) == module_find(own);
-	for (struct str collection, rest; str_split(name, '.', &collection, &rest);)
+	const char *collection = value_c(map_get(entry, "collection"));
+	struct str rest = name;
+	if (collection && str_take_prefix(&rest, collection) && str_take_prefix(&rest, "."))
 		name = rest;
 	return str_eq(name, own) || list_has_string(map_get(entry, "aliases"), name);
 }
@@ -60,7 +63,10 @@ static bool add_page(struct arena *arena, struct buf *out, const struct value *g
 	bool is_json = flag_count(given, "json") > 0;
 	if (!kind && !list_len(names) && !is_json)
 		kind = "module";
-	struct value *entries = entries_of(arena, kind), *found = value_in(arena, value_list());
+	struct value *entries = entries_of(arena, kind, error);
+	if (!entries)
+		return false;
+	struct value *found = value_in(arena, value_list());
 	LIST_EACH (name, names)
 		if (!add_named(found, entries, value_str(name), kind, error))
 			return false;
@@ -83,8 +89,8 @@ static bool add_page(struct arena *arena, struct buf *out, const struct value *g
 static enum exit_status run_doc(const struct value *given, const struct value *names)
 {
 	const char *kind = flag_text(given, "type");
-	if (kind && !str_in_words(str_c(kind), KINDS))
-		return usage_error("--type takes module, filter, test or lookup, not '%s'", kind);
+	if (kind && !str_in_words(str_c(kind), DOC_KINDS))
+		return usage_error("--type takes one of %s, not '%s'", DOC_KINDS, kind);
 	struct arena arena = { 0 };
 	struct buf *page = arena_buf(&arena);
 	struct error error;
@@ -92,6 +98,7 @@ static enum exit_status run_doc(const struct value *given, const struct value *n
 	if (ok)
 		report_write(buf_str(page));
 	arena_free(&arena);
+	template_shutdown();
 	return ok ? EXIT_OK : exit_with(&error);
 }
 

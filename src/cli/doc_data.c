@@ -1,5 +1,9 @@
 #include "cli/doc_data.h"
 
+#include "base/runlock.h"
+#include "modules/module.h"
+#include "template/template.h"
+
 static const char *const type_names[] = {
 	[P_STR] = "str",     [P_PATH] = "path", [P_BOOL] = "bool", [P_INT] = "int",
 	[P_FLOAT] = "float", [P_LIST] = "list", [P_DICT] = "dict", [P_RAW] = "any",
@@ -97,7 +101,7 @@ static struct value *describe_returns(const struct returned *returns)
 	return list;
 }
 
-struct value *doc_describe_module(const struct module *module)
+static struct value *describe_module(const struct module *module)
 {
 	struct value *map = value_map(), *params = value_list();
 	add_params(params, module->params, NULL);
@@ -114,4 +118,37 @@ struct value *doc_describe_module(const struct module *module)
 	map_set(map, "notes", value_cstring(module->notes));
 	map_set(map, "example", value_cstring(module->example));
 	return map;
+}
+
+static struct value *describe_callable(const struct value *callable, const char *kind)
+{
+	static const char *const names[][2] = {
+		{ "name", "name" },       { "collection", "collection" }, { "aliases", "aliases" },
+		{ "usage", "signature" }, { "summary", "help" },
+	};
+	struct value *map = value_map();
+	map_set(map, "kind", value_cstring(kind));
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const struct value *value = map_get(callable, names[i][1]);
+		map_set(map, names[i][0], value ? value_retain(value) : value_null());
+	}
+	return map;
+}
+
+bool doc_describe(struct value *entries, const char *kind, struct error *error)
+{
+	if (str_is(str_c(kind), "module")) {
+		for (const struct module *const *module = module_all(); *module; module++)
+			list_push(entries, describe_module(*module));
+		return true;
+	}
+	runlock_acquire();
+	struct value *callables = template_reference(kind, error);
+	runlock_release();
+	if (!callables)
+		return false;
+	LIST_EACH (callable, callables)
+		list_push(entries, describe_callable(callable, kind));
+	value_release(callables);
+	return true;
 }

@@ -80,6 +80,8 @@ void doc_add_entry(struct buf *out, const struct value *entry)
 	buf_add_char(out, '\n');
 	add_wrapped(out, str_c(text_of(entry, "summary")), 0, 2);
 
+	if (value_truthy(add_heading(out, "Usage", entry, "usage")))
+		add_wrapped(out, str_c(text_of(entry, "usage")), 0, 2);
 	add_params(out, add_heading(out, "Parameters", entry, "parameters"), 2);
 	const struct value *rules = add_heading(out, "Rules", entry, "rules");
 	LIST_EACH (rule, rules)
