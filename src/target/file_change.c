@@ -32,12 +32,13 @@ struct file_traits file_traits_of(const struct host_file *file)
 	return traits;
 }
 
-static const char *letters_not_in(struct arena *arena, const char *letters, const char *others)
+static const char *flags_not_in(struct arena *arena, const char *letters, const char *others)
 {
 	struct buf *out = arena_buf(arena);
 
 	for (; letters && *letters; letters++)
-		if (!others || !strchr(others, *letters))
+		if (!strchr(FLAGS_OF_THE_FILE_SYSTEM, *letters) &&
+		    (!others || !strchr(others, *letters)))
 			buf_add_char(out, *letters);
 	return buf_c(out);
 }
@@ -132,8 +133,8 @@ void change_each(struct change *change, const char *command, const char *path, c
 static void add_flags(struct change *change, const char *path, const char *have, const char *want)
 {
 	struct arena *arena = change->arena;
-	const char *removed = letters_not_in(arena, have, want);
-	const char *added = letters_not_in(arena, want, have);
+	const char *removed = flags_not_in(arena, have, want);
+	const char *added = flags_not_in(arena, want, have);
 
 	if (*removed)
 		add_to_batch(change, PHASE_FIRST,

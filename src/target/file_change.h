@@ -9,6 +9,8 @@
 #include "target/file_inspect.h"
 
 #define PERMISSION_BITS 07777
+/* lsattr shows these, but they are not for chattr to change. */
+#define FLAGS_OF_THE_FILE_SYSTEM "eEhINVXZ"
 
 /* What a file has besides its content. */
 struct file_traits {

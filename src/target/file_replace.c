@@ -136,10 +136,12 @@ static void add_stage(struct change *change, const struct replacement *new, cons
 static void add_overwrite(struct change *change, const struct replacement *new, const char *path)
 {
 	const char *folder = path_dirname(change->arena, script_path(change->arena, new->path));
+	struct file_traits old = *new->old;
 
-	change_step(change, "[ -w %s ] && mv -f \"$_n\" %s 2>/dev/null && return; cat \"$_n\" >%s",
+	change_step(change, "[ -w %s ] && mv -f \"$_n\" %s 2>/dev/null || cat \"$_n\" >%s",
 	            change_word(change, folder), path, path);
-	change_traits(change, new->path, new->old, &new->traits);
+	old.flags = NULL;
+	change_traits(change, new->path, &old, &new->traits);
 	change_step(change, "rm -f \"$_n\"; printf %%s \"${_m}w\"; stat -c '%s' %s", STAT_FULL,
 	            path);
 }

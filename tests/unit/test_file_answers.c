@@ -15,10 +15,14 @@ static void modes_apply_to_what_is_there(void **state)
 		const char *text;
 		mode_t before, after;
 	} rows[] = {
-		{ "0640", S_IFREG | 0777, S_IFREG | 0640 }, { "0o4755", 0, 04755 },
-		{ "u+x,go-r", 0644, 0700 },                 { "g=u,o=", 0644, 0660 },
-		{ "a+X", S_IFREG | 0600, S_IFREG | 0600 },  { "a+X", S_IFDIR | 0600, S_IFDIR | 0711 },
-		{ "+w", 0444, 0644 },                       { "u=rw-w+s,+t", 0777, 05477 },
+		{ "0640", S_IFREG | 0777, S_IFREG | 0640 },
+		{ "0o4755", 0, 04755 },
+		{ "u+x,go-r", 0644, 0700 },
+		{ "g=u,o=", 0644, 0660 },
+		{ "a+X", S_IFREG | 0600, S_IFREG | 0600 },
+		{ "a+X", S_IFDIR | 0600, S_IFDIR | 0711 },
+		{ "+w", 0444, 0644 },
+		{ "u=rw-w+s,+t", 0777, 05477 },
 	};
 	static const char *const bad[] = { "u=rwq", "10000", "-1", "0648", "rw", "u+x g+x" };
 
@@ -37,9 +41,22 @@ static void add_random_sections(struct buf *out, unsigned *seed)
 {
 	static const char tags[] = "fitasSpehcClxXugnHTFBbk?";
 	static const char *const pieces[] = {
-		"5 81a4 0 0 1 2 3 8 4096 0 0 1 1 1", "3 a1ff 0 0 1 2 3 8 4096 0 0 1 1 1", "\n", "./",
-		"|2001-02-03 04:05:06.5 +0100", "|u:root:g:root:", " -> ", "'", "\\", "eLdfrwx", " ", ":",
-		"da39a3ee5e6b4b0d3255bfef95601890afd80709  ", "-9223372036854775808", "name", "/",
+		"5 81a4 0 0 1 2 3 8 4096 0 0 1 1 1",
+		"3 a1ff 0 0 1 2 3 8 4096 0 0 1 1 1",
+		"\n",
+		"./",
+		"|2001-02-03 04:05:06.5 +0100",
+		"|u:root:g:root:",
+		" -> ",
+		"'",
+		"\\",
+		"eLdfrwx",
+		" ",
+		":",
+		"da39a3ee5e6b4b0d3255bfef95601890afd80709  ",
+		"-9223372036854775808",
+		"name",
+		"/",
 	};
 
 	for (int sections = rand_r(seed) % 8; sections > 0; sections--) {

@@ -144,14 +144,13 @@ static const char *resolve_flags(struct arena *arena, const char *wanted, const 
 
 	for (const char *flag = have ? have : ""; *flag; flag++) {
 		bool named = strchr(letters, *flag);
-		/* The file system sets the others itself, as it does e. */
-		bool settable = *flag != 'e' && strchr(CHATTR_LETTERS, *flag);
+		bool settable = !strchr(FLAGS_OF_THE_FILE_SYSTEM, *flag);
 
-		if (wanted[0] == '-' ? !named : wanted[0] == '+' || named || !settable)
+		if (!settable || (wanted[0] == '-' ? !named : wanted[0] == '+' || named))
 			buf_add_char(out, *flag);
 	}
 	for (; wanted[0] != '-' && *letters; letters++)
-		if (!strchr(buf_c(out), *letters))
+		if (!strchr(buf_c(out), *letters) && !strchr(FLAGS_OF_THE_FILE_SYSTEM, *letters))
 			buf_add_char(out, *letters);
 	return buf_c(out);
 }

@@ -74,13 +74,17 @@ static bool make_absent(struct job *job)
 		warn_at(arg_loc(job->call, "path"), "cannot tell whether %s exists: %s", file->path,
 		        strerror(EACCES));
 	if (file->exists) {
+		/* With a final slash, rm would empty the folder that a link points to. */
+		const char *path =
+			arena_dup(job->call->arena, str_trim_right(str_c(file->path), "/"));
+
 		if (file->is_folder && !file->is_link &&
 		    str_trim_left(str_c(path_normalize(job->call->arena, file->path)), "/").len ==
 		            0)
 			return call_fail(job->call, "refusing to remove the root folder, %s",
 			                 file->path);
 		diff_state(job, "absent");
-		change_step(job->change, "rm -rf %s", change_word(job->change, file->path));
+		change_step(job->change, "rm -rf %s", change_word(job->change, path));
 	}
 	result_text(job->call, "path", file->path);
 	result_text(job->call, "state", "absent");
@@ -269,7 +273,7 @@ static bool make_link(struct job *job)
 	if (!job->src && !file->is_link)
 		return call_fail(job->call, "src is required for creating new symlinks");
 	result_text(job->call, "src", job->src ? job->src : file->link_target);
-	if (job->src && !job->force && !job->source.resolves && !job->call->check)
+	if (job->src && !job->force && !job->source.resolves)
 		return call_fail(job->call,
 		                 "src file does not exist, use \"force=yes\" if you really want to "
 		                 "create the link: %s",
@@ -434,7 +438,9 @@ static const struct returned returns[] = {
 const struct module module_file = {
 	.name = "file",
 	.summary = "Make or remove a directory or a link, or set a file's attributes.",
-	.notes = "`attributes` reports a change only when a flag really changes.",
+	.notes = "`attributes` reports a change only when a flag really changes. The se* "
+		 "parameters, here and in other modules, use chcon and matchpathcon; they are not "
+		 "tested on a host with SELinux. `state: absent` refuses the root folder.",
 	.example = "- file:\n"
 		   "    path: /srv/app\n"
 		   "    state: directory\n"
