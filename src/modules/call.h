@@ -14,10 +14,16 @@ struct controller {
 	bool (*variable)(struct call *call, const char *name, const struct value **out);
 	struct value *(*evaluate)(struct call *call, const struct value *expression);
 	bool (*condition)(struct call *call, const struct value *condition, bool *holds);
+	struct value *(*render)(struct call *call, const struct value *value);
 	/* template_render_file(), with the call's arguments as its options. */
 	bool (*render_file)(struct call *call, const char *path, struct buf *out);
 	/* Tells the user what a long wait is for. */
 	void (*progress)(struct call *call, const char *message);
+	/* These two mark the result as changed if the inventory did. */
+	bool (*add_host)(struct call *call, struct str name, const struct value *groups,
+	                 const struct value *vars);
+	bool (*add_to_group)(struct call *call, struct str group, const struct value *parents);
+	void (*set_stats)(struct call *call, const struct value *data, bool per_host, bool aggregate);
 };
 
 struct call {
@@ -42,6 +48,10 @@ struct str arg_str(const struct call *call, const char *name);
 bool arg_bool(const struct call *call, const char *name);
 int64_t arg_int(const struct call *call, const char *name);
 bool arg_is(const struct call *call, const char *name, const char *text);
+
+/* Keys by which a local module steers the engine, which takes them out of the result. */
+#define RESULT_SHOWN "_prov_shown"           /* print the result without -v */
+#define RESULT_ALSO_FACTS "_prov_also_facts" /* the variables that it sets are facts too */
 
 /* The result. The engine adds `changed`, `failed`, stdout_lines and stderr_lines. */
 void result_set(struct call *call, const char *key, struct value *value);

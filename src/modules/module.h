@@ -48,6 +48,9 @@ enum module_flag {
 	MODULE_ONCE = 1 << 3,          /* runs for the first host only */
 	MODULE_SHOWS_RESULT = 1 << 4,  /* its result is printed without -v */
 	MODULE_COMMAND_LINE = 1 << 5,  /* in its free form only its own parameters are key=value */
+	MODULE_INSTANT = 1 << 6,       /* local and never waits, so it keeps the run lock */
+	MODULE_SETS_VARS = 1 << 7,     /* its ansible_facts rank as set_fact's */
+	MODULE_LOADS_VARS = 1 << 8,    /* its ansible_facts rank as include_vars' */
 };
 
 struct call;

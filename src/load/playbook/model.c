@@ -1,0 +1,73 @@
+#include "load/playbook/model.h"
+
+#include "base/path.h"
+
+bool task_is_include(const struct task *task)
+{
+	return task->kind == TASK_INCLUDE_TASKS || task->kind == TASK_INCLUDE_ROLE;
+}
+
+const struct task *task_above(const struct task *task)
+{
+	task = task->parent;
+	return task && task_is_include(task) ? task->parent : task;
+}
+
+const struct value *task_keyword(const struct task *task, enum keyword keyword)
+{
+	while (task && !task->keywords[keyword])
+		task = task_above(task);
+	return task ? task->keywords[keyword] : NULL;
+}
+
+void task_keyword_chain(const struct task *task, enum keyword keyword, struct vec *values)
+{
+	while (task && !task->keywords[keyword])
+		task = task_above(task);
+	if (task) {
+		task_keyword_chain(task_above(task), keyword, values);
+		vec_push(values, task->keywords[keyword]);
+	}
+}
+
+bool task_is_guarded(const struct task *task)
+{
+	for (const struct task *node = task; node; node = node->parent) {
+		if (node->keywords[K_WHEN] || node->is_handler || (node != task && task_is_include(node)))
+			return true;
+	}
+	return false;
+}
+
+static void add_folder(struct value *folders, const char *folder)
+{
+	if (!list_has_string(folders, str_c(folder)))
+		list_push(folders, value_cstring(folder));
+}
+
+struct value *task_search_path(const struct task *task)
+{
+	struct value *folders = value_list();
+	struct arena arena = { 0 };
+
+	for (const struct role *role = task->role; role; role = role->parent)
+		add_folder(folders, role->path);
+	if (task->loc.file && task->loc.file[0] == '/')
+		add_folder(folders, path_dirname(&arena, task->loc.file));
+	if (task->play &&
+	    !str_is(value_str(list_at(folders, list_len(folders) - 1)), task->play->folder))
+		list_push(folders, value_cstring(task->play->folder));
+	arena_free(&arena);
+	return folders;
+}
+
+void tasks_walk(const struct vec *tasks, void (*visit)(void *state, const struct task *task),
+                void *state)
+{
+	VEC_EACH (const struct task, task, tasks) {
+		visit(state, task);
+		tasks_walk(&task->block, visit, state);
+		tasks_walk(&task->rescue, visit, state);
+		tasks_walk(&task->always, visit, state);
+	}
+}
