@@ -24,6 +24,7 @@ enum error_kind {
 	ERROR_UNREACHABLE, /* no connection, no login, or the connection was lost */
 	ERROR_TIMEOUT,     /* the task's own time limit passed */
 	ERROR_CANCELLED,   /* the run was interrupted */
+	ERROR_USAGE,       /* a mistake on the command line */
 };
 
 struct error {

@@ -20,5 +20,6 @@ bool variable_name_check(const struct value *name, struct error *error)
 	value_add_repr(&shown, name);
 	error_format(error, ERROR_SYNTAX, name->loc, "invalid variable name %s", buf_c(&shown));
 	buf_free(&shown);
-	return error_hint(error, "a name has ASCII letters, digits and _, and starts with no digit");
+	return error_hint(error,
+	                  "a name has ASCII letters, digits and _, and starts with no digit");
 }

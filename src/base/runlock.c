@@ -1,7 +1,5 @@
 #include "base/runlock.h"
 
-#include <pthread.h>
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void runlock_acquire(void)
@@ -12,4 +10,9 @@ void runlock_acquire(void)
 void runlock_release(void)
 {
 	pthread_mutex_unlock(&lock);
+}
+
+void runlock_wait(pthread_cond_t *condition)
+{
+	pthread_cond_wait(condition, &lock);
 }

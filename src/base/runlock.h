@@ -5,7 +5,11 @@
 #ifndef PROV_BASE_RUNLOCK_H
 #define PROV_BASE_RUNLOCK_H
 
+#include <pthread.h>
+
 void runlock_acquire(void);
 void runlock_release(void);
+/* Lets go of it until the condition is signalled. */
+void runlock_wait(pthread_cond_t *condition);
 
 #endif

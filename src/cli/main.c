@@ -11,9 +11,11 @@
 
 extern const struct subcommand subcommand_doc;
 extern const struct subcommand subcommand_inventory;
+extern const struct subcommand subcommand_play;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
+	&subcommand_play,
 	&subcommand_doc,
 	&subcommand_inventory,
 	&subcommand_vault,

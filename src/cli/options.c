@@ -51,6 +51,8 @@ enum exit_status exit_with(const struct error *error)
 	case ERROR_SYNTAX:
 	case ERROR_UNSUPPORTED:
 		return EXIT_INVALID;
+	case ERROR_USAGE:
+		return EXIT_USAGE;
 	case ERROR_CANCELLED:
 		return EXIT_INTERRUPTED;
 	default:

@@ -23,7 +23,8 @@ struct controller {
 	bool (*add_host)(struct call *call, struct str name, const struct value *groups,
 	                 const struct value *vars);
 	bool (*add_to_group)(struct call *call, struct str group, const struct value *parents);
-	void (*set_stats)(struct call *call, const struct value *data, bool per_host, bool aggregate);
+	void (*set_stats)(struct call *call, const struct value *data, bool per_host,
+	                  bool aggregate);
 };
 
 struct call {
@@ -37,6 +38,8 @@ struct call {
 	const struct value *search_path; /* for path_search(); the playbook's folder comes last */
 	bool check, diff;
 	int verbosity;
+	int64_t deadline; /* of the task's `timeout`, for waits away from the host; or NO_DEADLINE
+	                   */
 	struct value *result; /* a map */
 	struct error *error;
 };

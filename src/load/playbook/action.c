@@ -41,7 +41,8 @@ static void note_stray_key(struct loader *loader, const struct task *task, const
 {
 	if (task->module && param_find(task->module, value_str(key)))
 		error_hint(note_unknown_keyword(loader, key, IN_TASK, "a task"),
-		           "it is a parameter of %s: indent it under the module", task->module->name);
+		           "it is a parameter of %s: indent it under the module",
+		           task->module->name);
 	else if (is_known_module(loader, key))
 		note_problem(loader, key->loc, "a task has one module, but this has '%s' and '%s'",
 		             value_c(task->action), value_c(key));
@@ -49,7 +50,8 @@ static void note_stray_key(struct loader *loader, const struct task *task, const
 		note_unknown_keyword(loader, key, IN_TASK, "a task");
 }
 
-static const struct value *piece_of(struct loader *loader, const struct value *line, struct str text)
+static const struct value *piece_of(struct loader *loader, const struct value *line,
+                                    struct str text)
 {
 	struct value *piece = value_in(loader->arena, value_string(text));
 

@@ -42,7 +42,7 @@ static const char *find_task_file(struct loader *loader, const struct task *task
 	struct arena arena = { 0 };
 	struct error error;
 	const char *path =
-	        path_search(&arena, folders_to_search(&arena, task), NULL, value_c(name), &error);
+		path_search(&arena, folders_to_search(&arena, task), NULL, value_c(name), &error);
 
 	if (path) {
 		path = loc_file(path);
@@ -56,15 +56,16 @@ static const char *find_task_file(struct loader *loader, const struct task *task
 
 static const struct value *checked_arguments(struct loader *loader, const struct task *task)
 {
-	const struct value *more = task->more_args ? node_render(loader, task, task->more_args) : NULL;
+	const struct value *more =
+		task->more_args ? node_render(loader, task, task->more_args) : NULL;
 	const struct value *own = node_render(loader, task, task->args);
 	struct error error;
 
 	if (!own || (task->more_args && !more))
 		return NULL;
 
-	struct value *args = params_resolve(task->module, value_in(loader->arena, value_merge(more, own)),
-	                                    NULL, &error);
+	struct value *args = params_resolve(
+		task->module, value_in(loader->arena, value_merge(more, own)), NULL, &error);
 
 	if (!args) {
 		error.kind = ERROR_SYNTAX;
@@ -119,8 +120,9 @@ struct task *load_include(struct loader *loader, const struct task *include,
 	node_take_keywords(loader, node, map_get(args, "apply"), IN_BLOCK, "apply");
 	if (include->kind == TASK_INCLUDE_ROLE) {
 		add_role(loader, node, args,
-		         value_in(loader->arena, value_merge(include->params,
-		                                             loop_vars ? loop_vars : include->params)));
+		         value_in(loader->arena,
+		                  value_merge(include->params,
+		                              loop_vars ? loop_vars : include->params)));
 		return node;
 	}
 

@@ -74,7 +74,8 @@ enum keyword keyword_find(struct str name, unsigned places)
 	if (places & IN_PLAY && str_is(name, "user"))
 		return K_REMOTE_USER;
 	for (enum keyword keyword = 0; keyword < KEYWORD_COUNT; keyword++) {
-		if (keyword_rules[keyword].places & places && str_is(name, keyword_rules[keyword].name))
+		if (keyword_rules[keyword].places & places &&
+		    str_is(name, keyword_rules[keyword].name))
 			return keyword;
 	}
 	return KEYWORD_COUNT;

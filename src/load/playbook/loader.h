@@ -10,7 +10,7 @@
 /* Zero it, then set the first two. What it loads is only fit to run if it has no problems. */
 struct loader {
 	struct project *project;
-	struct arena *arena; /* for the model and the problems */
+	struct arena *arena;  /* for the model and the problems */
 	struct vec *problems; /* of struct error; NULL while there are none */
 	size_t task_count;
 	bool loaded_role; /* so the play's handlers and roles may point into the arena */

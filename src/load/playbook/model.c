@@ -33,7 +33,8 @@ void task_keyword_chain(const struct task *task, enum keyword keyword, struct ve
 bool task_is_guarded(const struct task *task)
 {
 	for (const struct task *node = task; node; node = node->parent) {
-		if (node->keywords[K_WHEN] || node->is_handler || (node != task && task_is_include(node)))
+		if (node->keywords[K_WHEN] || node->is_handler ||
+		    (node != task && task_is_include(node)))
 			return true;
 	}
 	return false;

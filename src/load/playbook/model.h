@@ -62,12 +62,12 @@ struct handler {
 
 struct play {
 	struct task *root;
-	const char *folder;      /* playbook_dir */
-	struct value *vars;      /* a list of maps, weakest first */
-	struct task *facts;      /* the task that gathers them */
-	struct vec sections[3];  /* pre_tasks; roles and tasks; post_tasks */
-	struct vec roles;        /* those whose variables the whole play sees */
-	struct vec handlers;     /* in the order that they run */
+	const char *folder;     /* playbook_dir */
+	struct value *vars;     /* a list of maps, weakest first */
+	struct task *facts;     /* the task that gathers them */
+	struct vec sections[3]; /* pre_tasks; roles and tasks; post_tasks */
+	struct vec roles;       /* those whose variables the whole play sees */
+	struct vec handlers;    /* in the order that they run */
 };
 
 /* The next node whose keywords reach `task`: those of an include stay with the include. */

@@ -40,8 +40,8 @@ bool expect_list(struct loader *loader, const struct value *value, const char *w
 	if (value_is_nothing(value) || value->type == V_LIST)
 		return true;
 
-	struct error *problem = note_problem(loader, value->loc, "%s must be a list, not a %s", what,
-	                                     value_type_name(value));
+	struct error *problem = note_problem(loader, value->loc, "%s must be a list, not a %s",
+	                                     what, value_type_name(value));
 
 	return error_hint(problem, "each entry of a list starts with \"- \"");
 }
@@ -60,7 +60,8 @@ struct task *node_new(struct loader *loader, const struct task *parent, struct l
 	if (loader->task_count > MAX_LOADED_TASKS)
 		return NULL;
 	if (++loader->task_count > MAX_LOADED_TASKS) {
-		note_problem(loader, loc, "imports and roles add up to more than the limit of %d tasks",
+		note_problem(loader, loc,
+		             "imports and roles add up to more than the limit of %d tasks",
 		             MAX_LOADED_TASKS);
 		return NULL;
 	}
@@ -101,12 +102,14 @@ static const struct value *parse_vars(struct loader *loader, const struct value 
 		warn_deprecated(vars->loc, "vars is a list of mappings: write it as one mapping");
 		LIST_EACH (item, vars) {
 			if (item->type != V_MAP)
-				note_problem(loader, item->loc, "vars must be a mapping of names to values");
+				note_problem(loader, item->loc,
+				             "vars must be a mapping of names to values");
 			map_update(merged, item);
 		}
 		vars = merged;
 	} else if (vars->type != V_MAP) {
-		note_problem(loader, vars->loc, "vars must be a mapping of names to values, not a %s",
+		note_problem(loader, vars->loc,
+		             "vars must be a mapping of names to values, not a %s",
 		             value_type_name(vars));
 		return NULL;
 	}
@@ -118,19 +121,20 @@ static const struct value *parse_vars(struct loader *loader, const struct value 
 static void check_loop_control(struct loader *loader, const struct value *control)
 {
 	static const char known[] =
-	        "loop_var,index_var,label,pause,extended,extended_allitems,break_when";
+		"loop_var,index_var,label,pause,extended,extended_allitems,break_when";
 
 	if (control->type != V_MAP)
-		note_problem(loader, control->loc, "loop_control must be a mapping, and not a template");
+		note_problem(loader, control->loc,
+		             "loop_control must be a mapping, and not a template");
 	MAP_EACH (entry, control) {
 		struct suggestion suggestion = { .word = value_str(entry->key) };
 
 		if (str_in_words(suggestion.word, known))
 			continue;
 		suggest_offer_words(&suggestion, known);
-		suggest_hint(&suggestion,
-		             note_problem(loader, entry->key->loc, "'%s' is not a key of loop_control",
-		                          value_text(loader->arena, entry->key)));
+		suggest_hint(&suggestion, note_problem(loader, entry->key->loc,
+		                                       "'%s' is not a key of loop_control",
+		                                       value_text(loader->arena, entry->key)));
 	}
 }
 
@@ -194,7 +198,8 @@ bool node_enter_file(struct loader *loader, struct task *node, const char *path)
 	for (const struct task *above = node->parent; above && !task_is_include(above);
 	     above = above->parent) {
 		if (above->file == node->file) {
-			note_problem(loader, node->loc, "imports or dependencies lead back to %s", path);
+			note_problem(loader, node->loc, "imports or dependencies lead back to %s",
+			             path);
 			return false;
 		}
 	}
@@ -222,8 +227,9 @@ const struct value *node_render(struct loader *loader, const struct task *node,
 
 	if (!rendered) {
 		if (problem->kind == ERROR_UNDEFINED)
-			error_hint(problem, "this is read before any host is known, so it cannot use facts "
-			                    "or inventory variables; an include can");
+			error_hint(problem,
+			           "this is read before any host is known, so it cannot use facts "
+			           "or inventory variables; an include can");
 		problem->kind = ERROR_SYNTAX;
 		error_place(problem, node->loc);
 		note_error(loader, problem);

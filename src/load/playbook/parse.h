@@ -9,7 +9,7 @@
 void note_error(struct loader *loader, const struct error *error);
 /* Notes an ERROR_SYNTAX, and returns it so that a hint can be added. */
 struct error *note_problem(struct loader *loader, struct loc loc, const char *format, ...)
-        PRINTF_LIKE(3, 4);
+	PRINTF_LIKE(3, 4);
 /* A block under `parent`, which may be NULL. NULL past a limit. */
 struct task *node_new(struct loader *loader, const struct task *parent, struct loc loc);
 /* Stores the entry if its key is a keyword of `places`. */

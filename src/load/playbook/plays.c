@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-static void load_file(struct loader *loader, struct task *node, const char *path, struct vec *plays);
+static void load_file(struct loader *loader, struct task *node, const char *path,
+                      struct vec *plays);
 
 static void free_play(void *argument)
 {
@@ -76,7 +77,8 @@ static void check_hosts(struct loader *loader, const struct task *root, const st
 
 static void check_prompts(struct loader *loader, const struct value *prompts)
 {
-	static const char known[] = "name,prompt,default,private,confirm,encrypt,salt_size,salt,unsafe";
+	static const char known[] =
+		"name,prompt,default,private,confirm,encrypt,salt_size,salt,unsafe";
 
 	if (!expect_list(loader, prompts, "vars_prompt"))
 		return;
@@ -139,18 +141,20 @@ static void parse_play(struct loader *loader, struct task *root, const struct va
 static const char *find_playbook(struct loader *loader, const char *folder, const char *name)
 {
 	struct arena *arena = loader->arena;
-	const char *path = path_absolute(arena, path_join(arena, folder, path_expand_home(arena, name)));
+	const char *path =
+		path_absolute(arena, path_join(arena, folder, path_expand_home(arena, name)));
 	const char *dot = strrchr(name, '.');
 	const char *collection =
-	        dot && !file_exists(path)
-	                ? project_collection(loader->project, folder,
+		dot && !file_exists(path)
+			? project_collection(loader->project, folder,
 	                                     (struct str){ name, (size_t)(dot - name) }, arena)
-	                : NULL;
+			: NULL;
 
 	if (!collection)
 		return path;
 	path = arena_printf(arena, "%s/playbooks/%s.yml", collection, dot + 1);
-	return file_exists(path) ? path : arena_printf(arena, "%s/playbooks/%s.yaml", collection, dot + 1);
+	return file_exists(path) ? path
+	                         : arena_printf(arena, "%s/playbooks/%s.yaml", collection, dot + 1);
 }
 
 static const struct map_entry *import_entry(const struct value *map)
@@ -159,7 +163,8 @@ static const struct map_entry *import_entry(const struct value *map)
 		const struct module *module = module_find(value_str(entry->key));
 
 		if (module == &module_include)
-			warn_deprecated(entry->key->loc, "`include` is gone from Ansible: use import_playbook");
+			warn_deprecated(entry->key->loc,
+			                "`include` is gone from Ansible: use import_playbook");
 		if (module == &module_import_playbook || module == &module_include)
 			return entry;
 	}
@@ -171,7 +176,8 @@ static void parse_import(struct loader *loader, struct task *node, const struct 
 {
 	MAP_EACH (entry, map) {
 		if (entry != import && !node_take_keyword(loader, node, entry, IN_IMPORT_PLAYBOOK))
-			note_unknown_keyword(loader, entry->key, IN_IMPORT_PLAYBOOK, "import_playbook");
+			note_unknown_keyword(loader, entry->key, IN_IMPORT_PLAYBOOK,
+			                     "import_playbook");
 	}
 
 	/* For the time of rendering it stands as a play, so that its variables are seen. */
@@ -182,10 +188,12 @@ static void parse_import(struct loader *loader, struct task *node, const struct 
 	node->play = NULL;
 	if (value_c(name))
 		load_file(loader, node,
-		          find_playbook(loader, folder, arena_dup(loader->arena, str_trim(name->string))),
+		          find_playbook(loader, folder,
+		                        arena_dup(loader->arena, str_trim(name->string))),
 		          plays);
 	else if (name)
-		note_problem(loader, import->value->loc, "import_playbook needs the name of a file");
+		note_problem(loader, import->value->loc,
+		             "import_playbook needs the name of a file");
 }
 
 static void add_folder(struct loader *loader, const char *folder)

@@ -121,8 +121,8 @@ static const struct module *users_module(struct project *project, struct str nam
 {
 	const struct module *module = table_get(&project->modules, name);
 
-	if (!module && (module = module_external(&project->arena, project_intern(project, name), path,
-	                                         error)))
+	if (!module &&
+	    (module = module_external(&project->arena, project_intern(project, name), path, error)))
 		table_put(&project->modules, name, module);
 	return module;
 }

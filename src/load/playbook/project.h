@@ -15,12 +15,12 @@ struct project {
 	void *state;
 
 	struct arena arena;
-	struct table documents;  /* path to value */
-	struct table texts;      /* for project_intern() */
-	struct table folders;    /* those whose plugins are loaded */
-	struct table library;    /* a user's module's name to its path */
-	struct table modules;    /* and to its struct module */
-	struct vec used_paths;   /* every playbook, task file, vars file and role that was read */
+	struct table documents; /* path to value */
+	struct table texts;     /* for project_intern() */
+	struct table folders;   /* those whose plugins are loaded */
+	struct table library;   /* a user's module's name to its path */
+	struct table modules;   /* and to its struct module */
+	struct vec used_paths;  /* every playbook, task file, vars file and role that was read */
 };
 
 void project_free(struct project *project);

@@ -11,7 +11,8 @@ static bool find_in_collection(struct loader *loader, const struct task *node,
                                struct str collection, struct str name, struct role *role)
 {
 	struct arena *arena = loader->arena;
-	const char *folder = project_collection(loader->project, node->play->folder, collection, arena);
+	const char *folder =
+		project_collection(loader->project, node->play->folder, collection, arena);
 
 	if (!folder)
 		return false;
@@ -29,11 +30,12 @@ static bool find_in_collections(struct loader *loader, const struct task *node, 
 {
 	const char *dot = strrchr(name.ptr, '.');
 	const struct role *user = node->role;
-	const struct value *listed = user && user->collections ? user->collections
-	                                                       : task_keyword(node, K_COLLECTIONS);
+	const struct value *listed =
+		user && user->collections ? user->collections : task_keyword(node, K_COLLECTIONS);
 
 	if (dot)
-		return find_in_collection(loader, node, str_slice(name, 0, (size_t)(dot - name.ptr)),
+		return find_in_collection(loader, node,
+		                          str_slice(name, 0, (size_t)(dot - name.ptr)),
 		                          str_c(dot + 1), role);
 	if (user && user->collection &&
 	    find_in_collection(loader, node, str_c(user->collection), name, role))
@@ -61,8 +63,8 @@ static void note_missing(struct loader *loader, const struct value *name, struct
 			suggest_offer(&suggestion, str_c(other));
 		vec_free_all(&names, free);
 	}
-	error_format(&error, ERROR_NOT_FOUND, loc, "the role '%s' was not found in %s", value_c(name),
-	             buf_c(tried));
+	error_format(&error, ERROR_NOT_FOUND, loc, "the role '%s' was not found in %s",
+	             value_c(name), buf_c(tried));
 	suggest_hint(&suggestion, &error);
 	note_error(loader, &error);
 }

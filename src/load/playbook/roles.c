@@ -63,8 +63,8 @@ static bool load_vars(struct use *use, const char *folder, const struct value **
 	                          name ? name : "main", &use->error);
 	if (!*maps)
 		return fail(use);
-	return !name || strcmp(name, "main") == 0 || list_len(*maps) || find_file(use, folder, name) ||
-	       refuse_entry_point(use, folder);
+	return !name || strcmp(name, "main") == 0 || list_len(*maps) ||
+	       find_file(use, folder, name) || refuse_entry_point(use, folder);
 }
 
 static struct task *load_tasks(struct use *use, const char *folder, bool are_handlers)
@@ -86,7 +86,7 @@ static const struct value *load_meta(struct use *use, const char *name)
 {
 	const char *path = find_file(use, "meta", name);
 	const struct value *meta =
-	        path ? project_vars_file(use->loader->project, path, &use->error) : NULL;
+		path ? project_vars_file(use->loader->project, path, &use->error) : NULL;
 
 	if (path && !meta)
 		fail(use);
@@ -138,7 +138,8 @@ static struct task *argument_check(struct use *use, const struct task *body)
 	struct arena *arena = use->loader->arena;
 	const char *name = entry_point(use, "tasks") ? entry_point(use, "tasks") : "main";
 	const struct value *file = load_meta(use, "argument_specs");
-	const struct value *spec = map_get(map_get(file ? file : use->meta, "argument_specs"), name);
+	const struct value *spec =
+		map_get(map_get(file ? file : use->meta, "argument_specs"), name);
 	const struct value *wanted = map_get(use->args, "rolespec_validate");
 	struct task *task = value_truthy(spec) && (!wanted || value_truthy(wanted))
 	                            ? node_new(use->loader, body, spec->loc)
@@ -151,7 +152,8 @@ static struct task *argument_check(struct use *use, const struct task *body)
 	const struct value *options = map_get(spec, "options");
 	struct value *args = value_in(arena, value_map());
 
-	map_set(args, "argument_spec", value_is(options, V_MAP) ? value_retain(options) : value_map());
+	map_set(args, "argument_spec",
+	        value_is(options, V_MAP) ? value_retain(options) : value_map());
 	map_set(args, "provided_arguments", value_retain(use->role->params));
 	task->kind = TASK_MODULE;
 	task->module = &module_validate_argument_spec;
@@ -159,7 +161,7 @@ static struct task *argument_check(struct use *use, const struct task *body)
 	task->args = args;
 	task->keywords[K_TAGS] = value_in(arena, value_cstring("always"));
 	task->keywords[K_NAME] =
-	        value_in(arena, value_printf("Validating arguments against arg spec '%s'%s%s", name,
+		value_in(arena, value_printf("Validating arguments against arg spec '%s'%s%s", name,
 	                                     summary ? " - " : "", summary ? summary : ""));
 	return task;
 }
@@ -197,9 +199,11 @@ static void set_identity(struct use *use, const struct value *vars)
 
 	buf_printf(&text, "%s %d", use->role->path, use->args != NULL);
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		json_write(&text, value_truthy(parts[i]) || value_is(parts[i], V_BOOL) ? parts[i] : NULL,
+		json_write(&text,
+		           value_truthy(parts[i]) || value_is(parts[i], V_BOOL) ? parts[i] : NULL,
 		           &(struct json_style){ .sort_keys = true });
-		buf_printf(&text, " %s ", entry_point(use, folders[i]) ? entry_point(use, folders[i]) : "");
+		buf_printf(&text, " %s ",
+		           entry_point(use, folders[i]) ? entry_point(use, folders[i]) : "");
 	}
 	use->role->identity = project_intern(use->loader->project, buf_str(&text));
 	buf_free(&text);
@@ -236,9 +240,10 @@ static struct task *load_role(struct use *use, const struct value *name, const s
 {
 	struct role *role = use->role;
 	struct task *node = use->node;
-	bool ok = name && role_locate(use->loader, node, name, role) &&
-	          (project_add_folder(use->loader->project, role->path, &use->error) || fail(use)) &&
-	          load_vars(use, "defaults", &role->defaults) && load_vars(use, "vars", &role->vars);
+	bool ok =
+		name && role_locate(use->loader, node, name, role) &&
+		(project_add_folder(use->loader->project, role->path, &use->error) || fail(use)) &&
+		load_vars(use, "defaults", &role->defaults) && load_vars(use, "vars", &role->vars);
 
 	if (ok) {
 		use->meta = load_meta(use, "main");
@@ -268,7 +273,9 @@ static const struct value *name_from_source(struct loader *loader, const struct 
 		name = address;
 		if (str_contains(address, "://") || str_contains(address, "@"))
 			name = str_c(path_basename(arena_dup(loader->arena, address)));
-		name.len -= str_has_suffix(name, ".git") ? 4 : str_has_suffix(name, ".tar.gz") ? 7 : 0;
+		name.len -= str_has_suffix(name, ".git")      ? 4
+		            : str_has_suffix(name, ".tar.gz") ? 7
+		                                              : 0;
 	}
 	return value_in(loader->arena, value_trusted(name, source->loc));
 }
@@ -276,7 +283,7 @@ static const struct value *name_from_source(struct loader *loader, const struct 
 static const struct value *entry_name(struct loader *loader, const struct task *node,
                                       const struct value *entry)
 {
-	const struct value *name = entry->type != V_MAP      ? entry
+	const struct value *name = entry->type != V_MAP     ? entry
 	                           : map_get(entry, "role") ? map_get(entry, "role")
 	                                                    : map_get(entry, "name");
 
@@ -303,7 +310,8 @@ struct task *parse_role_entry(struct loader *loader, const struct task *parent,
 	struct task *node = use->node;
 	struct value *params = value_in(loader->arena, value_map());
 	bool is_dependency = parent->role != NULL;
-	const char *not_params = is_dependency && map_get(entry, "src") ? "role,src,version,scm" : "role";
+	const char *not_params =
+		is_dependency && map_get(entry, "src") ? "role,src,version,scm" : "role";
 
 	MAP_EACH (item, entry) {
 		if (!node_take_keyword(loader, node, item, IN_ROLE) &&

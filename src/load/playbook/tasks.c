@@ -16,7 +16,8 @@ static void parse_block(struct loader *loader, struct task *block, const struct 
 	node_take_keywords(loader, block, map, IN_BLOCK, "a block");
 	if (list_len(block->keywords[K_BLOCK]) == 0 &&
 	    (list_len(block->keywords[K_RESCUE]) || list_len(block->keywords[K_ALWAYS])))
-		note_problem(loader, block->loc, "rescue and always need a block with tasks beside them");
+		note_problem(loader, block->loc,
+		             "rescue and always need a block with tasks beside them");
 	parse_tasks(loader, block, block->keywords[K_BLOCK], &block->block);
 	parse_tasks(loader, block, block->keywords[K_RESCUE], &block->rescue);
 	parse_tasks(loader, block, block->keywords[K_ALWAYS], &block->always);
@@ -34,7 +35,8 @@ static void take_loop(struct loader *loader, struct task *task, const struct map
 
 static void take_task_keywords(struct loader *loader, struct task *task, const struct value *map)
 {
-	bool is_include = task->module == &module_include_tasks || task->module == &module_include_role;
+	bool is_include =
+		task->module == &module_include_tasks || task->module == &module_include_role;
 	unsigned places = (is_include ? IN_INCLUDE : IN_TASK) | (task->is_handler ? IN_HANDLER : 0);
 
 	MAP_EACH (entry, map) {
@@ -45,7 +47,8 @@ static void take_task_keywords(struct loader *loader, struct task *task, const s
 		if (str_is(name, "listen"))
 			note_problem(loader, entry->key->loc, "only a handler can listen");
 		else if (keyword_find(name, IN_TASK) != KEYWORD_COUNT)
-			error_hint(note_unknown_keyword(loader, entry->key, places, task->module->name),
+			error_hint(note_unknown_keyword(loader, entry->key, places,
+			                                task->module->name),
 			           "put it under `apply`, or on a block around the include");
 	}
 	MAP_EACH (entry, map) {
@@ -76,7 +79,8 @@ static void modernise_bare_include(struct loader *loader, struct task *task)
 	struct value *args = value_in(loader->arena, value_map());
 	struct value *vars = value_in(loader->arena, value_map());
 
-	warn_deprecated(task->loc, "`include` is gone from Ansible: use include_tasks or import_tasks");
+	warn_deprecated(task->loc,
+	                "`include` is gone from Ansible: use include_tasks or import_tasks");
 	task->module = is_dynamic_bare_include(task) ? &module_include_tasks : &module_import_tasks;
 	args->loc = task->loc;
 	map_update(vars, task->vars);
@@ -107,7 +111,8 @@ static void settle_kind(struct loader *loader, struct task *task)
 	if (task->kind == TASK_INCLUDE_ROLE && task->is_handler)
 		note_problem(loader, task->loc, "include_role cannot be a handler");
 	if (task->module == &module_import_playbook)
-		note_problem(loader, task->loc, "import_playbook belongs among plays, not among tasks");
+		note_problem(loader, task->loc,
+		             "import_playbook belongs among plays, not among tasks");
 	if (task->no_module && !task_is_guarded(task))
 		note_error(loader, task->no_module);
 }

@@ -24,12 +24,14 @@ const struct module module_add_host = {
 	.summary = "Add a host to the inventory, for later plays",
 	.notes = "Every other argument is a variable of the host. It runs for the first host only.",
 	.example = "- add_host:\n    name: web1\n    groups: web\n    ansible_host: 10.0.0.5\n",
-	.params = (const struct param[]){
-		{ "name", P_STR, .aliases = "host,hostname", .required = true,
-		  .help = "Its name, with :PORT if need be." },
-		{ "groups", P_LIST, .aliases = "group,groupname", .help = "The groups that it joins." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "name", P_STR, .aliases = "host,hostname", .required = true,
+	                  .help = "Its name, with :PORT if need be." },
+			{ "groups", P_LIST, .aliases = "group,groupname",
+	                  .help = "The groups that it joins." },
+			{ 0 },
+		},
 	.flags = MODULE_LOCAL | MODULE_INSTANT | MODULE_ANY_PARAMS | MODULE_ONCE,
 	.run = run,
 };

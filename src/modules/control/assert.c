@@ -47,24 +47,29 @@ static bool run(struct call *call)
 	result_set(call, "assertion", value_retain(failed));
 	result_bool(call, "evaluated_to", false);
 	result_set(call, "msg", value_retain(arg(call, "fail_msg")));
-	return error_at(call->error, failed->loc, "%s", value_text(call->arena, arg(call, "fail_msg")));
+	return error_at(call->error, failed->loc, "%s",
+	                value_text(call->arena, arg(call, "fail_msg")));
 }
 
 const struct module module_assert = {
 	.name = "assert",
 	.summary = "Fail the host unless conditions hold",
-	.example = "- assert:\n    that: workers | default(1) > 0\n    fail_msg: workers must be positive\n",
-	.params = (const struct param[]){
-		{ "that", P_RAW, .required = true, .expression = true,
-		  .help = "A condition, or a list of them, as for `when`." },
-		{ "fail_msg", P_RAW, .aliases = "msg", .fallback = "Assertion failed",
-		  .help = "The message if one does not hold." },
-		{ "success_msg", P_RAW, .fallback = "All assertions passed",
-		  .help = "The message if all hold." },
-		{ "quiet", P_BOOL, .fallback = "false", .help = "Print no message on success." },
-		{ 0 },
-	},
-	.returns = (const struct returned[]){ { "assertion", "The condition that failed." }, { 0 } },
+	.example = "- assert:\n    that: workers | default(1) > 0\n    fail_msg: workers must be "
+	           "positive\n",
+	.params =
+		(const struct param[]){
+			{ "that", P_RAW, .required = true, .expression = true,
+	                  .help = "A condition, or a list of them, as for `when`." },
+			{ "fail_msg", P_RAW, .aliases = "msg", .fallback = "Assertion failed",
+	                  .help = "The message if one does not hold." },
+			{ "success_msg", P_RAW, .fallback = "All assertions passed",
+	                  .help = "The message if all hold." },
+			{ "quiet", P_BOOL, .fallback = "false",
+	                  .help = "Print no message on success." },
+			{ 0 },
+		},
+	.returns =
+		(const struct returned[]){ { "assertion", "The condition that failed." }, { 0 } },
 	.flags = MODULE_LOCAL | MODULE_INSTANT,
 	.run = run,
 };

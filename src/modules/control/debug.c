@@ -13,7 +13,8 @@ static bool show_variable(struct call *call, const struct value *name)
 
 	if (!shown && call->error->kind != ERROR_UNDEFINED)
 		return false;
-	shown = shown ? value_retain(shown) : value_printf("<< error 1 - %s >>", call->error->message);
+	shown = shown ? value_retain(shown)
+	              : value_printf("<< error 1 - %s >>", call->error->message);
 
 	/* `var: "{{ item }}"` is shown under the name that it stands for. */
 	const struct value *key = call->controller->render(call, name);
@@ -39,12 +40,16 @@ const struct module module_debug = {
 	.name = "debug",
 	.summary = "Print a message or a variable",
 	.example = "- debug:\n    msg: \"{{ inventory_hostname }} is ready\"\n",
-	.params = (const struct param[]){
-		{ "msg", P_RAW, .fallback = "Hello world!", .keeps_null = true, .help = "What to print." },
-		{ "var", P_RAW, .expression = true, .help = "An expression to print, without braces." },
-		{ "verbosity", P_INT, .fallback = "0", .help = "Print only with this many -v." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "msg", P_RAW, .fallback = "Hello world!", .keeps_null = true,
+	                  .help = "What to print." },
+			{ "var", P_RAW, .expression = true,
+	                  .help = "An expression to print, without braces." },
+			{ "verbosity", P_INT, .fallback = "0",
+	                  .help = "Print only with this many -v." },
+			{ 0 },
+		},
 	.exclusive = "msg,var",
 	.flags = MODULE_LOCAL | MODULE_INSTANT | MODULE_SHOWS_RESULT,
 	.run = run,

@@ -23,11 +23,13 @@ const struct module module_group_by = {
 	.name = "group_by",
 	.summary = "Put the host in a group, for later plays",
 	.example = "- group_by:\n    key: \"os_{{ ansible_os_family }}\"\n",
-	.params = (const struct param[]){
-		{ "key", P_STR, .required = true, .help = "The group." },
-		{ "parents", P_LIST, .fallback = "all", .help = "The groups that it belongs to." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "key", P_STR, .required = true, .help = "The group." },
+			{ "parents", P_LIST, .fallback = "all",
+	                  .help = "The groups that it belongs to." },
+			{ 0 },
+		},
 	.flags = MODULE_LOCAL | MODULE_INSTANT,
 	.run = run,
 };

@@ -52,8 +52,10 @@ static bool read_if_wanted(struct reading *reading, const char *path)
 	if (list_has_string(arg(call, "extensions"), str_c(dot && dot != name ? dot + 1 : "")))
 		return read_file(reading, path);
 	return arg_bool(call, "ignore_unknown_extensions") ||
-	       call_fail(call, "%s does not have a valid extension; see `extensions` and "
-	                       "`ignore_unknown_extensions`", path);
+	       call_fail(call,
+	                 "%s does not have a valid extension; see `extensions` and "
+	                 "`ignore_unknown_extensions`",
+	                 path);
 }
 
 /* A folder's own files come before those of its subfolders. */
@@ -61,9 +63,9 @@ static bool read_folder(struct reading *reading, const char *folder, int64_t dep
 {
 	struct call *call = reading->call;
 	struct vec names = { 0 }, *subfolders = arena_vec(call->arena);
-	bool ok = depth <= MAX_FOLDER_DEPTH
-	                  ? file_list(folder, &names, call->error)
-	                  : call_fail(call, "%s is past the limit of %d levels", folder, MAX_FOLDER_DEPTH);
+	bool ok = depth <= MAX_FOLDER_DEPTH ? file_list(folder, &names, call->error)
+	                                    : call_fail(call, "%s is past the limit of %d levels",
+	                                                folder, MAX_FOLDER_DEPTH);
 
 	VEC_EACH (const char, name, &names) {
 		const char *path = path_join(call->arena, folder, name);
@@ -75,7 +77,8 @@ static bool read_folder(struct reading *reading, const char *folder, int64_t dep
 	}
 	vec_free_all(&names, free);
 	VEC_EACH (const char, path, subfolders)
-		ok = ok && (depth == arg_int(call, "depth") || read_folder(reading, path, depth + 1));
+		ok = ok &&
+		     (depth == arg_int(call, "depth") || read_folder(reading, path, depth + 1));
 	return ok;
 }
 
@@ -89,8 +92,8 @@ static bool compile_filters(struct reading *reading)
 		return false;
 	LIST_EACH (pattern, arg(call, "ignore_files")) {
 		struct regex *regex = regex_compile(
-		        call->arena, str_c(arena_printf(call->arena, "%s$", value_c(pattern))), 0,
-		        call->error);
+			call->arena, str_c(arena_printf(call->arena, "%s$", value_c(pattern))), 0,
+			call->error);
 
 		if (!regex)
 			return false;
@@ -151,27 +154,33 @@ const struct module module_include_vars = {
 	.name = "include_vars",
 	.summary = "Load variables from a file or a folder",
 	.example = "- include_vars: \"{{ ansible_os_family }}.yml\"\n",
-	.params = (const struct param[]){
-		{ "file", P_STR, .help = "The file, looked for under vars/ first." },
-		{ "dir", P_STR, .help = "A folder whose files are loaded in name order." },
-		{ "name", P_STR, .help = "Put everything under this one variable." },
-		{ "depth", P_INT, .fallback = "0", .help = "How many levels of `dir` to read; 0 for all." },
-		{ "files_matching", P_STR, .help = "Only file names that match this regular expression." },
-		{ "ignore_files", P_LIST, .help = "Regular expressions for file names to leave out." },
-		{ "extensions", P_LIST, .fallback = "json,yaml,yml", .help = "Those that `dir` may hold." },
-		{ "ignore_unknown_extensions", P_BOOL, .fallback = "false",
-		  .help = "Skip other files in place of failing." },
-		{ "hash_behaviour", P_STR, .choices = "replace,merge",
-		  .help = "Whether mappings replace existing ones or merge into them." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "file", P_STR, .help = "The file, looked for under vars/ first." },
+			{ "dir", P_STR, .help = "A folder whose files are loaded in name order." },
+			{ "name", P_STR, .help = "Put everything under this one variable." },
+			{ "depth", P_INT, .fallback = "0",
+	                  .help = "How many levels of `dir` to read; 0 for all." },
+			{ "files_matching", P_STR,
+	                  .help = "Only file names that match this regular expression." },
+			{ "ignore_files", P_LIST,
+	                  .help = "Regular expressions for file names to leave out." },
+			{ "extensions", P_LIST, .fallback = "json,yaml,yml",
+	                  .help = "Those that `dir` may hold." },
+			{ "ignore_unknown_extensions", P_BOOL, .fallback = "false",
+	                  .help = "Skip other files in place of failing." },
+			{ "hash_behaviour", P_STR, .choices = "replace,merge",
+	                  .help = "Whether mappings replace existing ones or merge into them." },
+			{ 0 },
+		},
 	.free_form = "file",
 	.exclusive = "file,dir",
 	.one_of = "file,dir",
-	.returns = (const struct returned[]){
-		{ "ansible_included_var_files", "The files that were loaded." },
-		{ 0 },
-	},
+	.returns =
+		(const struct returned[]){
+			{ "ansible_included_var_files", "The files that were loaded." },
+			{ 0 },
+		},
 	.flags = MODULE_LOCAL | MODULE_INSTANT | MODULE_LOADS_VARS,
 	.run = run,
 };

@@ -83,21 +83,26 @@ static bool run(struct call *call)
 const struct module module_pause = {
 	.name = "pause",
 	.summary = "Wait for a time, or for an answer at the terminal",
-	.notes = "It runs for the first host only. Ctrl-C stops the run; it does not skip the wait.",
+	.notes =
+		"It runs for the first host only. Ctrl-C stops the run; it does not skip the wait.",
 	.example = "- pause:\n    seconds: 5\n",
-	.params = (const struct param[]){
-		{ "seconds", P_FLOAT, .help = "How long to wait; at least one second." },
-		{ "minutes", P_FLOAT, .help = "The same in minutes." },
-		{ "prompt", P_STR, .help = "What to show. Without a time, the answer is awaited." },
-		{ "echo", P_BOOL, .fallback = "true", .help = "Show the answer as it is typed." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "seconds", P_FLOAT, .help = "How long to wait; at least one second." },
+			{ "minutes", P_FLOAT, .help = "The same in minutes." },
+			{ "prompt", P_STR,
+	                  .help = "What to show. Without a time, the answer is awaited." },
+			{ "echo", P_BOOL, .fallback = "true",
+	                  .help = "Show the answer as it is typed." },
+			{ 0 },
+		},
 	.exclusive = "seconds,minutes",
-	.returns = (const struct returned[]){
-		{ "user_input", "The answer." },
-		{ "delta", "The seconds that passed." },
-		{ 0 },
-	},
+	.returns =
+		(const struct returned[]){
+			{ "user_input", "The answer." },
+			{ "delta", "The seconds that passed." },
+			{ 0 },
+		},
 	.flags = MODULE_LOCAL | MODULE_ONCE,
 	.run = run,
 };

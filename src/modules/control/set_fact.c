@@ -24,10 +24,12 @@ const struct module module_set_fact = {
 	.summary = "Set variables of the host for the rest of the run",
 	.notes = "Every other argument is a variable. prov keeps no fact cache between runs.",
 	.example = "- set_fact:\n    url: \"https://{{ inventory_hostname }}\"\n",
-	.params = (const struct param[]){
-		{ "cacheable", P_BOOL, .fallback = "false", .help = "Put them in ansible_facts too." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "cacheable", P_BOOL, .fallback = "false",
+	                  .help = "Put them in ansible_facts too." },
+			{ 0 },
+		},
 	.flags = MODULE_LOCAL | MODULE_INSTANT | MODULE_ANY_PARAMS | MODULE_SETS_VARS,
 	.run = run,
 };

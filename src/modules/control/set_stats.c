@@ -19,13 +19,15 @@ const struct module module_set_stats = {
 	.summary = "Record values that describe the run",
 	.notes = "The recap shows them under show_custom_stats.",
 	.example = "- set_stats:\n    data:\n      packages_installed: 3\n",
-	.params = (const struct param[]){
-		{ "data", P_DICT, .required = true, .help = "Names and values." },
-		{ "per_host", P_BOOL, .fallback = "false", .help = "Keep them apart for each host." },
-		{ "aggregate", P_BOOL, .fallback = "true",
-		  .help = "Add to earlier values in place of replacing them." },
-		{ 0 },
-	},
+	.params =
+		(const struct param[]){
+			{ "data", P_DICT, .required = true, .help = "Names and values." },
+			{ "per_host", P_BOOL, .fallback = "false",
+	                  .help = "Keep them apart for each host." },
+			{ "aggregate", P_BOOL, .fallback = "true",
+	                  .help = "Add to earlier values in place of replacing them." },
+			{ 0 },
+		},
 	.flags = MODULE_LOCAL | MODULE_INSTANT,
 	.run = run,
 };

@@ -15,9 +15,10 @@ static void check_options(struct validation *validation, const struct value *opt
 
 static enum param_type type_named(const struct value *name)
 {
-	static const char *const names[] = { [P_STR] = "str",     [P_PATH] = "path", [P_BOOL] = "bool",
-		                             [P_INT] = "int",     [P_FLOAT] = "float",
-		                             [P_LIST] = "list",   [P_DICT] = "dict" };
+	static const char *const names[] = {
+		[P_STR] = "str",     [P_PATH] = "path", [P_BOOL] = "bool", [P_INT] = "int",
+		[P_FLOAT] = "float", [P_LIST] = "list", [P_DICT] = "dict"
+	};
 
 	for (size_t type = 0; type < COUNT_OF(names); type++) {
 		if (str_is(value_str(name), names[type]))
@@ -49,18 +50,21 @@ static void check_value(struct validation *validation, const struct value *optio
 	const struct value *elements = map_get(option, "elements");
 
 	if (!value) {
-		list_push(validation->errors, value_printf("argument '%s' %s", name, call->error->message));
+		list_push(validation->errors,
+		          value_printf("argument '%s' %s", name, call->error->message));
 	} else if (type == P_LIST) {
 		enum param_type inner = elements ? type_named(elements) : P_RAW;
 
 		LIST_EACH (item, value)
-			check_value(validation, option, name, inner == P_LIST ? P_RAW : inner, item);
+			check_value(validation, option, name, inner == P_LIST ? P_RAW : inner,
+			            item);
 	} else if (type == P_DICT && map_get(option, "options")) {
 		check_options(validation, map_get(option, "options"), value, name);
 	} else if (value_is_sequence(choices) && !is_among(choices, value, given)) {
 		list_push(validation->errors,
 		          value_printf("value of %s must be one of: %s, got: %s", name,
-		                       value_text(call->arena, choices), value_text(call->arena, value)));
+		                       value_text(call->arena, choices),
+		                       value_text(call->arena, value)));
 	}
 }
 
@@ -105,8 +109,9 @@ static void check_options(struct validation *validation, const struct value *opt
 	}
 	MAP_EACH (entry, given) {
 		if (!is_option(options, entry->key))
-			list_push(validation->errors, value_printf("Unsupported parameter '%s'%s",
-			                                           value_text(arena, entry->key), within));
+			list_push(validation->errors,
+			          value_printf("Unsupported parameter '%s'%s",
+			                       value_text(arena, entry->key), within));
 	}
 }
 
@@ -127,7 +132,8 @@ static bool run(struct call *call)
 	struct buf *message = arena_buf(call->arena);
 
 	if (!value_is(options, V_MAP))
-		return options && call_fail_arg(call, "argument_spec", "argument_spec must be a mapping");
+		return options &&
+		       call_fail_arg(call, "argument_spec", "argument_spec must be a mapping");
 	MAP_EACH (option, options) {
 		const struct value *value = NULL;
 
@@ -152,13 +158,18 @@ const struct module module_validate_argument_spec = {
 	.name = "validate_argument_spec",
 	.summary = "Check variables against an argument spec, as is done before a role",
 	.notes = "It checks type, elements, required, choices and options, and converts nothing.",
-	.example = "- validate_argument_spec:\n    argument_spec:\n      port: {type: int, required: true}\n",
-	.params = (const struct param[]){
-		{ "argument_spec", P_RAW, .required = true, .expression = true, .help = "The options." },
-		{ "provided_arguments", P_DICT, .help = "Values that take the place of variables." },
-		{ "validate_args_context", P_DICT, .help = "Accepted; it only labels Ansible's result." },
-		{ 0 },
-	},
+	.example = "- validate_argument_spec:\n    argument_spec:\n      port: {type: int, "
+	           "required: true}\n",
+	.params =
+		(const struct param[]){
+			{ "argument_spec", P_RAW, .required = true, .expression = true,
+	                  .help = "The options." },
+			{ "provided_arguments", P_DICT,
+	                  .help = "Values that take the place of variables." },
+			{ "validate_args_context", P_DICT,
+	                  .help = "Accepted; it only labels Ansible's result." },
+			{ 0 },
+		},
 	.returns = (const struct returned[]){ { "argument_errors", "What is wrong." }, { 0 } },
 	.flags = MODULE_LOCAL | MODULE_INSTANT,
 	.run = run,

@@ -1,0 +1,303 @@
+#include "cli/session.h"
+
+#include "base/document.h"
+#include "base/keyvalue.h"
+#include "base/path.h"
+#include "base/prompt.h"
+#include "base/runlock.h"
+#include "base/secret.h"
+#include "base/warning.h"
+#include "cli/project_flags.h"
+#include "report/report.h"
+
+#include <limits.h>
+
+const struct flag selection_flags[] = {
+	{ "extra-vars", 'e', "VARS", "variables that beat all others: a=1, JSON, YAML or @FILE" },
+	{ "tags", 't', "TAGS", "only the tasks with these tags" },
+	{ "skip-tags", 0, "TAGS", "leave out the tasks with these tags" },
+	{ "module-path", 'M', "FOLDER", "a further folder of your own modules" },
+	{ 0 },
+};
+
+const struct flag run_flags[] = {
+	{ "check", 'C', NULL, "change nothing; report what would change" },
+	{ "diff", 'D', NULL, "show the changes to files" },
+	{ "forks", 'f', "N", "how many hosts to work on at once (64)" },
+	{ "user", 'u', "USER", "log in as this user" },
+	{ "private-key", 0, "FILE", "log in with this key", "key-file" },
+	{ "ask-pass", 'k', NULL, "ask for the login password" },
+	{ "connection-password-file", 0, "FILE", "read the login password", "conn-pass-file" },
+	{ "connection", 'c', "KIND", "ssh or local" },
+	{ "timeout", 'T', "SECONDS", "how long connecting may take" },
+	{ "jump", 0, "USER@HOST[:PORT]", "reach the hosts through this one" },
+	{ "wait", 0, "SECONDS", "keep trying this long until a login works" },
+	{ "ssh-common-args", 0, "ARGS", "OpenSSH options, such as -o Name=value" },
+	{ "ssh-extra-args", 0, "ARGS", "more of them" },
+	{ "scp-extra-args", 0, "ARGS", NULL },
+	{ "sftp-extra-args", 0, "ARGS", NULL },
+	{ "become", 'b', NULL, "run tasks as another user" },
+	{ "become-user", 0, "USER", "that user (root)" },
+	{ "become-method", 0, "METHOD", "sudo, su or doas" },
+	{ "ask-become-pass", 'K', NULL, "ask for the become password" },
+	{ "become-password-file", 0, "FILE", "read the become password", "become-pass-file" },
+	{ "verbose", 'v', NULL, "show results; repeat it for more" },
+	{ "stream", 0, NULL, "print the output of commands as it comes" },
+	{ "output", 0, "FORMAT", "text, or json for one event on each line" },
+	{ "profile", 0, NULL, "end with the slowest tasks" },
+	{ "show-secrets", 0, NULL, "do not mask vault strings and secret parameters" },
+	{ 0 },
+};
+
+static void take_text(const struct value *given, const char *name, const char **setting)
+{
+	if (flag_text(given, name))
+		*setting = flag_text(given, name);
+}
+
+static void take_switch(const struct value *given, const char *name, bool *setting)
+{
+	*setting = *setting || flag_count(given, name) > 0;
+}
+
+static bool take_number(struct session *session, const struct value *given, const char *name,
+                        int64_t least, int64_t *setting)
+{
+	const char *text = flag_text(given, name);
+
+	return !text ||
+	       (str_to_int(str_c(text), 10, setting) && *setting >= least &&
+	        *setting <= INT_MAX / 1000) ||
+	       error_of(&session->error, ERROR_USAGE, NO_LOC,
+	                "--%s needs a number from %d up, not '%s'", name, (int)least, text);
+}
+
+static void take_tags(const struct value *given, const char *name, struct value *tags)
+{
+	LIST_EACH (list, map_get(given, name)) {
+		struct str rest = list->string, tag;
+
+		while (str_next_field(&rest, ',', &tag)) {
+			if (!list_has_string(tags, str_trim(tag)))
+				list_push(tags, value_string(str_trim(tag)));
+		}
+	}
+}
+
+static void take_settings(struct session *session, const struct value *given)
+{
+	struct config *config = &session->config;
+
+	take_text(given, "user", &config->remote_user);
+	take_text(given, "connection", &config->connection);
+	take_text(given, "ssh-common-args", &config->ssh_common_args);
+	take_text(given, "ssh-extra-args", &config->ssh_extra_args);
+	take_text(given, "become-user", &config->become_user);
+	take_text(given, "become-method", &config->become_method);
+	take_text(given, "connection-password-file", &config->connection_password_file);
+	take_text(given, "become-password-file", &config->become_password_file);
+	take_text(given, "jump", &session->options.login.jump);
+	take_text(given, "limit", &session->options.limit);
+	take_text(given, "start-at-task", &session->options.start_at_task);
+	take_switch(given, "become", &config->become);
+	take_switch(given, "diff", &config->diff);
+	take_switch(given, "ask-pass", &config->ask_pass);
+	take_switch(given, "ask-become-pass", &config->become_ask_pass);
+	take_switch(given, "force-handlers", &config->force_handlers);
+	take_switch(given, "check", &session->options.check);
+	take_switch(given, "step", &session->options.step);
+	take_tags(given, "tags", config->run_tags);
+	take_tags(given, "skip-tags", config->skip_tags);
+	config->verbosity += flag_count(given, "verbose");
+	if (flag_text(given, "private-key"))
+		config->private_key_file =
+			path_absolute(&session->arena, flag_text(given, "private-key"));
+	LIST_EACH (folders, map_get(given, "module-path")) {
+		struct str rest = folders->string, folder;
+
+		while (str_next_field(&rest, ':', &folder))
+			list_push(config->library,
+			          value_cstring(path_absolute(&session->arena,
+			                                      arena_dup(&session->arena, folder))));
+	}
+	if (flag_count(given, "scp-extra-args") || flag_count(given, "sftp-extra-args"))
+		warn_at(NO_LOC,
+		        "prov uses neither scp nor sftp, so their arguments have no effect");
+}
+
+static bool start_report(struct session *session, const struct value *given)
+{
+	const struct config *config = &session->config;
+	struct str format = str_c(flag_text(given, "output"));
+
+	if (format.len && !str_in_words(format, "text,json"))
+		return error_of(&session->error, ERROR_USAGE, NO_LOC,
+		                "--output must be text or json");
+	report_start(&(struct report_options){
+		.json = str_is(format, "json"),
+		.verbosity = (int)config->verbosity,
+		.stream = flag_count(given, "stream") > 0,
+		.profile = flag_count(given, "profile") > 0,
+		.show_secrets = flag_count(given, "show-secrets") > 0,
+		.hide_skipped = !config->display_skipped_hosts,
+		.hide_ok = !config->display_ok_hosts,
+		.hide_deprecations = !config->deprecation_warnings,
+		.force_color = config->force_color,
+		.no_color = config->no_color,
+	});
+	return true;
+}
+
+static void wipe(void *password)
+{
+	buf_wipe(password);
+}
+
+static bool read_password(struct session *session, const char *question, const char *file,
+                          const char **out)
+{
+	struct buf *password = ARENA_NEW(&session->arena, struct buf);
+
+	arena_defer(&session->arena, wipe, password);
+	if (question ? !prompt_ask(question, false, password, &session->error)
+	             : file && !config_read_password(file, password, &session->error))
+		return false;
+	secret_add(buf_str(password));
+	if (password->len)
+		*out = buf_c(password);
+	return true;
+}
+
+static bool read_passwords(struct session *session)
+{
+	const struct config *config = &session->config;
+	struct run_options *options = &session->options;
+
+	if (!read_password(session, config->ask_pass ? "SSH password: " : NULL,
+	                   config->connection_password_file, &options->login.password))
+		return false;
+	if (config->ask_pass && config->become_ask_pass)
+		options->become_password = options->login.password;
+	return read_password(session,
+	                     !config->become_ask_pass ? NULL
+	                     : config->ask_pass ? "BECOME password[defaults to SSH password]: "
+	                                        : "BECOME password: ",
+	                     config->become_password_file, &options->become_password);
+}
+
+static struct value *parse_extra_vars(struct session *session, const struct value *given)
+{
+	struct error *error = &session->error;
+	struct str text = given->string;
+
+	if (str_take_prefix(&text, "@"))
+		return document_load_vars(path_absolute(&session->arena, text.ptr), error);
+
+	struct value *vars = str_has_prefix(text, "{") || str_has_prefix(text, "[")
+	                             ? document_parse(text, NULL, error)
+	                             : keyvalue_parse(given, NULL, error);
+	const struct value *words = map_get(vars, RAW_PARAMS);
+
+	if (vars && (vars->type != V_MAP || (words && map_len(vars) == 1))) {
+		error_format(error, ERROR_USAGE, NO_LOC,
+		             "-e takes NAME=VALUE, a mapping, or @FILE");
+		value_release(vars);
+		return NULL;
+	}
+	if (words) {
+		warn_at(NO_LOC,
+		        "-e ignores words that are not NAME=VALUE; quote a value that has spaces");
+		map_remove(vars, STR(RAW_PARAMS));
+	}
+	if (!vars)
+		error_prefix(error, "in -e");
+	return vars;
+}
+
+static bool read_extra_vars(struct session *session, const struct value *given)
+{
+	struct value *maps = value_in(&session->arena, value_list());
+
+	session->options.extra_vars = maps;
+	LIST_EACH (text, map_get(given, "extra-vars")) {
+		struct value *vars =
+			text->string.len ? parse_extra_vars(session, text) : value_map();
+
+		if (!vars)
+			return false;
+		list_push(maps, vars);
+	}
+	return true;
+}
+
+bool session_configure(struct session *session, const struct value *given)
+{
+	struct config *config = &session->config;
+	int64_t wait = 0;
+
+	*session = (struct session){ 0 };
+	if (!start_report(session, given) || !project_configure(config, given, &session->error))
+		return false;
+	take_settings(session, given);
+	if (!start_report(session, given) ||
+	    !take_number(session, given, "forks", 1, &config->forks) ||
+	    !take_number(session, given, "timeout", 0, &config->timeout) ||
+	    !take_number(session, given, "wait", 0, &wait))
+		return false;
+	session->options.login.wait = (int)wait;
+	return read_passwords(session) && read_extra_vars(session, given);
+}
+
+bool session_start(struct session *session, const struct value *given)
+{
+	runlock_acquire();
+	if (!session->inventory)
+		session->inventory = project_inventory(&session->config, given, &session->error);
+	if (session->inventory)
+		session->run = run_new(&session->config, session->inventory, &session->options,
+		                       &session->error);
+	if (!session->run)
+		runlock_release();
+	return session->run != NULL;
+}
+
+void session_close(struct session *session)
+{
+	if (session->run) {
+		run_free(session->run);
+		runlock_release();
+	}
+	if (session->inventory)
+		inventory_free(session->inventory);
+	config_free(&session->config);
+	arena_free(&session->arena);
+}
+
+enum exit_status session_report_problems(const struct loader *loader)
+{
+	enum exit_status status = EXIT_OK;
+
+	for (size_t i = 0; loader->problems && i < loader->problems->len; i++) {
+		enum exit_status of_problem = exit_with(loader->problems->items[i]);
+
+		status = i ? status : of_problem;
+	}
+	return status;
+}
+
+enum exit_status session_play(struct session *session, const struct vec *playbooks)
+{
+	enum run_outcome outcome = RUN_OK;
+
+	VEC_EACH (const struct vec, plays, playbooks) {
+		if (outcome == RUN_OK)
+			outcome = run_plays(session->run, plays, &session->error);
+	}
+	if (outcome != RUN_STOPPED || session->error.kind == ERROR_CANCELLED)
+		run_report_recap(session->run);
+	if (outcome == RUN_STOPPED)
+		return exit_with(&session->error);
+	return outcome == RUN_HOST_UNREACHABLE ? EXIT_UNREACHABLE
+	       : outcome == RUN_HOST_FAILED    ? EXIT_HOST_FAILED
+	                                       : EXIT_OK;
+}

@@ -1,0 +1,33 @@
+/* A run as the command line describes it: what every subcommand that plays or inspects sets up. */
+#ifndef PROV_CLI_SESSION_H
+#define PROV_CLI_SESSION_H
+
+#include "cli/options.h"
+#include "engine/run.h"
+
+/* -e, --tags and --skip-tags. */
+extern const struct flag selection_flags[];
+/* How to connect and become, check mode, and the output. */
+extern const struct flag run_flags[];
+
+struct session {
+	struct arena arena;
+	struct config config;
+	struct run_options options;
+	struct inventory *inventory;
+	struct run *run;
+	struct error error;
+};
+
+/* Reads the config, the passwords and the extra variables. Close it even if this fails. */
+bool session_configure(struct session *session, const struct value *given);
+/* Loads the inventory and makes the run. The run lock is then held until it is closed. */
+bool session_start(struct session *session, const struct value *given);
+void session_close(struct session *session);
+
+/* Reports the loader's problems, and returns the status for the first; EXIT_OK for none. */
+enum exit_status session_report_problems(const struct loader *loader);
+/* Plays each `struct vec` of plays until one has a failure, then prints the recap. */
+enum exit_status session_play(struct session *session, const struct vec *playbooks);
+
+#endif

@@ -1,0 +1,143 @@
+/* What a module may ask of the engine. Most modules run without the lock, so these take it. */
+#include "engine/job.h"
+
+#include "base/runlock.h"
+
+static struct job *job_of(const struct call *call)
+{
+	return (struct job *)((char *)call->controller - offsetof(struct job, controller));
+}
+
+static struct scope *enter(const struct call *call)
+{
+	struct job *job = job_of(call);
+
+	if (!(job->trial->module->flags & MODULE_INSTANT))
+		runlock_acquire();
+	return job->scope;
+}
+
+static bool leave(const struct call *call, bool ok)
+{
+	if (!(job_of(call)->trial->module->flags & MODULE_INSTANT))
+		runlock_release();
+	return ok;
+}
+
+static bool variable(struct call *call, const char *name, const struct value **out)
+{
+	struct scope *scope = enter(call);
+	struct value *written = NULL;
+	bool ok = mapping_get(scope->context.variables, str_c(name), &written, call->error);
+
+	*out = written ? scope_render(scope, call->arena, value_in(call->arena, written),
+	                              call->error)
+	               : NULL;
+	return leave(call, ok && (*out || !written));
+}
+
+static struct value *evaluate(struct call *call, const struct value *expression)
+{
+	struct value *value = template_evaluate(&enter(call)->context, expression, call->error);
+
+	leave(call, true);
+	return value_in(call->arena, value);
+}
+
+static struct value *render(struct call *call, const struct value *written)
+{
+	struct value *value = scope_render(enter(call), call->arena, written, call->error);
+
+	leave(call, true);
+	return value;
+}
+
+static bool condition(struct call *call, const struct value *text, bool *holds)
+{
+	return leave(call, template_condition(&enter(call)->context, text, holds, call->error));
+}
+
+static bool render_file(struct call *call, const char *path, struct buf *out)
+{
+	return leave(call, template_render_file(&enter(call)->context, path, call->args, out,
+	                                        call->error));
+}
+
+static void progress(struct call *call, const char *message)
+{
+	const struct job *job = job_of(call);
+
+	if (!job->trial->no_log)
+		report_progress(&job->turn->shown, job->host->name, message);
+}
+
+static bool add_host(struct call *call, struct str name, const struct value *groups,
+                     const struct value *vars)
+{
+	bool changed = false;
+	bool ok = inventory_add_host(enter(call)->run->inventory, name, groups, vars, &changed,
+	                             call->error);
+
+	result_bool(call, "changed", changed);
+	return leave(call, ok);
+}
+
+static bool add_to_group(struct call *call, struct str group, const struct value *parents)
+{
+	struct scope *scope = enter(call);
+	bool changed = false;
+	bool ok = inventory_add_to_group(scope->run->inventory, scope->host, group, parents,
+	                                 &changed, call->error);
+
+	result_bool(call, "changed", changed);
+	return leave(call, ok);
+}
+
+/* Numbers add up, texts and lists grow, and mappings merge. */
+static struct value *aggregated(const struct value *old, const struct value *more)
+{
+	int64_t sum;
+
+	if (!old || old->type != more->type)
+		return value_retain(more);
+	if (old->type == V_INT && !__builtin_add_overflow(old->integer, more->integer, &sum))
+		return value_int(sum);
+	if (old->type == V_FLOAT)
+		return value_float(old->number + more->number);
+	if (old->type == V_STRING)
+		return value_printf("%s%s", value_c(old), value_c(more));
+	if (old->type != V_LIST)
+		return value_merge(old, more);
+
+	struct value *list = value_copy(old);
+
+	list_extend(list, more);
+	return list;
+}
+
+static void set_stats(struct call *call, const struct value *data, bool per_host, bool aggregate)
+{
+	struct run *run = enter(call)->run;
+	const char *owner = per_host ? call->host : "_run";
+	struct value *stats = map_get(run->stats, owner);
+
+	if (!stats)
+		map_set(run->stats, owner, stats = value_map());
+	MAP_EACH (entry, data)
+		map_set_key(stats, value_retain(entry->key),
+		            aggregated(aggregate ? map_get_key(stats, entry->key) : NULL,
+		                       entry->value));
+	leave(call, true);
+}
+
+const struct controller engine_controller = {
+	.variable = variable,
+	.evaluate = evaluate,
+	.render = render,
+	.condition = condition,
+	.render_file = render_file,
+	.progress = progress,
+	.add_host = add_host,
+	.add_to_group = add_to_group,
+	.set_stats = set_stats,
+};

@@ -1,0 +1,121 @@
+/* Variables, keywords and conditions as they come out in a scope. */
+#include "engine/scope.h"
+
+#include "base/convert.h"
+#include "modules/params.h"
+
+struct value *scope_render(struct scope *scope, struct arena *arena, const struct value *value,
+                           struct error *error)
+{
+	return value_in(arena, template_render(&scope->context, value, error));
+}
+
+static bool is_unset(const struct value *value)
+{
+	return value->type == V_NULL || value->type == V_OMIT;
+}
+
+bool scope_variable(struct scope *scope, struct arena *arena, const char *name,
+                    const struct value **out, struct error *error)
+{
+	struct value *written;
+
+	*out = NULL;
+	if (!mapping_get(scope->context.variables, str_c(name), &written, error))
+		return false;
+	if (!written)
+		return true;
+
+	const struct value *value = scope_render(scope, arena, value_in(arena, written), error);
+
+	*out = value && !is_unset(value) ? value : NULL;
+	return value != NULL;
+}
+
+bool scope_keyword(struct scope *scope, struct arena *arena, enum keyword keyword,
+                   const struct value **out, struct error *error)
+{
+	const struct keyword_rule *rule = &keyword_rules[keyword];
+
+	*out = NULL;
+	for (const struct task *node = scope->task; node; node = task_above(node)) {
+		const struct value *written = node->keywords[keyword];
+		const struct value *value =
+			written ? scope_render(scope, arena, written, error) : NULL;
+
+		if (written && !value)
+			return false;
+		if (!value || value->type == V_OMIT)
+			continue;
+		if (value->type == V_NULL ||
+		    (*out = value_in(arena, param_convert(rule->type, value, error))))
+			return true;
+		return error_at(error, written->loc, "%s %s", rule->name, error->message);
+	}
+	return true;
+}
+
+bool scope_flag(struct scope *scope, enum keyword keyword, bool *out, struct error *error)
+{
+	struct arena arena = { 0 };
+	const struct value *value;
+	bool ok = scope_keyword(scope, &arena, keyword, &value, error);
+
+	if (value)
+		*out = value->boolean;
+	arena_free(&arena);
+	return ok;
+}
+
+bool scope_integer(struct scope *scope, enum keyword keyword, int64_t *out, struct error *error)
+{
+	struct arena arena = { 0 };
+	const struct value *value;
+	bool ok = scope_keyword(scope, &arena, keyword, &value, error);
+
+	if (value)
+		*out = value->integer;
+	arena_free(&arena);
+	return ok;
+}
+
+const char *scope_label(struct scope *scope, struct arena *arena, const struct value *name)
+{
+	struct error ignored;
+	const struct value *rendered = scope ? scope_render(scope, arena, name, &ignored) : NULL;
+
+	return value_text(arena, rendered && !is_unset(rendered) ? rendered : name);
+}
+
+bool scope_conditions(struct scope *scope, const struct value *conditions,
+                      const struct value **failed, struct error *error)
+{
+	bool holds = true;
+
+	*failed = NULL;
+	if (value_is_nothing(conditions))
+		return true;
+	if (!value_is_sequence(conditions)) {
+		if (!template_condition(&scope->context, conditions, &holds, error))
+			return error_place(error, conditions->loc);
+		*failed = holds ? NULL : conditions;
+	}
+	LIST_EACH (condition, conditions) {
+		if (!*failed && !scope_conditions(scope, condition, failed, error))
+			return false;
+	}
+	return true;
+}
+
+bool scope_when(struct scope *scope, const struct value **failed, struct error *error)
+{
+	struct vec chain = { 0 };
+	bool ok = true;
+
+	*failed = NULL;
+	task_keyword_chain(scope->task, K_WHEN, &chain);
+	VEC_EACH (const struct value, conditions, &chain)
+		ok = ok && (*failed || scope_conditions(scope, conditions, failed, error));
+	vec_free(&chain);
+	return ok;
+}

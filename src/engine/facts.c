@@ -1,0 +1,98 @@
+#include "engine/facts.h"
+
+#include "base/warning.h"
+
+/* A host must not be able to redirect the connection, or to pass for one of prov's variables. */
+static bool steers_prov(struct str name)
+{
+	if (str_has_prefix(name, "prov_"))
+		return true;
+	if (!str_take_prefix(&name, "ansible_") ||
+	    (str_has_prefix(name, "ssh_host_key_") && str_contains(name, "_public")))
+		return false;
+	return str_has_prefix(name, "ssh_") || str_has_prefix(name, "become") ||
+	       str_has_prefix(name, "sudo") || str_has_prefix(name, "su_") ||
+	       str_has_prefix(name, "doas") || str_has_prefix(name, "private_key") ||
+	       str_has_prefix(name, "paramiko_") || str_has_prefix(name, "libssh_") ||
+	       str_has_suffix(name, "_interpreter") ||
+	       str_in_words(name, "connection,host,port,user,password,timeout,host_key_checking,"
+	                          "shell_executable,shell_type,rsync_path,async_dir,managed");
+}
+
+static void set(struct value **map, const struct value *key, const struct value *value, bool merges)
+{
+	if (*map)
+		value_unshare(map);
+	else
+		*map = value_map();
+	map_set_key(*map, value_retain(key),
+	            merges ? value_merge(map_get_key(*map, key), value) : value_retain(value));
+}
+
+static void set_bare(struct value **map, const struct map_entry *fact, bool merges)
+{
+	struct str name = value_str(fact->key);
+	struct value *key = !str_is(name, "ansible_local") && str_take_prefix(&name, "ansible_")
+	                            ? value_string(name)
+	                            : value_retain(fact->key);
+
+	set(map, key, fact->value, merges);
+	value_release(key);
+}
+
+static bool is_variables(const struct yield *yield)
+{
+	return yield->module_flags & (MODULE_SETS_VARS | MODULE_LOADS_VARS);
+}
+
+void facts_store(struct run *run, struct host *host, const struct yield *yield)
+{
+	struct host_state *state = host_state(run, host);
+	bool merges = run->config->merge_hashes;
+
+	MAP_EACH (fact, yield->facts) {
+		if (yield->module_flags & MODULE_LOADS_VARS)
+			set(&state->included_vars, fact->key, fact->value, merges);
+		else if (yield->module_flags & MODULE_SETS_VARS)
+			set(&state->set_vars, fact->key, fact->value, false);
+		else if (steers_prov(value_str(fact->key)))
+			warn_at(NO_LOC, "%s sent the fact %s, which may not be a variable",
+			        host->name, value_c(fact->key));
+		else
+			set(&state->facts, fact->key, fact->value, merges);
+		if (!is_variables(yield) || yield->also_facts)
+			set_bare(&state->bare_facts, fact, merges);
+	}
+}
+
+void facts_preview(struct scope *scope, const struct yield *yield)
+{
+	bool injects = scope->run->config->inject_facts_as_vars;
+	const struct value *shown = map_get(scope->overlay, "ansible_facts");
+	struct value *bare = value_retain(shown ? shown : scope->host->state->bare_facts);
+
+	MAP_EACH (fact, yield->facts) {
+		if (is_variables(yield) || (injects && !steers_prov(value_str(fact->key))))
+			scope_overlay(scope, value_str(fact->key), value_retain(fact->value));
+		if (!is_variables(yield))
+			set_bare(&bare, fact, false);
+	}
+	if (bare)
+		scope_overlay(scope, STR("ansible_facts"), bare);
+}
+
+void facts_register(struct run *run, struct host *host, struct str name, const struct value *value)
+{
+	struct value *key = value_string(name);
+
+	set(&host_state(run, host)->set_vars, key, value, false);
+	value_release(key);
+}
+
+void facts_clear(struct host_state *state)
+{
+	value_release(state->facts);
+	value_release(state->bare_facts);
+	state->facts = state->bare_facts = NULL;
+	state->has_gathered = false;
+}

@@ -1,0 +1,21 @@
+/* What tasks leave behind on a host: facts, variables and registered results. */
+#ifndef PROV_ENGINE_FACTS_H
+#define PROV_ENGINE_FACTS_H
+
+#include "engine/scope.h"
+
+/* The `ansible_facts` of one result. */
+struct yield {
+	const struct value *facts;
+	unsigned module_flags;
+	bool also_facts;   /* set_fact's cacheable */
+	struct host *host; /* with delegate_facts, the delegate; otherwise NULL */
+};
+
+void facts_store(struct run *run, struct host *host, const struct yield *yield);
+/* Shows them to the task's own conditions and later items, before they are stored. */
+void facts_preview(struct scope *scope, const struct yield *yield);
+void facts_register(struct run *run, struct host *host, struct str name, const struct value *value);
+void facts_clear(struct host_state *state);
+
+#endif

@@ -1,0 +1,145 @@
+#include "engine/flow.h"
+
+#include "engine/handlers.h"
+#include "engine/roles.h"
+
+bool flow_is_over(struct flow flow)
+{
+	return run_is_stopped(flow.stage->run) || flow.stage->batch_ended;
+}
+
+/* A failure is final once no block has anything left to do about it. */
+static void settle_failures(struct flow flow, const struct vec *hosts)
+{
+	if (flow.can_rescue || flow.has_always)
+		return;
+	VEC_EACH (struct host, host, hosts) {
+		if (host->state->progress.is_failing && !host->state->has_failed) {
+			host->state->has_failed = true;
+			stage_forget_names(flow.stage);
+		}
+	}
+}
+
+/* Lets the failing hosts take part again, and appends them to `suspended`. */
+static void suspend_failures(const struct vec *hosts, struct vec *suspended)
+{
+	VEC_EACH (struct host, host, hosts) {
+		if (host->state->progress.is_failing)
+			vec_push(suspended, host);
+		host->state->progress.is_failing = false;
+	}
+}
+
+static void resume_failures(struct vec *suspended)
+{
+	VEC_EACH (struct host, host, suspended)
+		host->state->progress.is_failing = true;
+	vec_free(suspended);
+}
+
+static void run_block(struct flow flow, const struct task *block, const struct vec *hosts)
+{
+	struct flow inner = flow;
+	struct vec failed = { 0 };
+
+	inner.has_always = flow.has_always || block->always.len;
+
+	struct flow guarded = inner;
+
+	guarded.can_rescue = flow.can_rescue || block->rescue.len;
+	flow_tasks(guarded, &block->block, hosts);
+	if (block->rescue.len && !flow_is_over(flow)) {
+		suspend_failures(hosts, &failed);
+		flow_tasks(inner, &block->rescue, &failed);
+		vec_free(&failed);
+	}
+	if (block->always.len) {
+		suspend_failures(hosts, &failed);
+		flow_tasks(flow, &block->always, hosts);
+		resume_failures(&failed);
+	}
+}
+
+static void run_role(struct flow flow, const struct task *body, const struct vec *hosts)
+{
+	const struct role *role = body->role;
+	struct vec newcomers = { 0 };
+
+	VEC_EACH (struct host, host, hosts) {
+		if (role->allows_duplicates || role_progress(host, role) != ROLE_DONE)
+			vec_push(&newcomers, host);
+	}
+	flow_tasks(flow, &body->block, &newcomers);
+	VEC_EACH (struct host, host, &newcomers) {
+		if (host->state->progress.leaving_role == role)
+			host->state->progress.leaving_role = NULL;
+		if (host_is_active(host) && role_progress(host, role) == ROLE_BEGUN)
+			role_mark(host, role, ROLE_DONE);
+	}
+	vec_free(&newcomers);
+}
+
+void flow_task(struct flow flow, const struct task *task, const struct vec *hosts)
+{
+	struct vec active = { 0 };
+
+	VEC_EACH (struct host, host, hosts) {
+		if (host_is_active(host))
+			vec_push(&active, host);
+	}
+	if (active.len && !flow_is_over(flow)) {
+		if (task->kind == TASK_BLOCK)
+			run_block(flow, task, &active);
+		else if (task->kind == TASK_ROLE)
+			run_role(flow, task, &active);
+		else
+			turn_run(flow, task, &active);
+	}
+	settle_failures(flow, hosts);
+	vec_free(&active);
+}
+
+void flow_tasks(struct flow flow, const struct vec *tasks, const struct vec *hosts)
+{
+	VEC_EACH (const struct task, task, tasks)
+		flow_task(flow, task, hosts);
+}
+
+void flow_handlers(struct flow flow, const struct vec *hosts)
+{
+	struct vec waiting = { 0 }, notified = { 0 };
+
+	VEC_EACH (struct host, host, hosts) {
+		if (handlers_await(host))
+			vec_push(&waiting, host);
+	}
+	VEC_EACH (const struct handler, handler, &flow.stage->play->handlers) {
+		notified.len = 0;
+		VEC_EACH (struct host, host, &waiting) {
+			if (host_is_active(host) && handlers_take(flow.stage, host, handler))
+				vec_push(&notified, host);
+		}
+		flow_task(flow, handler->task, &notified);
+	}
+	vec_free(&waiting);
+	vec_free(&notified);
+}
+
+void flow_section(struct stage *stage, const struct vec *tasks, const struct vec *hosts)
+{
+	struct flow flow = { stage };
+	struct vec entering = { 0 }, failed = { 0 };
+
+	VEC_EACH (struct host, host, hosts) {
+		if (host_is_active(host))
+			vec_push(&entering, host);
+	}
+	flow_tasks(flow, tasks, &entering);
+	if (stage->forces_handlers)
+		suspend_failures(&entering, &failed);
+	flow_handlers(flow, &entering);
+	resume_failures(&failed);
+	settle_failures(flow, hosts);
+	vec_free(&entering);
+}

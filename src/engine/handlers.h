@@ -1,0 +1,13 @@
+/* Which handlers a notification reaches, and which hosts wait for each. */
+#ifndef PROV_ENGINE_HANDLERS_H
+#define PROV_ENGINE_HANDLERS_H
+
+#include "engine/state.h"
+
+/* Takes a list of names. One that reaches no handler stops the run, unless the config allows it. */
+void handlers_notify(struct stage *stage, struct host *host, const struct value *names);
+bool handlers_await(const struct host *host);
+/* Whether the host waits for this handler; it then no longer does. */
+bool handlers_take(struct stage *stage, struct host *host, const struct handler *handler);
+
+#endif

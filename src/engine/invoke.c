@@ -1,0 +1,192 @@
+#include "engine/invoke.h"
+
+#include "base/clock.h"
+#include "base/convert.h"
+#include "base/runlock.h"
+#include "engine/arguments.h"
+#include "engine/login.h"
+#include "modules/async.h"
+#include "modules/params.h"
+
+/* Longer limits are as good as none, and would overflow a deadline. */
+#define MAX_SECONDS INT32_MAX
+
+static bool find_delegate(struct job *job, struct trial *trial)
+{
+	const struct value *name;
+
+	if (!scope_keyword(job->scope, &trial->arena, K_DELEGATE_TO, &name, &trial->error))
+		return false;
+	if (name && name->string.len == 0)
+		return error_at(&trial->error, name->loc, "delegate_to is empty");
+	if (name)
+		trial->delegate = inventory_delegate(job->scope->run->inventory, name->string);
+	return true;
+}
+
+static bool prepare_target(struct job *job, struct trial *trial, struct target *target)
+{
+	struct scope *own = job->scope, *of_host = own;
+
+	if (trial->delegate) {
+		of_host = scope_in(&trial->arena, own->run, own->stage, own->task, trial->delegate,
+		                   &trial->error);
+		if (!of_host)
+			return false;
+		of_host->overlay = job->loop_vars ? value_copy(job->loop_vars) : NULL;
+	}
+	target->arena = &trial->arena;
+	target->environment = arguments_environment(own, &trial->arena, &trial->error);
+	return target->environment && login_resolve(own, of_host, target, &trial->error);
+}
+
+bool invoke_prepare(struct job *job, struct trial *trial, struct invocation *invocation)
+{
+	struct scope *scope = job->scope;
+	const struct run *run = scope->run;
+	struct error *error = &trial->error;
+
+	*invocation = (struct invocation){ .check = run->options.check,
+		                           .diff = run->config->diff,
+		                           .timeout = run->config->task_timeout,
+		                           .poll = run->config->poll_interval };
+	return find_delegate(job, trial) &&
+	       (trial->module = arguments_module(scope, &trial->arena, error)) &&
+	       (trial->arguments = arguments_render(scope, &trial->arena, trial->module, error)) &&
+	       scope_flag(scope, K_CHECK_MODE, &invocation->check, error) &&
+	       scope_flag(scope, K_DIFF, &invocation->diff, error) &&
+	       scope_integer(scope, K_TIMEOUT, &invocation->timeout, error) &&
+	       scope_integer(scope, K_ASYNC, &invocation->async, error) &&
+	       scope_integer(scope, K_POLL, &invocation->poll, error) &&
+	       (trial->module->flags & MODULE_LOCAL ||
+	        prepare_target(job, trial, &invocation->target));
+}
+
+static void on_output(void *listener, enum output_stream stream, struct str data)
+{
+	const struct job *job = listener;
+
+	report_output(&job->turn->shown, job->host->name, stream == STREAM_STDERR, data);
+}
+
+/* An include only gathers its arguments here; the turn loads it once for all hosts. */
+static bool note_inclusion(struct job *job, struct trial *trial)
+{
+	struct value *args = params_resolve(trial->module, trial->arguments, NULL, &trial->error);
+	struct value **list = &job->turn->inclusions[job->index];
+
+	if (!args)
+		return false;
+
+	struct value *inclusion = value_map();
+
+	map_set(inclusion, "args", args);
+	if (job->loop_vars) {
+		map_set(inclusion, "vars", value_retain(job->loop_vars));
+		map_set(inclusion, "label",
+		        trial->no_log ? value_cstring("(censored due to no_log)")
+		                      : value_retain(job->label));
+	}
+	if (!*list)
+		*list = value_list();
+	list_push(*list, inclusion);
+	if (map_get(args, "file"))
+		map_set(trial->result, "include", value_retain(map_get(args, "file")));
+	return true;
+}
+
+static bool call_and_wait(struct job *job, struct trial *trial, const struct invocation *invocation,
+                          struct call *call)
+{
+	struct target target = invocation->target;
+	int64_t timeout = invocation->timeout;
+
+	target.arena = call->arena;
+	target.deadline =
+		timeout > 0 && timeout < MAX_SECONDS ? clock_ms() + timeout * 1000 : NO_DEADLINE;
+	target.on_output = trial->no_log ? NULL : on_output;
+	target.listener = job;
+	call->target = trial->module->flags & MODULE_LOCAL ? NULL : &target;
+	call->deadline = target.deadline;
+	runlock_release();
+	report_running(&job->turn->shown, job->host->name);
+
+	bool ok = invocation->async > 0
+	                  ? call_module_async(call, trial->module, trial->arguments,
+	                                      invocation->async < MAX_SECONDS ? invocation->async
+	                                                                      : MAX_SECONDS,
+	                                      invocation->poll)
+	                  : call_module(call, trial->module, trial->arguments);
+
+	if (call->target)
+		target_finish(&target);
+	call->target = NULL;
+	trial->round_trips += target.round_trips;
+	runlock_acquire();
+	return ok;
+}
+
+static void add_lines(struct value *result, const char *key, const char *lines_key)
+{
+	const struct value *text = map_get(result, key);
+
+	if (value_is(text, V_STRING) && !map_get(result, lines_key))
+		map_set(result, lines_key, value_lines(text->string));
+}
+
+static bool take_signal(struct trial *trial, const char *key)
+{
+	bool is_set = value_truthy(map_get(trial->result, key));
+
+	return map_remove(trial->result, str_c(key)) && is_set &&
+	       trial->module->flags & MODULE_LOCAL;
+}
+
+static void complete_result(struct trial *trial)
+{
+	struct value *result = trial->result;
+
+	trial->shows_result =
+		take_signal(trial, RESULT_SHOWN) || trial->module->flags & MODULE_SHOWS_RESULT;
+	trial->yield = (struct yield){ map_get(result, "ansible_facts"), trial->module->flags,
+		                       take_signal(trial, RESULT_ALSO_FACTS) };
+	add_lines(result, "stdout", "stdout_lines");
+	add_lines(result, "stderr", "stderr_lines");
+	if (!map_get(result, "failed") && !map_get(result, "unreachable"))
+		map_set(result, "failed", value_bool(false));
+	if (!map_get(result, "changed"))
+		map_set(result, "changed", value_bool(false));
+}
+
+bool invoke_module(struct job *job, struct trial *trial, const struct invocation *invocation)
+{
+	struct arena scratch = { 0 };
+	struct call call = {
+		.arena = &scratch,
+		.controller = &job->controller,
+		.host = job->host->name,
+		.search_path = job->scope->context.search_path,
+		.check = invocation->check,
+		.diff = invocation->diff,
+		.verbosity = (int)job->scope->run->config->verbosity,
+		.deadline = NO_DEADLINE,
+		.result = trial->result = value_in(&trial->arena, value_map()),
+		.error = &trial->error,
+	};
+
+	error_format(&trial->error, ERROR_GENERAL, NO_LOC, "%s failed", trial->module->name);
+	trial->has_error = false;
+	job->trial = trial;
+
+	bool ok = task_is_include(job->turn->task) ? note_inclusion(job, trial)
+	          : trial->module->flags & MODULE_INSTANT
+	                  ? call_module(&call, trial->module, trial->arguments)
+	                  : call_and_wait(job, trial, invocation, &call);
+
+	arena_free(&scratch);
+	if (!ok)
+		trial_fail(trial);
+	complete_result(trial);
+	return ok || (trial->error.kind != ERROR_UNREACHABLE &&
+	              trial->error.kind != ERROR_TIMEOUT && trial->error.kind != ERROR_CANCELLED);
+}

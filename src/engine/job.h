@@ -1,0 +1,74 @@
+/* One task on one host. A turn is the task on all of its hosts; a trial is one item of a loop. */
+#ifndef PROV_ENGINE_JOB_H
+#define PROV_ENGINE_JOB_H
+
+#include "engine/facts.h"
+#include "modules/call.h"
+
+/* Where the engine stands in a play's tree. */
+struct flow {
+	struct stage *stage;
+	bool can_rescue; /* a block around here would rescue a failure */
+	bool has_always; /* or has more to run after one */
+};
+
+struct turn {
+	struct flow flow;
+	const struct task *task;
+	const struct vec *hosts;
+	const char *name; /* rendered, without its role */
+	struct report_task shown;
+	bool shares_result; /* run_once */
+	bool has_failure;
+	/* For an include: for each host a list of maps with args, vars and label, or NULL. */
+	struct value **inclusions;
+};
+
+/* The outcome of an item, or of the whole task. */
+struct trial {
+	struct arena arena;
+	struct value *result; /* a map in the arena */
+	const struct module *module;
+	const struct value *arguments;
+	struct host *delegate;
+	struct yield yield;
+	bool no_log, is_ignored, shows_result, has_error;
+	unsigned round_trips;
+	struct error error;
+};
+
+struct job {
+	struct turn *turn;
+	size_t index; /* among the turn's hosts */
+	struct host *host;
+	struct arena arena;
+	struct scope *scope;
+	struct vec *yields;
+	struct value *notify;                  /* names */
+	const struct value *loop_vars, *label; /* of the current item, or NULL */
+	struct controller controller;
+	const struct trial *trial; /* the one under way */
+};
+
+/* job.c */
+void job_run(void *turn, size_t index);
+void trial_init(struct trial *trial);
+enum outcome trial_outcome(const struct trial *trial);
+/* Makes the result a failure, with trial->error as its reason. */
+void trial_fail(struct trial *trial);
+void trial_skip(struct trial *trial, const struct value *condition);
+/* Decides no_log and whether a failure is ignored. */
+void trial_settle(struct job *job, struct trial *trial);
+void trial_report(const struct job *job, const struct trial *trial, const struct value *label,
+                  bool is_loop_total, int64_t started);
+
+/* trial.c: the task for one item, from `when` to the last retry. */
+void trial_run(struct job *job, struct trial *trial);
+
+/* loop.c: fills `total`. True if it ran items, which are reported. */
+bool loop_run(struct job *job, struct trial *total);
+
+/* controller.c */
+extern const struct controller engine_controller;
+
+#endif

@@ -1,0 +1,273 @@
+/* loop, with_NAME and loop_control. */
+#include "engine/job.h"
+
+#include "base/clock.h"
+#include "base/names.h"
+#include "base/runlock.h"
+#include "base/warning.h"
+#include "base/yaml.h"
+#include "modules/params.h"
+
+struct loop {
+	struct job *job;
+	struct trial *total;
+	const struct value *control, *items;
+	const struct value *name, *index_name, *pause, *extended, *with_all_items;
+	struct value *results;
+	size_t skipped, failed, unexcused;
+};
+
+/* Where with_first_found and with_fileglob look depends on the module. */
+static const char *subfolder_for(const struct task *task)
+{
+	struct str action = value_str(task->action);
+
+	return str_contains(action, "template") ? "templates"
+	       : str_contains(action, "var")    ? "vars"
+	                                        : "files";
+}
+
+static const struct value *list_from_text(struct arena *arena, const struct value *text,
+                                          struct loc loc)
+{
+	struct error ignored;
+	const struct value *list =
+		str_has_prefix(text->string, "[")
+			? value_in(arena, yaml_parse(text->string, NULL, false, &ignored))
+			: NULL;
+
+	if (!value_is(list, V_LIST))
+		return text;
+	warn_deprecated(loc,
+	                "this loop is text that looks like a list: have the template give a list");
+	return list;
+}
+
+static const struct value *find_items(struct job *job, struct error *error)
+{
+	const struct task *task = job->turn->task;
+	const struct value *written = task->keywords[K_LOOP];
+	const struct value *items =
+		task->lookup ? value_in(&job->arena,
+	                                template_lookup(&job->scope->context, task->lookup, written,
+	                                                subfolder_for(task), error))
+			     : scope_render(job->scope, &job->arena, written, error);
+
+	if (value_is(items, V_STRING) && template_is_template(written))
+		items = list_from_text(&job->arena, items, written->loc);
+	if (items && !value_is_sequence(items)) {
+		error_format(error, ERROR_GENERAL, written->loc, "loop needs a list, not a %s",
+		             value_type_name(items));
+		error_hint(error, "%s",
+		           items->type == V_MAP ? "use the dict2items filter"
+		           : template_is_template(written)
+		                   ? "a lookup gives a list when it is called as query()"
+		                   : "name a variable in braces: \"{{ name }}\"");
+		return NULL;
+	}
+	if (!items)
+		error_place(error, written->loc);
+	return items;
+}
+
+static bool read_control(struct loop *loop, const char *key, enum param_type type,
+                         const struct value **out)
+{
+	struct job *job = loop->job;
+	struct error *error = &loop->total->error;
+	const struct value *written = map_get(loop->control, key);
+	const struct value *value =
+		written ? scope_render(job->scope, &job->arena, written, error) : NULL;
+
+	if (!value || value->type == V_NULL || value->type == V_OMIT)
+		return value || !written;
+	*out = value_in(&job->arena, param_convert(type, value, error));
+	if (!*out)
+		return error_at(error, written->loc, "%s %s", key, error->message);
+	return type != P_STR || variable_name_check(*out, error);
+}
+
+static struct value *extended_variable(const struct loop *loop, size_t index)
+{
+	struct value *map = value_map();
+	int64_t length = (int64_t)list_len(loop->items), at = (int64_t)index;
+
+	map_set(map, "index", value_int(at + 1));
+	map_set(map, "index0", value_int(at));
+	map_set(map, "first", value_bool(at == 0));
+	map_set(map, "last", value_bool(at + 1 == length));
+	map_set(map, "length", value_int(length));
+	map_set(map, "revindex", value_int(length - at));
+	map_set(map, "revindex0", value_int(length - at - 1));
+	if (!loop->with_all_items || loop->with_all_items->boolean)
+		map_set(map, "allitems", value_retain(loop->items));
+	if (at + 1 < length)
+		map_set(map, "nextitem", value_retain(list_at(loop->items, index + 1)));
+	if (at > 0)
+		map_set(map, "previtem", value_retain(list_at(loop->items, index - 1)));
+	return map;
+}
+
+static struct value *item_variables(const struct loop *loop, size_t index)
+{
+	struct value *vars = value_map();
+
+	map_set_key(vars, value_retain(loop->name), value_retain(list_at(loop->items, index)));
+	map_set(vars, "ansible_loop_var", value_retain(loop->name));
+	if (loop->index_name) {
+		map_set_key(vars, value_retain(loop->index_name), value_int((int64_t)index));
+		map_set(vars, "ansible_index_var", value_retain(loop->index_name));
+	}
+	if (value_truthy(loop->extended))
+		map_set(vars, "ansible_loop", extended_variable(loop, index));
+	return vars;
+}
+
+static const struct value *label_of(struct loop *loop, struct trial *trial, size_t index)
+{
+	const struct value *written = map_get(loop->control, "label");
+	struct error ignored;
+
+	if (value_is_nothing(written))
+		return list_at(loop->items, index);
+
+	/* The label may be there to keep the item off the screen, so the item is no fallback. */
+	const struct value *label =
+		scope_render(loop->job->scope, &trial->arena, written, &ignored);
+
+	return label && label->type != V_OMIT ? label : written;
+}
+
+static void add_to_total(struct loop *loop, const struct trial *trial)
+{
+	struct trial *total = loop->total;
+	enum outcome outcome = trial_outcome(trial);
+
+	list_push(loop->results, value_retain(trial->result));
+	if (value_truthy(map_get(trial->result, "changed")))
+		map_set(total->result, "changed", value_bool(true));
+	if (outcome == OUTCOME_UNREACHABLE)
+		map_set(total->result, "unreachable", value_bool(true));
+	loop->skipped += outcome == OUTCOME_SKIPPED;
+	loop->failed += outcome >= OUTCOME_FAILED;
+	loop->unexcused += outcome >= OUTCOME_FAILED && !trial->is_ignored;
+	total->no_log = total->no_log || trial->no_log;
+	total->round_trips += trial->round_trips;
+}
+
+static bool should_break(struct loop *loop, struct trial *trial)
+{
+	const struct value *conditions = map_get(loop->control, "break_when"), *failed;
+	struct error error;
+
+	if (!value_truthy(conditions))
+		return false;
+	if (!scope_conditions(loop->job->scope, conditions, &failed, &error)) {
+		trial->error = error;
+		trial_fail(trial);
+		return true;
+	}
+	return !failed;
+}
+
+/* False ends the loop early. */
+static bool run_item(struct loop *loop, size_t index)
+{
+	struct job *job = loop->job;
+	const struct value *registered = job->turn->task->keywords[K_REGISTER];
+	int64_t started = clock_ms();
+	struct trial trial;
+
+	trial_init(&trial);
+	job->loop_vars = value_in(&trial.arena, item_variables(loop, index));
+	MAP_EACH (entry, job->loop_vars)
+		scope_overlay(job->scope, entry->key->string, value_retain(entry->value));
+	job->label = label_of(loop, &trial, index);
+	trial_run(job, &trial);
+	map_update(trial.result, job->loop_vars);
+	if (registered)
+		scope_overlay(job->scope, registered->string, value_copy(trial.result));
+
+	bool goes_on = !should_break(loop, &trial) &&
+	               (trial_outcome(&trial) != OUTCOME_UNREACHABLE || trial.is_ignored);
+
+	trial_report(job, &trial, job->label, false, started);
+	add_to_total(loop, &trial);
+	job->loop_vars = job->label = NULL;
+	arena_free(&trial.arena);
+	return goes_on;
+}
+
+static void run_items(struct loop *loop)
+{
+	double pause = loop->pause && loop->pause->number < 1e9 ? loop->pause->number : 0;
+	struct run *run = loop->job->scope->run;
+
+	for (size_t index = 0; index < list_len(loop->items); index++) {
+		if (index && pause > 0) {
+			runlock_release();
+			clock_sleep((int64_t)(pause * 1000));
+			runlock_acquire();
+		}
+		if (run_is_stopped(run)) {
+			loop->failed++;
+			loop->unexcused++;
+			return;
+		}
+		if (!run_item(loop, index))
+			return;
+	}
+}
+
+static void finish_total(struct loop *loop)
+{
+	struct value *result = loop->total->result;
+	bool all_skipped = loop->skipped == list_len(loop->results) && !loop->failed;
+
+	map_set(result, "skipped", value_bool(all_skipped));
+	if (list_len(loop->items) == 0)
+		map_set(result, "skipped_reason", value_cstring("No items in the list"));
+	else
+		map_set(result, "msg",
+		        value_cstring(loop->failed  ? "One or more items failed"
+		                      : all_skipped ? "All items skipped"
+		                                    : "All items completed"));
+	if (loop->failed)
+		map_set(result, "failed", value_bool(true));
+	loop->total->is_ignored = loop->unexcused == 0;
+}
+
+/* A false `when` excuses a loop over something undefined. */
+static void fail_or_skip(struct job *job, struct trial *total)
+{
+	const struct value *failed = NULL;
+	struct error ignored;
+
+	if (total->error.kind == ERROR_UNDEFINED && scope_when(job->scope, &failed, &ignored) &&
+	    failed)
+		trial_skip(total, failed);
+	else
+		trial_fail(total);
+	trial_settle(job, total);
+}
+
+bool loop_run(struct job *job, struct trial *total)
+{
+	struct loop loop = { job, total, job->turn->task->keywords[K_LOOP_CONTROL] };
+
+	loop.name = value_in(&job->arena, value_cstring("item"));
+	if (!(loop.items = find_items(job, &total->error)) ||
+	    !read_control(&loop, "loop_var", P_STR, &loop.name) ||
+	    !read_control(&loop, "index_var", P_STR, &loop.index_name) ||
+	    !read_control(&loop, "pause", P_FLOAT, &loop.pause) ||
+	    !read_control(&loop, "extended", P_BOOL, &loop.extended) ||
+	    !read_control(&loop, "extended_allitems", P_BOOL, &loop.with_all_items)) {
+		fail_or_skip(job, total);
+		return false;
+	}
+	map_set(total->result, "results", loop.results = value_list());
+	map_set(total->result, "changed", value_bool(false));
+	run_items(&loop);
+	finish_total(&loop);
+	return list_len(loop.items) > 0;
+}

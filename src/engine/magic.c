@@ -1,0 +1,317 @@
+#include "engine/magic.h"
+
+static struct value *ansible_version(void)
+{
+	struct value *version = value_map();
+	struct value *full =
+		value_printf("%d.%d.%d", ANSIBLE_MAJOR, ANSIBLE_MINOR, ANSIBLE_REVISION);
+
+	map_set(version, "string", value_retain(full));
+	map_set(version, "full", full);
+	map_set(version, "major", value_int(ANSIBLE_MAJOR));
+	map_set(version, "minor", value_int(ANSIBLE_MINOR));
+	map_set(version, "revision", value_int(ANSIBLE_REVISION));
+	return version;
+}
+
+struct value *magic_constants(const struct run *run)
+{
+	const struct config *config = run->config;
+	struct value *map = value_map(), *tags = value_copy(config->run_tags);
+
+	if (list_len(tags) == 0)
+		list_push(tags, value_cstring("all"));
+	map_set(map, "ansible_version", ansible_version());
+	map_set(map, "ansible_check_mode", value_bool(run->options.check));
+	map_set(map, "ansible_diff_mode", value_bool(config->diff));
+	map_set(map, "ansible_forks", value_int(config->forks));
+	map_set(map, "ansible_verbosity", value_int(config->verbosity));
+	map_set(map, "ansible_run_tags", tags);
+	map_set(map, "ansible_skip_tags", value_retain(config->skip_tags));
+	map_set(map, "ansible_inventory_sources", value_retain(config->inventory));
+	map_set(map, "ansible_config_file", value_cstring(config->file));
+	map_set(map, "ansible_playbook_python", value_cstring("/usr/bin/python3"));
+	if (run->options.limit)
+		map_set(map, "ansible_limit", value_cstring(run->options.limit));
+	return map;
+}
+
+static bool get_host(void *state, struct str name, struct value **out, struct error *error)
+{
+	struct run *run = state;
+	struct host *host = inventory_host(run->inventory, name);
+	struct scope *scope = host ? scope_new(run, NULL, NULL, host, error) : NULL;
+
+	*out = scope ? (struct value *)scope->context.variables : NULL;
+	return scope || !host;
+}
+
+static struct value *list_hosts(void *state, struct error *error)
+{
+	struct run *run = state;
+
+	(void)error;
+	return value_retain(map_get(inventory_groups(run->inventory), "all"));
+}
+
+static struct value *hostvars(struct scope *scope)
+{
+	static const struct view_type type = { get_host, list_hosts };
+
+	return value_view(&type, scope->run);
+}
+
+static struct value *own_variables(struct scope *scope)
+{
+	return value_retain(scope->context.variables);
+}
+
+static struct value *groups(struct scope *scope)
+{
+	return value_retain(inventory_groups(scope->run->inventory));
+}
+
+static struct value *playbook_dir(struct scope *scope)
+{
+	const struct value *folders = scope->context.search_path;
+
+	return value_retain(list_at(folders, list_len(folders) - 1));
+}
+
+static struct value *search_path(struct scope *scope)
+{
+	return value_retain(scope->context.search_path);
+}
+
+static struct value *hostname(struct scope *scope)
+{
+	return value_cstring(scope->host->name);
+}
+
+static struct value *short_hostname(struct scope *scope)
+{
+	struct str name = str_c(scope->host->name), first, rest;
+
+	str_split(name, '.', &first, &rest);
+	return value_string(str_trim_left(name, "0123456789.").len ? first : name);
+}
+
+static struct value *group_names(struct scope *scope)
+{
+	return value_retain(inventory_group_names(scope->run->inventory, scope->host));
+}
+
+static struct value *facts(struct scope *scope)
+{
+	const struct host_state *state = scope->host->state;
+
+	return state && state->bare_facts ? value_retain(state->bare_facts) : value_map();
+}
+
+static struct value *names_of(struct value **cache, const struct vec *hosts, bool only_live)
+{
+	if (!*cache) {
+		*cache = value_list();
+		VEC_EACH (const struct host, host, hosts) {
+			if (!only_live ||
+			    (!host->state->has_failed && !host->state->is_unreachable))
+				list_push(*cache, value_cstring(host->name));
+		}
+	}
+	return value_retain(*cache);
+}
+
+static struct value *all_play_hosts(struct scope *scope)
+{
+	return names_of(&scope->stage->all_names, &scope->stage->hosts, false);
+}
+
+static struct value *play_hosts(struct scope *scope)
+{
+	return names_of(&scope->stage->live_names, &scope->stage->hosts, true);
+}
+
+static struct value *play_batch(struct scope *scope)
+{
+	return names_of(&scope->stage->batch_names, &scope->stage->batch, true);
+}
+
+static struct value *play_name(struct scope *scope)
+{
+	return value_cstring(scope->stage->name);
+}
+
+static void add_role_names(struct value *names, const struct vec *roles, bool own, bool deeper)
+{
+	VEC_EACH (const struct role, role, roles) {
+		if (own && (!deeper || !list_has_string(names, str_c(role->full_name))))
+			list_push(names, value_cstring(role->full_name));
+		if (deeper)
+			add_role_names(names, &role->dependencies, true, true);
+	}
+}
+
+static struct value *role_names_of(const struct scope *scope, bool listed, bool dependencies)
+{
+	struct value *names = value_list();
+
+	add_role_names(names, &scope->task->play->roles, listed, dependencies);
+	return names;
+}
+
+static struct value *listed_roles(struct scope *scope)
+{
+	return role_names_of(scope, true, false);
+}
+
+static struct value *dependent_roles(struct scope *scope)
+{
+	return role_names_of(scope, false, true);
+}
+
+static struct value *all_roles(struct scope *scope)
+{
+	return role_names_of(scope, true, true);
+}
+
+static struct value *role_name(struct scope *scope)
+{
+	return value_cstring(scope->task->role->name);
+}
+
+static struct value *full_role_name(struct scope *scope)
+{
+	return value_cstring(scope->task->role->full_name);
+}
+
+static struct value *role_path(struct scope *scope)
+{
+	return value_cstring(scope->task->role->path);
+}
+
+static struct value *collection_name(struct scope *scope)
+{
+	return value_cstring(scope->task->role->collection);
+}
+
+static struct value *parent_roles(const struct scope *scope, bool as_paths)
+{
+	struct value *list = scope->task->role->parent ? value_list() : NULL;
+
+	for (const struct role *role = scope->task->role->parent; role; role = role->parent)
+		list_push(list, value_cstring(as_paths ? role->path : role->full_name));
+	return list;
+}
+
+static struct value *parent_role_names(struct scope *scope)
+{
+	return parent_roles(scope, false);
+}
+
+static struct value *parent_role_paths(struct scope *scope)
+{
+	return parent_roles(scope, true);
+}
+
+enum need { NOTHING, HOST, TASK, STAGE, ROLE };
+
+#define NAME(literal)                                                                              \
+	{                                                                                          \
+		literal, sizeof(literal) - 1                                                       \
+	}
+
+static const struct magic {
+	struct str name;
+	struct value *(*get)(struct scope *scope);
+	enum need need;
+	bool is_unlisted; /* it holds the list itself */
+} magics[] = {
+	{ NAME("inventory_hostname"), hostname, HOST },
+	{ NAME("inventory_hostname_short"), short_hostname, HOST },
+	{ NAME("group_names"), group_names, HOST },
+	{ NAME("ansible_facts"), facts, HOST },
+	{ NAME("hostvars"), hostvars, NOTHING, true },
+	{ NAME("vars"), own_variables, TASK, true },
+	{ NAME("groups"), groups, NOTHING },
+	{ NAME("playbook_dir"), playbook_dir, NOTHING },
+	{ NAME("ansible_search_path"), search_path, TASK },
+	{ NAME("ansible_play_hosts_all"), all_play_hosts, STAGE },
+	{ NAME("ansible_play_hosts"), play_hosts, STAGE },
+	{ NAME("ansible_play_batch"), play_batch, STAGE },
+	{ NAME("play_hosts"), play_batch, STAGE },
+	{ NAME("ansible_play_name"), play_name, STAGE },
+	{ NAME("ansible_play_role_names"), listed_roles, TASK },
+	{ NAME("role_names"), listed_roles, TASK },
+	{ NAME("ansible_dependent_role_names"), dependent_roles, TASK },
+	{ NAME("ansible_role_names"), all_roles, TASK },
+	{ NAME("role_name"), role_name, ROLE },
+	{ NAME("ansible_role_name"), full_role_name, ROLE },
+	{ NAME("role_path"), role_path, ROLE },
+	{ NAME("ansible_collection_name"), collection_name, ROLE },
+	{ NAME("ansible_parent_role_names"), parent_role_names, ROLE },
+	{ NAME("ansible_parent_role_paths"), parent_role_paths, ROLE },
+};
+
+static bool has(const struct scope *scope, enum need need)
+{
+	const bool met[] = { [NOTHING] = true,
+		             [HOST] = scope->host != NULL,
+		             [TASK] = scope->task != NULL,
+		             [STAGE] = scope->stage != NULL,
+		             [ROLE] = scope->task && scope->task->role };
+
+	return met[need];
+}
+
+struct value *magic_get(struct scope *scope, struct str name)
+{
+	for (const struct magic *magic = magics; magic < magics + COUNT_OF(magics); magic++) {
+		if (magic->name.len == name.len && str_eq(magic->name, name))
+			return has(scope, magic->need) ? magic->get(scope) : NULL;
+	}
+	return value_retain(map_get_str(scope->run->constants, name));
+}
+
+void magic_add_names(struct scope *scope, struct value *map)
+{
+	for (const struct magic *magic = magics; magic < magics + COUNT_OF(magics); magic++) {
+		struct value *value =
+			!magic->is_unlisted && has(scope, magic->need) ? magic->get(scope) : NULL;
+
+		if (value)
+			map_set_str(map, magic->name, value);
+	}
+	map_update(map, scope->run->constants);
+}
+
+static struct value *keyword_or(const struct scope *scope, enum keyword keyword,
+                                const char *setting)
+{
+	const struct value *written = task_keyword(scope->task, keyword);
+
+	return written ? value_retain(written) : setting ? value_cstring(setting) : NULL;
+}
+
+/* The connection's settings can be read as variables even where none set them. */
+struct value *magic_fallback(struct scope *scope, struct str name)
+{
+	const struct config *config = scope->run->config;
+
+	if (!scope->task || !scope->host || !str_take_prefix(&name, "ansible_"))
+		return NULL;
+	if (str_is(name, "connection"))
+		return keyword_or(scope, K_CONNECTION, config->connection);
+	if (str_is(name, "ssh_host"))
+		return value_trusted(STR("{{ ansible_host }}"), NO_LOC);
+	if (str_is(name, "host"))
+		return hostname(scope);
+	if (str_in_words(name, "user,ssh_user"))
+		return keyword_or(scope, K_REMOTE_USER, config->remote_user);
+	if (str_in_words(name, "port,ssh_port"))
+		return task_keyword(scope->task, K_PORT) || !config->remote_port
+		               ? keyword_or(scope, K_PORT, NULL)
+		               : value_int(config->remote_port);
+	if (str_in_words(name, "private_key_file,ssh_private_key_file") && config->private_key_file)
+		return value_cstring(config->private_key_file);
+	return NULL;
+}

@@ -1,0 +1,108 @@
+/* Ansible's order of variables, from the strongest to the weakest. */
+#include "engine/scope.h"
+
+struct visit {
+	layer_visitor *visitor;
+	void *state;
+	bool is_over;
+};
+
+static void one(struct visit *visit, const char *origin, const struct value *vars)
+{
+	if (!visit->is_over && map_len(vars))
+		visit->is_over = visit->visitor(visit->state, origin, vars);
+}
+
+static void each(struct visit *visit, const char *origin, const struct value *maps)
+{
+	for (size_t i = list_len(maps); i-- > 0 && !visit->is_over;)
+		one(visit, origin, list_at(maps, i));
+}
+
+/* Each role's own, then those of its dependencies; a later role is stronger. */
+static void roles(struct visit *visit, const struct vec *list, bool defaults)
+{
+	for (size_t i = list->len; i-- > 0 && !visit->is_over;) {
+		const struct role *role = list->items[i];
+
+		each(visit, defaults ? "role defaults" : "role vars",
+		     defaults ? role->defaults : role->vars);
+		roles(visit, &role->dependencies, defaults);
+	}
+}
+
+static void parameters(struct visit *visit, const struct task *task)
+{
+	for (const struct task *node = task; node && !visit->is_over; node = node->parent)
+		one(visit, "include vars", node->params);
+	for (const struct role *role = task->role; role; role = role->parent)
+		one(visit, "role parameters", role->params);
+}
+
+static void of_task_and_play(struct visit *visit, const struct scope *scope)
+{
+	const struct task *task = scope->task;
+	const struct play *play = task->play;
+
+	for (const struct task *node = task; node != play->root && !visit->is_over;
+	     node = node->parent)
+		one(visit, node->kind == TASK_BLOCK ? "block vars" : "task vars", node->vars);
+	for (const struct role *role = task->role; role; role = role->parent) {
+		one(visit, "vars of a role entry", role->entry_vars);
+		each(visit, "role vars", role->vars);
+		if (role == task->role)
+			roles(visit, &role->dependencies, false);
+	}
+	if (!scope->run->config->private_role_vars)
+		roles(visit, &play->roles, false);
+	each(visit, "vars_files", scope->vars_files);
+	each(visit, "play vars", play->vars);
+}
+
+static void defaults(struct visit *visit, const struct scope *scope)
+{
+	const struct task *task = scope->task;
+
+	for (const struct role *role = task->role; role; role = role->parent)
+		each(visit, "role defaults", role->defaults);
+	if (task->role)
+		roles(visit, &task->role->dependencies, true);
+	if (!scope->run->config->private_role_vars)
+		roles(visit, &task->play->roles, true);
+}
+
+static bool of_inventory(struct visit *visit, const struct scope *scope, struct error *error)
+{
+	const struct vec *layers = inventory_layers(scope->run->inventory, scope->host, error);
+
+	for (size_t i = layers ? layers->len : 0; i-- > 0 && !visit->is_over;) {
+		const struct layer *layer = layers->items[i];
+
+		one(visit, layer->origin, layer->vars);
+	}
+	return layers != NULL;
+}
+
+bool scope_visit(const struct scope *scope, layer_visitor *visitor, void *state,
+                 struct error *error)
+{
+	const struct host_state *host = scope->host ? scope->host->state : NULL;
+	struct visit visit = { visitor, state };
+
+	each(&visit, "extra vars", scope->run->options.extra_vars);
+	if (scope->task)
+		parameters(&visit, scope->task);
+	if (host) {
+		one(&visit, "set_fact or register", host->set_vars);
+		one(&visit, "include_vars", host->included_vars);
+	}
+	if (scope->task)
+		of_task_and_play(&visit, scope);
+	if (host && scope->run->config->inject_facts_as_vars)
+		one(&visit, "facts", host->facts);
+	if (scope->host && !visit.is_over && !of_inventory(&visit, scope, error))
+		return false;
+	if (scope->task)
+		defaults(&visit, scope);
+	return true;
+}

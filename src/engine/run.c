@@ -1,0 +1,154 @@
+#include "engine/run.h"
+
+#include "base/path.h"
+#include "base/runlock.h"
+#include "base/warning.h"
+#include "engine/facts.h"
+#include "engine/magic.h"
+#include "engine/play_hosts.h"
+#include "engine/stage.h"
+#include "target/target.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct value *render_without_host(void *state, const struct task *task,
+                                         const struct value *value, struct error *error)
+{
+	struct scope *scope = scope_new(state, NULL, task, NULL, error);
+	struct value *rendered = scope ? template_render(&scope->context, value, error) : NULL;
+
+	scope_release(scope);
+	return rendered;
+}
+
+static void enter_folder(struct run *run, const char *folder)
+{
+	value_release(run->search_path);
+	run->search_path = value_list();
+	list_push(run->search_path, value_cstring(folder));
+}
+
+struct run *run_new(const struct config *config, struct inventory *inventory,
+                    const struct run_options *options, struct error *error)
+{
+	const struct template_settings settings = { config->ansible_managed, config->filter_plugins,
+		                                    config->test_plugins, config->lookup_plugins };
+
+	if (!template_configure(&settings, error))
+		return NULL;
+
+	struct run *run = xcalloc(1, sizeof(*run));
+	const struct passwd *user = getpwuid(geteuid());
+
+	run->config = config;
+	run->options = *options;
+	run->inventory = inventory;
+	run->project = (struct project){ config, render_without_host, run };
+	run->constants = value_in(&run->arena, magic_constants(run));
+	run->stats = value_in(&run->arena, value_map());
+	run->local_user = user ? arena_dup(&run->arena, str_c(user->pw_name)) : NULL;
+	enter_folder(run,
+	             config->playbook_dir ? config->playbook_dir : path_absolute(&run->arena, "."));
+	pool_init(&run->pool);
+	return run;
+}
+
+void run_free(struct run *run)
+{
+	pool_close(&run->pool);
+	runlock_release();
+	target_close_all();
+	runlock_acquire();
+	template_shutdown();
+	VEC_EACH (struct host, host, &run->hosts) {
+		facts_clear(host->state);
+		value_release(host->state->included_vars);
+		value_release(host->state->set_vars);
+		host_progress_reset(&host->state->progress);
+		host->state = NULL;
+	}
+	vec_free(&run->hosts);
+	value_release(run->search_path);
+	table_free(&run->vars_file_paths, NULL);
+	arena_free(&run->arena);
+	project_free(&run->project);
+	free(run);
+}
+
+struct loader run_loader(struct run *run)
+{
+	return (struct loader){ &run->project, &run->arena };
+}
+
+void run_enter_play(struct run *run, const struct play *play)
+{
+	enter_folder(run, play->folder);
+	inventory_set_playbook_folder(run->inventory, play->folder);
+}
+
+enum run_outcome run_plays(struct run *run, const struct vec *plays, struct error *error)
+{
+	enum run_outcome outcome = RUN_OK;
+
+	VEC_EACH (struct play, play, plays) {
+		run_enter_play(run, play);
+		if (!stage_play(run, play))
+			break;
+	}
+	if (run_is_stopped(run)) {
+		*error = run->stop_reason;
+		return RUN_STOPPED;
+	}
+	VEC_EACH (const struct host, host, &run->hosts) {
+		if (host->state->is_unreachable)
+			return RUN_HOST_UNREACHABLE;
+		if (host->state->has_failed)
+			outcome = RUN_HOST_FAILED;
+	}
+	return outcome;
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+	return strcmp(((const struct report_counts *)a)->host,
+	              ((const struct report_counts *)b)->host);
+}
+
+void run_report_recap(struct run *run)
+{
+	struct report_counts *rows = xcalloc(run->hosts.len, sizeof(*rows));
+	size_t count = 0;
+
+	if (run->options.start_at_task)
+		warn_at(NO_LOC, "--start-at-task '%s' matched no task", run->options.start_at_task);
+	VEC_EACH (const struct host, host, &run->hosts) {
+		const struct report_counts *row = &host->state->counts;
+
+		if (row->ok || row->unreachable || row->failed || row->skipped || row->rescued)
+			rows[count++] = *row;
+	}
+	qsort(rows, count, sizeof(*rows), compare_counts);
+	report_recap(rows, count,
+	             run->config->show_custom_stats && map_len(run->stats) ? run->stats : NULL);
+	free(rows);
+}
+
+const struct value *run_stats(const struct run *run)
+{
+	return run->stats;
+}
+
+bool run_play_hosts(struct run *run, const struct play *play, struct vec *hosts,
+                    struct error *error)
+{
+	run_enter_play(run, play);
+
+	struct scope *scope = scope_new(run, NULL, play->root, NULL, error);
+	bool ok = scope && play_hosts_find(scope, hosts, error);
+
+	scope_release(scope);
+	return ok;
+}

@@ -1,0 +1,45 @@
+/* A run: playbooks played on an inventory. The caller holds the run lock throughout. */
+#ifndef PROV_ENGINE_RUN_H
+#define PROV_ENGINE_RUN_H
+
+#include "load/inventory.h"
+#include "load/playbook/loader.h"
+#include "transport/transport.h"
+
+/* What the command line adds to the config. It must outlive the run. */
+struct run_options {
+	const struct value *extra_vars; /* a list of maps, weakest first */
+	bool check, step;
+	const char *limit, *start_at_task;
+	struct login login; /* what a host's variables do not set; only fields without a setting */
+	const char *become_password;
+};
+
+enum run_outcome { RUN_OK, RUN_HOST_FAILED, RUN_HOST_UNREACHABLE, RUN_STOPPED };
+
+struct run;
+
+/* NULL if the config's template plugins cannot be loaded. */
+struct run *run_new(const struct config *config, struct inventory *inventory,
+                    const struct run_options *options, struct error *error);
+void run_free(struct run *run);
+
+/* A loader whose plays this run can play, and which lasts as long. */
+struct loader run_loader(struct run *run);
+/* Plays the plays of one playbook. RUN_STOPPED is an error that ends the whole run. */
+enum run_outcome run_plays(struct run *run, const struct vec *plays, struct error *error);
+void run_report_recap(struct run *run);
+/* What set_stats has set: a map from a host's name, or "_run", to a map. */
+const struct value *run_stats(const struct run *run);
+
+/* Makes the play's folder the one whose group_vars and host_vars count. */
+void run_enter_play(struct run *run, const struct play *play);
+/* Appends the play's hosts, in its order. */
+bool run_play_hosts(struct run *run, const struct play *play, struct vec *hosts,
+                    struct error *error);
+/* A new list of the tags that reach a task, or NULL. */
+struct value *run_task_tags(struct run *run, const struct task *task, struct error *error);
+/* Whether --tags and --skip-tags let a task with these tags run. */
+bool run_selects_tags(const struct run *run, const struct value *tags);
+
+#endif

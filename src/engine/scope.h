@@ -1,0 +1,55 @@
+/* The variables that a task sees on a host: layers that are searched, never merged into a copy. */
+#ifndef PROV_ENGINE_SCOPE_H
+#define PROV_ENGINE_SCOPE_H
+
+#include "engine/state.h"
+#include "template/template.h"
+
+struct scope {
+	struct run *run;
+	struct stage *stage;     /* NULL before the play starts, and in hostvars */
+	const struct task *task; /* NULL in hostvars */
+	struct host *host;       /* or NULL */
+	struct value *overlay;   /* beats everything: a loop's item, the latest result; or NULL */
+	struct value *vars_files;
+	struct render_context context; /* its `variables` own the scope */
+};
+
+/* NULL if the play's vars_files cannot be read. */
+struct scope *scope_new(struct run *run, struct stage *stage, const struct task *task,
+                        struct host *host, struct error *error);
+/* Accepts NULL. */
+void scope_release(struct scope *scope);
+/* scope_new(), released with the arena. */
+struct scope *scope_in(struct arena *arena, struct run *run, struct stage *stage,
+                       const struct task *task, struct host *host, struct error *error);
+/* Takes over `value`. */
+void scope_overlay(struct scope *scope, struct str name, struct value *value);
+
+/* Returns true to end the search. */
+typedef bool layer_visitor(void *state, const char *origin, const struct value *vars);
+/* Visits the layers that users write, strongest first. */
+bool scope_visit(const struct scope *scope, layer_visitor *visit, void *state, struct error *error);
+
+/* These live in the arena. Where they set *out, NULL means undefined, null or omitted. */
+bool scope_variable(struct scope *scope, struct arena *arena, const char *name,
+                    const struct value **out, struct error *error);
+struct value *scope_render(struct scope *scope, struct arena *arena, const struct value *value,
+                           struct error *error);
+/* The nearest value of a keyword that is not omitted, converted to the keyword's type. */
+bool scope_keyword(struct scope *scope, struct arena *arena, enum keyword keyword,
+                   const struct value **out, struct error *error);
+/* Leaves *out alone if the keyword is not set. */
+bool scope_flag(struct scope *scope, enum keyword keyword, bool *out, struct error *error);
+bool scope_integer(struct scope *scope, enum keyword keyword, int64_t *out, struct error *error);
+/* A name for people: rendered if that works, else as written. */
+NEVER_NULL const char *scope_label(struct scope *scope, struct arena *arena,
+                                   const struct value *name);
+
+/* Sets *failed to the first of the conditions, one or a list, that is false; or to NULL. */
+bool scope_conditions(struct scope *scope, const struct value *conditions,
+                      const struct value **failed, struct error *error);
+/* The same for every `when` that reaches the task. */
+bool scope_when(struct scope *scope, const struct value **failed, struct error *error);
+
+#endif

@@ -1,0 +1,51 @@
+#include "engine/state.h"
+
+#include "base/clock.h"
+
+struct host_state *host_state(struct run *run, struct host *host)
+{
+	if (!host->state) {
+		host->state = ARENA_NEW(&run->arena, struct host_state);
+		host->state->counts.host = host->name;
+		vec_push(&run->hosts, host);
+	}
+	return host->state;
+}
+
+void host_progress_reset(struct host_progress *progress)
+{
+	value_release(progress->notified);
+	vec_free(&progress->pending);
+	table_free(&progress->roles, NULL);
+	*progress = (struct host_progress){ 0 };
+}
+
+bool host_is_active(const struct host *host)
+{
+	const struct host_progress *progress = &host->state->progress;
+
+	return !progress->is_failing && !progress->has_ended && !progress->leaving_role;
+}
+
+void stage_forget_names(struct stage *stage)
+{
+	value_release(stage->live_names);
+	value_release(stage->batch_names);
+	stage->live_names = stage->batch_names = NULL;
+}
+
+void run_stop(struct run *run, const struct error *reason)
+{
+	if (!run->is_stopped)
+		run->stop_reason = *reason;
+	run->is_stopped = true;
+}
+
+bool run_is_stopped(struct run *run)
+{
+	if (!run->is_stopped && cancel_requested()) {
+		error_format(&run->stop_reason, ERROR_CANCELLED, NO_LOC, "the run was interrupted");
+		run->is_stopped = true;
+	}
+	return run->is_stopped;
+}

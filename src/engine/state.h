@@ -1,0 +1,80 @@
+/* What the parts of the engine share. All of it is guarded by the run lock. */
+#ifndef PROV_ENGINE_STATE_H
+#define PROV_ENGINE_STATE_H
+
+#include "engine/pool.h"
+#include "engine/run.h"
+#include "report/report.h"
+
+struct run {
+	struct arena arena;
+	const struct config *config;
+	struct run_options options;
+	struct inventory *inventory;
+	struct project project;
+	struct pool pool;
+	struct vec hosts;        /* those that have a state */
+	struct value *constants; /* the variables that describe the run and never change */
+	struct value *stats;
+	struct value *search_path; /* just the current playbook's folder */
+	struct table vars_file_paths;
+	const char *local_user;
+	uint64_t task_serial;
+	bool is_stopped;
+	struct error stop_reason;
+};
+
+/* A host's part in one batch of a play. */
+struct host_progress {
+	bool is_failing; /* a failure is on its way up through the blocks */
+	bool has_ended;
+	const struct role *leaving_role;
+	struct value *notified; /* names, not yet turned into handlers */
+	struct vec pending;     /* of struct handler */
+	struct table roles;     /* a role's identity to how far it has run */
+};
+
+/* The maps are NULL while empty. */
+struct host_state {
+	struct value *facts;         /* as variables: ansible_os_family */
+	struct value *bare_facts;    /* as `ansible_facts` has them: os_family */
+	struct value *included_vars; /* from include_vars */
+	struct value *set_vars;      /* from set_fact and register */
+	struct report_counts counts;
+	bool has_failed, is_unreachable, has_gathered;
+	struct host_progress progress;
+};
+
+/* A play that is being played. */
+struct stage {
+	struct run *run;
+	struct play *play;
+	struct arena *arena; /* lasts for the batch */
+	const char *name;
+	struct vec hosts, batch;
+	/* ansible_play_hosts and its kin, or NULL until needed again. */
+	struct value *all_names, *live_names, *batch_names;
+	struct table handler_names; /* from a handler's address */
+	struct table throttled;     /* a task's place to how many hosts are in it */
+	size_t role_loads;          /* by includes */
+	bool is_free, forces_handlers;
+	double max_fail_percentage; /* negative if there is none */
+	bool batch_ended, play_ended, failed_too_many;
+};
+
+NEVER_NULL struct host_state *host_state(struct run *run, struct host *host);
+void host_progress_reset(struct host_progress *progress);
+/* Whether the host takes part in the next task. */
+bool host_is_active(const struct host *host);
+/* Call it when a host has failed for good or has become unreachable. */
+void stage_forget_names(struct stage *stage);
+
+/* Ends the whole run after the tasks that are under way. The first reason stays. */
+void run_stop(struct run *run, const struct error *reason);
+/* Also true, with a reason, once the run is cancelled. */
+bool run_is_stopped(struct run *run);
+
+/* A table key for an address. */
+#define ADDRESS_KEY(pointer) ((struct str){ (const char *)&(pointer), sizeof(pointer) })
+
+#endif

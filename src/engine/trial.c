@@ -1,0 +1,199 @@
+/* A task for one item: its condition, its module, and the conditions that judge the result. */
+#include "engine/invoke.h"
+
+#include "base/clock.h"
+#include "base/convert.h"
+#include "base/runlock.h"
+
+#define DEFAULT_RETRIES 3
+#define DEFAULT_DELAY 5.0
+
+/* Conditions see the result as it is so far. They get a copy, as it changes after them. */
+static void show_result(struct job *job, const struct trial *trial)
+{
+	const struct value *name = job->turn->task->keywords[K_REGISTER];
+
+	if (name)
+		scope_overlay(job->scope, name->string, value_copy(trial->result));
+}
+
+static bool judge(struct job *job, struct trial *trial, enum keyword keyword, bool *holds)
+{
+	const struct value *failed;
+	struct error error;
+
+	show_result(job, trial);
+	if (scope_conditions(job->scope, task_keyword(job->turn->task, keyword), &failed, &error)) {
+		*holds = !failed;
+		return true;
+	}
+	error_prefix(&error, "in %s", keyword_rules[keyword].name);
+	trial->error = error;
+	map_set(trial->result, "msg", value_cstring(error.message));
+	trial_fail(trial);
+	return false;
+}
+
+static bool has_conditions(const struct task *task, enum keyword keyword)
+{
+	const struct value *conditions = task_keyword(task, keyword);
+
+	return conditions && (conditions->type != V_LIST || list_len(conditions));
+}
+
+static bool apply_verdicts(struct job *job, struct trial *trial)
+{
+	const struct task *task = job->turn->task;
+	bool holds;
+
+	if (has_conditions(task, K_CHANGED_WHEN)) {
+		if (!judge(job, trial, K_CHANGED_WHEN, &holds))
+			return false;
+		map_set(trial->result, "changed", value_bool(holds));
+	}
+	if (has_conditions(task, K_FAILED_WHEN)) {
+		if (!judge(job, trial, K_FAILED_WHEN, &holds))
+			return false;
+		map_set(trial->result, "failed", value_bool(holds));
+		map_set(trial->result, "failed_when_result", value_bool(holds));
+		if (holds && !trial->has_error) {
+			error_format(&trial->error, ERROR_GENERAL,
+			             task_keyword(task, K_FAILED_WHEN)->loc, "failed_when holds");
+			trial->has_error = true;
+		}
+	}
+	return true;
+}
+
+static bool pause_before_retry(struct job *job, struct trial *trial, int64_t retries_left)
+{
+	const struct value *delay;
+
+	if (!scope_keyword(job->scope, &trial->arena, K_DELAY, &delay, &trial->error)) {
+		trial_fail(trial);
+		return false;
+	}
+
+	double seconds = !delay ? DEFAULT_DELAY : delay->number >= 0 ? delay->number : 1;
+
+	report_retry(&job->turn->shown, job->host->name, retries_left);
+	runlock_release();
+
+	bool slept = clock_sleep((int64_t)((seconds < 1e9 ? seconds : 1e9) * 1000));
+
+	runlock_acquire();
+	return slept;
+}
+
+static void give_up(struct job *job, struct trial *trial, int64_t retries)
+{
+	const struct value *until = task_keyword(job->turn->task, K_UNTIL);
+
+	map_set(trial->result, "attempts", value_int(retries));
+	if (until && trial_outcome(trial) != OUTCOME_FAILED) {
+		error_format(&trial->error, ERROR_GENERAL, until->loc,
+		             "until is still false after %lld retries", (long long)retries);
+		trial->has_error = true;
+	}
+	map_set(trial->result, "failed", value_bool(true));
+}
+
+static bool needs_preview(const struct job *job)
+{
+	const struct task *task = job->turn->task;
+
+	return job->loop_vars || has_conditions(task, K_UNTIL) ||
+	       has_conditions(task, K_FAILED_WHEN) || has_conditions(task, K_CHANGED_WHEN);
+}
+
+static void run_attempts(struct job *job, struct trial *trial, const struct invocation *invocation,
+                         int64_t retries, bool delegates_facts)
+{
+	for (int64_t attempt = 1; invoke_module(job, trial, invocation); attempt++) {
+		bool is_done = true;
+
+		if (trial->yield.facts && !delegates_facts && needs_preview(job))
+			facts_preview(job->scope, &trial->yield);
+		if (retries > 0)
+			map_set(trial->result, "attempts", value_int(attempt));
+		if (trial_outcome(trial) == OUTCOME_SKIPPED || !apply_verdicts(job, trial) ||
+		    retries <= 0)
+			return;
+		if (!has_conditions(job->turn->task, K_UNTIL))
+			is_done = trial_outcome(trial) != OUTCOME_FAILED;
+		else if (!judge(job, trial, K_UNTIL, &is_done))
+			return;
+		if (is_done)
+			return;
+		if (attempt > retries || !pause_before_retry(job, trial, retries - attempt + 1)) {
+			give_up(job, trial, attempt - 1);
+			return;
+		}
+	}
+}
+
+static void add_names(struct value *names, const struct value *given, struct arena *arena)
+{
+	LIST_EACH (item, given)
+		add_names(names, item, arena);
+	if (value_is_nothing(given) || value_is_sequence(given))
+		return;
+
+	struct value *name = value_cstring(value_text(arena, given));
+
+	name->loc = given->loc;
+	if (list_has_string(names, name->string))
+		value_release(name);
+	else
+		list_push(names, name);
+}
+
+static void keep_effects(struct job *job, struct trial *trial, const struct value *notify,
+                         bool delegates_facts)
+{
+	add_names(job->notify, notify, &trial->arena);
+	if (!value_is(trial->yield.facts, V_MAP))
+		return;
+
+	struct yield *yield = ARENA_NEW(&job->arena, struct yield);
+
+	*yield = trial->yield;
+	yield->facts = value_in(&job->arena, value_retain(yield->facts));
+	yield->host = delegates_facts ? trial->delegate : NULL;
+	vec_push(job->yields, yield);
+}
+
+static void run_module(struct job *job, struct trial *trial)
+{
+	struct scope *scope = job->scope;
+	int64_t retries = has_conditions(scope->task, K_UNTIL) ? DEFAULT_RETRIES : 0;
+	bool delegates_facts = false;
+	struct invocation invocation;
+	const struct value *notify;
+
+	trial->no_log = scope->run->config->no_log;
+	if (!scope_flag(scope, K_NO_LOG, &trial->no_log, &trial->error) ||
+	    !invoke_prepare(job, trial, &invocation) ||
+	    !scope_integer(scope, K_RETRIES, &retries, &trial->error) ||
+	    !scope_flag(scope, K_DELEGATE_FACTS, &delegates_facts, &trial->error) ||
+	    !scope_keyword(scope, &trial->arena, K_NOTIFY, &notify, &trial->error)) {
+		trial_fail(trial);
+		return;
+	}
+	delegates_facts = delegates_facts && trial->delegate;
+	run_attempts(job, trial, &invocation, retries, delegates_facts);
+	keep_effects(job, trial, notify, delegates_facts);
+}
+
+void trial_run(struct job *job, struct trial *trial)
+{
+	const struct value *failed;
+
+	if (!scope_when(job->scope, &failed, &trial->error))
+		trial_fail(trial);
+	else if (failed)
+		trial_skip(trial, failed);
+	else
+		run_module(job, trial);
+	trial_settle(job, trial);
+}
