@@ -90,7 +90,7 @@ static bool take_note(struct exchange *exchange, enum output_stream which, struc
 		stream->program_ended = true;
 	} else if (str_is(note, "R") && payload && exchange->upload == UPLOAD_NOT_ASKED) {
 		exchange->upload = UPLOAD_RUNNING;
-	} else if (exchange->upload == UPLOAD_RUNNING && str_take_prefix(&note, "P")) {
+	} else if (payload && exchange->upload == UPLOAD_RUNNING && str_take_prefix(&note, "P")) {
 		bool whole = exchange->queued == payload->size && exchange->unsent.len == 0;
 
 		exchange->upload = whole && str_is(note, "0") ? UPLOAD_RECEIVED : UPLOAD_BROKEN;
