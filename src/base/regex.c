@@ -8,6 +8,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#define MAX_RESULT_MIB 256
+
 struct regex {
 	struct buf pattern; /* in PCRE2's syntax */
 	uint32_t options;
@@ -270,6 +272,13 @@ static bool expand_escape(const struct regex *regex, struct str *rest, struct bu
 	return true;
 }
 
+bool regex_result_fits(size_t size, struct error *error)
+{
+	return size <= (size_t)MAX_RESULT_MIB << 20 ||
+	       error_set(error, "the result of the regular expression is past the limit of %d MiB",
+	                 MAX_RESULT_MIB);
+}
+
 bool regex_expand(const struct regex *regex, struct str replacement, struct buf *out,
                   struct error *error)
 {
@@ -278,6 +287,8 @@ bool regex_expand(const struct regex *regex, struct str replacement, struct buf 
 		bool has_escape = str_split(replacement, '\\', &plain, &replacement);
 
 		buf_add(out, plain);
+		if (!regex_result_fits(out->len, error))
+			return false;
 		if (!has_escape)
 			return true;
 		if (!expand_escape(regex, &replacement, out, error))

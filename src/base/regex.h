@@ -33,6 +33,8 @@ struct str regex_group(const struct regex *regex, size_t number);
 /* The number of a named group, or -1. */
 int regex_group_number(const struct regex *regex, struct str name);
 
+/* Matches can multiply a subject. False, with the error set, if this many bytes are too many. */
+bool regex_result_fits(size_t size, struct error *error);
 /* Appends `replacement` with \1, \g<name> and escapes filled in from the latest match. */
 bool regex_expand(const struct regex *regex, struct str replacement, struct buf *out,
                   struct error *error);
