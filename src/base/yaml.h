@@ -18,7 +18,24 @@ struct value *yaml_parse_all(struct str text, const char *file, bool trusted, st
 /* What this text means unquoted: a new null, bool, number or date, or NULL if it is a string. */
 struct value *yaml_resolve_scalar(struct str text);
 
-/* Appends a document in block style, with sorted keys. Vault text stays encrypted. */
+enum yaml_layout {
+	YAML_LAYOUT_BLOCK,
+	YAML_LAYOUT_FLOW,
+	YAML_LAYOUT_FLOW_LEAVES, /* brackets around collections that hold only scalars */
+};
+
+/* The options of PyYAML's dump(). All zero gives block style with sorted keys. */
+struct yaml_style {
+	enum yaml_layout layout;
+	int indent;             /* from 2 to 9; otherwise 2 */
+	int width;              /* 0 means 80, and a negative one no limit */
+	char quote;             /* ', ", | or >, for every scalar */
+	const char *line_break; /* NULL means LF */
+	bool keep_order, escape_unicode, canonical, explicit_start, explicit_end;
+};
+
+/* Both append a document as PyYAML writes it. Vault text stays encrypted. */
 void yaml_write(struct buf *buf, const struct value *value);
+void yaml_write_styled(struct buf *buf, const struct value *value, const struct yaml_style *style);
 
 #endif

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#define BINARY_TAG "tag:yaml.org,2002:binary"
+
 /* With well-formed events, libyaml fails only for want of memory. */
 static void emit(yaml_emitter_t *emitter, yaml_event_t *event, int was_made)
 {
@@ -57,45 +59,119 @@ static bool reads_as_another_type(struct str text)
 	return other || str_in_words(text, "<<,=");
 }
 
-static void emit_scalar(yaml_emitter_t *emitter, const struct value *value)
+static const char *tag_of(const struct value *value, struct str text)
 {
-	yaml_scalar_style_t style = YAML_ANY_SCALAR_STYLE;
-	const char *tag = NULL;
+	switch (value->type) {
+	case V_NULL:
+		return YAML_NULL_TAG;
+	case V_BOOL:
+		return YAML_BOOL_TAG;
+	case V_INT:
+	case V_BIGINT:
+		return YAML_INT_TAG;
+	case V_FLOAT:
+		return YAML_FLOAT_TAG;
+	case V_DATE:
+	case V_DATETIME:
+		return YAML_TIMESTAMP_TAG;
+	case V_VAULT:
+		return "!vault";
+	default:
+		return value->type == V_STRING && !str_eq(text, value->string) ? BINARY_TAG
+		                                                               : YAML_STR_TAG;
+	}
+}
+
+static yaml_scalar_style_t quoted_style(char quote)
+{
+	switch (quote) {
+	case '\'':
+		return YAML_SINGLE_QUOTED_SCALAR_STYLE;
+	case '"':
+		return YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+	case '|':
+		return YAML_LITERAL_SCALAR_STYLE;
+	case '>':
+		return YAML_FOLDED_SCALAR_STYLE;
+	default:
+		return YAML_PLAIN_SCALAR_STYLE;
+	}
+}
+
+static void emit_scalar(yaml_emitter_t *emitter, const struct yaml_style *style,
+                        const struct value *value)
+{
 	struct buf text = { 0 };
 	yaml_event_t event;
 
 	add_scalar(&text, value);
-	if (value->type == V_VAULT)
-		tag = "!vault";
-	else if (value->type == V_STRING && !str_eq(buf_str(&text), value->string))
-		tag = "tag:yaml.org,2002:binary";
-	if (tag)
-		style = YAML_LITERAL_SCALAR_STYLE;
-	else if (value->type == V_STRING && reads_as_another_type(value->string))
-		style = YAML_SINGLE_QUOTED_SCALAR_STYLE;
+
+	const char *tag = tag_of(value, buf_str(&text));
+	bool is_text = strcmp(tag, YAML_STR_TAG) == 0;
+	bool is_encoded = value->type == V_VAULT || strcmp(tag, BINARY_TAG) == 0;
+	bool may_be_plain = is_text ? !reads_as_another_type(buf_str(&text)) : !is_encoded;
+
 	emit(emitter, &event,
-	     yaml_scalar_event_initialize(&event, NULL, (yaml_char_t *)tag,
-	                                  (yaml_char_t *)buf_c(&text), (int)text.len, !tag, !tag,
-	                                  style));
+	     yaml_scalar_event_initialize(
+		     &event, NULL, (yaml_char_t *)tag, (yaml_char_t *)buf_c(&text), (int)text.len,
+		     may_be_plain, is_text,
+		     is_encoded ? YAML_LITERAL_SCALAR_STYLE : quoted_style(style->quote)));
 	buf_free(&text);
 }
 
-static void emit_value(yaml_emitter_t *emitter, const struct value *value);
+static void emit_value(yaml_emitter_t *emitter, const struct yaml_style *style,
+                       const struct value *value);
 
-static int compare_keys(const void *a, const void *b)
+static bool is_collection(const struct value *value)
 {
-	const struct map_entry *left = a;
-	const struct map_entry *right = b;
-
-	if (left->key->type == V_INT && right->key->type == V_INT)
-		return (left->key->integer > right->key->integer) -
-		       (left->key->integer < right->key->integer);
-	if (left->key->type != right->key->type)
-		return (int)left->key->type - (int)right->key->type;
-	return str_compare(value_str(left->key), value_str(right->key));
+	return value->type == V_MAP || value_is_sequence(value);
 }
 
-static void emit_map(yaml_emitter_t *emitter, const struct value *map)
+static bool flows(const struct yaml_style *style, const struct value *collection)
+{
+	if (style->layout != YAML_LAYOUT_FLOW_LEAVES)
+		return style->layout == YAML_LAYOUT_FLOW;
+	LIST_EACH (item, collection)
+		if (is_collection(item))
+			return false;
+	MAP_EACH (entry, collection)
+		if (is_collection(entry->key) || is_collection(entry->value))
+			return false;
+	return !style->quote;
+}
+
+static bool is_numeric(const struct value *key)
+{
+	return key->type >= V_BOOL && key->type <= V_FLOAT;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct value *a = ((const struct map_entry *)left)->key;
+	const struct value *b = ((const struct map_entry *)right)->key;
+	double x = 0, y = 0;
+
+	if (a->type == V_STRING)
+		return str_compare(a->string, b->string);
+	value_to_double(a, &x);
+	value_to_double(b, &y);
+	return (x > y) - (x < y);
+}
+
+/* As in PyYAML, keys that cannot be compared keep their order. */
+static bool can_sort(const struct value *map)
+{
+	size_t strings = 0, numbers = 0;
+
+	MAP_EACH (entry, map) {
+		strings += entry->key->type == V_STRING;
+		numbers += is_numeric(entry->key);
+	}
+	return strings == map_len(map) || numbers == map_len(map);
+}
+
+static void emit_map(yaml_emitter_t *emitter, const struct yaml_style *style,
+                     const struct value *map)
 {
 	struct map_entry *entries = xcalloc(map_len(map) + 1, sizeof(*entries));
 	size_t count = 0;
@@ -103,33 +179,44 @@ static void emit_map(yaml_emitter_t *emitter, const struct value *map)
 
 	MAP_EACH (entry, map)
 		entries[count++] = *entry;
-	qsort(entries, count, sizeof(*entries), compare_keys);
+	if (!style->keep_order && can_sort(map))
+		qsort(entries, count, sizeof(*entries), compare_keys);
 	emit(emitter, &event,
-	     yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE));
+	     yaml_mapping_start_event_initialize(&event, NULL, (yaml_char_t *)YAML_MAP_TAG, 1,
+	                                         flows(style, map) ? YAML_FLOW_MAPPING_STYLE
+	                                                           : YAML_BLOCK_MAPPING_STYLE));
 	for (size_t i = 0; i < count; i++) {
-		emit_value(emitter, entries[i].key);
-		emit_value(emitter, entries[i].value);
+		emit_value(emitter, style, entries[i].key);
+		emit_value(emitter, style, entries[i].value);
 	}
 	emit(emitter, &event, yaml_mapping_end_event_initialize(&event));
 	free(entries);
 }
 
-static void emit_value(yaml_emitter_t *emitter, const struct value *value)
+static void emit_sequence(yaml_emitter_t *emitter, const struct yaml_style *style,
+                          const struct value *sequence)
 {
 	yaml_event_t event;
 
-	if (value->type == V_MAP) {
-		emit_map(emitter, value);
-	} else if (value_is_sequence(value)) {
-		emit(emitter, &event,
-		     yaml_sequence_start_event_initialize(&event, NULL, NULL, 1,
-		                                          YAML_BLOCK_SEQUENCE_STYLE));
-		LIST_EACH (item, value)
-			emit_value(emitter, item);
-		emit(emitter, &event, yaml_sequence_end_event_initialize(&event));
-	} else {
-		emit_scalar(emitter, value);
-	}
+	emit(emitter, &event,
+	     yaml_sequence_start_event_initialize(&event, NULL, (yaml_char_t *)YAML_SEQ_TAG, 1,
+	                                          flows(style, sequence)
+	                                                  ? YAML_FLOW_SEQUENCE_STYLE
+	                                                  : YAML_BLOCK_SEQUENCE_STYLE));
+	LIST_EACH (item, sequence)
+		emit_value(emitter, style, item);
+	emit(emitter, &event, yaml_sequence_end_event_initialize(&event));
+}
+
+static void emit_value(yaml_emitter_t *emitter, const struct yaml_style *style,
+                       const struct value *value)
+{
+	if (value->type == V_MAP)
+		emit_map(emitter, style, value);
+	else if (value_is_sequence(value))
+		emit_sequence(emitter, style, value);
+	else
+		emit_scalar(emitter, style, value);
 }
 
 static int append(void *buf, unsigned char *data, size_t size)
@@ -138,7 +225,20 @@ static int append(void *buf, unsigned char *data, size_t size)
 	return 1;
 }
 
-void yaml_write(struct buf *buf, const struct value *value)
+static void configure(yaml_emitter_t *emitter, const struct yaml_style *style)
+{
+	struct str line_break = str_c(style->line_break);
+
+	yaml_emitter_set_unicode(emitter, !style->escape_unicode);
+	yaml_emitter_set_canonical(emitter, style->canonical);
+	yaml_emitter_set_indent(emitter, style->indent);
+	yaml_emitter_set_width(emitter, style->width);
+	yaml_emitter_set_break(emitter, str_is(line_break, "\r\n") ? YAML_CRLN_BREAK
+	                                : str_is(line_break, "\r") ? YAML_CR_BREAK
+	                                                           : YAML_LN_BREAK);
+}
+
+void yaml_write_styled(struct buf *buf, const struct value *value, const struct yaml_style *style)
 {
 	yaml_emitter_t emitter;
 	yaml_event_t event;
@@ -146,11 +246,18 @@ void yaml_write(struct buf *buf, const struct value *value)
 	if (!yaml_emitter_initialize(&emitter))
 		out_of_memory();
 	yaml_emitter_set_output(&emitter, append, buf);
-	yaml_emitter_set_unicode(&emitter, 1);
+	configure(&emitter, style);
 	emit(&emitter, &event, yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING));
-	emit(&emitter, &event, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1));
-	emit_value(&emitter, value);
-	emit(&emitter, &event, yaml_document_end_event_initialize(&event, 1));
+	emit(&emitter, &event,
+	     yaml_document_start_event_initialize(&event, NULL, NULL, NULL,
+	                                          !style->explicit_start));
+	emit_value(&emitter, style, value);
+	emit(&emitter, &event, yaml_document_end_event_initialize(&event, !style->explicit_end));
 	emit(&emitter, &event, yaml_stream_end_event_initialize(&event));
 	yaml_emitter_delete(&emitter);
+}
+
+void yaml_write(struct buf *buf, const struct value *value)
+{
+	yaml_write_styled(buf, value, &(struct yaml_style){ 0 });
 }
