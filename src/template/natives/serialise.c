@@ -1,6 +1,9 @@
 /* Values to and from the text of data formats. */
 #include "base/json.h"
+#include "base/yaml.h"
 #include "template/native.h"
+
+#include <limits.h>
 
 /* to_json(value, style): `style` has the fields of struct json_style. */
 static struct value *native_to_json(struct native_call *call)
@@ -19,7 +22,60 @@ static struct value *native_to_json(struct native_call *call)
 	return native_take_text(&text);
 }
 
+static int int_option(const struct value *options, const char *name)
+{
+	const struct value *option = map_get(options, name);
+
+	if (!value_is(option, V_INT))
+		return 0;
+	return option->integer < 0         ? -1
+	       : option->integer > INT_MAX ? INT_MAX
+	                                   : (int)option->integer;
+}
+
+/* to_yaml(value, options): `options` has PyYAML's names. */
+static struct value *native_to_yaml(struct native_call *call)
+{
+	const struct value *options = call->args[1];
+	const struct value *flow = map_get(options, "default_flow_style");
+	const char *quote = value_c(map_get(options, "default_style"));
+	struct yaml_style style = {
+		.layout = value_is_nothing(flow) ? YAML_LAYOUT_FLOW_LEAVES
+		          : value_truthy(flow)   ? YAML_LAYOUT_FLOW
+		                                 : YAML_LAYOUT_BLOCK,
+		.indent = int_option(options, "indent"),
+		.width = int_option(options, "width"),
+		.line_break = value_c(map_get(options, "line_break")),
+		.keep_order = !value_truthy(map_get(options, "sort_keys")),
+		.escape_unicode = !value_truthy(map_get(options, "allow_unicode")),
+		.canonical = value_truthy(map_get(options, "canonical")),
+		.explicit_start = value_truthy(map_get(options, "explicit_start")),
+		.explicit_end = value_truthy(map_get(options, "explicit_end")),
+	};
+	struct buf text = { 0 };
+
+	if (quote)
+		style.quote = quote[0];
+	yaml_write_styled(&text, call->args[0], &style);
+	return native_take_text(&text);
+}
+
+static struct value *native_from_json(struct native_call *call)
+{
+	return json_parse(value_str(call->args[0]), NULL, false, call->error);
+}
+
+/* from_yaml(text, all_documents) */
+static struct value *native_from_yaml(struct native_call *call)
+{
+	return (value_truthy(call->args[1]) ? yaml_parse_all : yaml_parse)(
+		value_str(call->args[0]), NULL, false, call->error);
+}
+
 const struct native natives_serialise[] = {
 	{ "to_json", native_to_json },
+	{ "to_yaml", native_to_yaml },
+	{ "from_json", native_from_json },
+	{ "from_yaml", native_from_yaml },
 	{ 0 },
 };

@@ -1,0 +1,144 @@
+-- Filters that merge dicts, or turn them into lists and back.
+local expect = require("filters.shared.expect")
+local merger = require("filters.shared.merge")
+local py = require("runtime.py")
+local strings = require("filters.shared.strings")
+
+local function combine(terms, recursive, list_merge)
+  local merge, dicts = merger(recursive, list_merge), py.call_filter("flatten", { terms, 1 })
+  local merged = py.defined(dicts)[#dicts]
+  for i = #dicts - 1, 1, -1 do
+    merged = merge(expect.dict(dicts[i], "each value"), expect.dict(merged, "each value"))
+  end
+  return #dicts == 0 and py.dict() or merged
+end
+
+local function items(dict)
+  return py.call(py.attribute_only(expect.dict(dict), "items"), {})
+end
+
+local function dict2items(dict, key_name, value_name)
+  local entries = py.list()
+  for key, value in expect.dict(dict):each() do
+    entries[#entries + 1] = py.dict({ key_name, key, value_name, value })
+  end
+  return entries
+end
+
+---@param entry any
+---@param key any
+---@return any
+local function member(entry, key)
+  local value = expect.dict(entry, "each item"):get(key)
+  if value == nil then
+    py.fail("an item has no key %s", py.repr(key))
+  end
+  return value
+end
+
+local function items2dict(entries, key_name, value_name)
+  local dict = py.dict()
+  for _, entry in ipairs(expect.sequence(entries)) do
+    dict:set(member(entry, key_name), member(entry, value_name))
+  end
+  return dict
+end
+
+---@param value any
+---@return any[] values a dict's, or a list's items
+local function values_of(value)
+  if not py.is_dict(value) then
+    return expect.sequence(value)
+  end
+  local values = {}
+  for _, item in value:each() do
+    values[#values + 1] = item
+  end
+  return values
+end
+
+local function rekey_on_member(data, key, duplicates)
+  local overwrites = expect.choice({ error = false, overwrite = true }, duplicates, "duplicates")
+  local dict = py.dict()
+  for _, entry in ipairs(values_of(data)) do
+    local name = member(entry, key)
+    if not overwrites and dict:has(name) then
+      py.fail("more than one item has %s as its %s", py.repr(name), py.repr(key))
+    end
+    dict:set(name, entry)
+  end
+  return dict
+end
+
+---@param element any
+---@param path any[]
+---@param skip_missing boolean
+---@return any[]
+local function list_below(element, path, skip_missing)
+  for _, key in ipairs(path) do
+    if not expect.dict(element, "what holds " .. py.repr(key)):has(key) and skip_missing then
+      return {}
+    end
+    element = member(element, key)
+  end
+  return expect.sequence(element, py.repr(path[#path] or ""))
+end
+
+local function subelements(elements, path, skip_missing)
+  if type(path) == "string" then
+    path = strings.split(path, ".")
+  end
+  expect.sequence(path, "subelements")
+  local pairs = py.list()
+  for _, element in ipairs(values_of(elements)) do
+    local below = list_below(element, path, py.truthy(skip_missing))
+    py.check_items(#pairs + #below)
+    for _, item in ipairs(below) do
+      pairs[#pairs + 1] = py.tuple({ element, item })
+    end
+  end
+  return pairs
+end
+
+local function lists_mergeby(terms, recursive, list_merge)
+  local merge, key = merger(recursive, list_merge), expect.text(table.remove(terms), "the last argument")
+  local merged = py.dict()
+  for _, entry in ipairs(py.defined(py.call_filter("flatten", { terms, 2 }))) do
+    local name = expect.dict(entry, "each item"):get(key)
+    if name ~= nil then
+      merged:set(name, merge(merged:get(name) or py.dict(), entry))
+    end
+  end
+  return py.sorted(values_of(merged), function(entry) return entry:get(key) end)
+end
+
+return {
+  {
+    "combine(*dicts, recursive=False, list_merge='replace')",
+    "Later dicts laid over earlier ones; lists replace, keep, append, prepend, append_rp or prepend_rp.", combine,
+  },
+  { "items(dict)", "The pairs of key and value.", items },
+  { "dict2items(dict, key_name='key', value_name='value')", "A list with one small dict for each entry.", dict2items },
+  { "items2dict(items, key_name='key', value_name='value')", "A dict with one entry for each item.", items2dict },
+  {
+    "rekey_on_member(data, key, duplicates='error')",
+    "A dict of the given dicts by one of their members; duplicates may be overwrite.", rekey_on_member,
+  },
+  {
+    "subelements(items, subelements, skip_missing=False)",
+    "Pairs of each item with each entry of the list that it holds at a dotted path.", subelements,
+  },
+  {
+    "dict(pairs)", "A dict from pairs of key and value.",
+    function(pairs) return py.update(py.dict(), pairs) end, collection = "community.general",
+  },
+  {
+    "dict_kv(value, key)", "A dict of one entry.",
+    function(value, key) return py.dict({ key, value }) end, collection = "community.general",
+  },
+  {
+    "lists_mergeby(*lists_and_key, recursive=False, list_merge='replace')",
+    "Lists of dicts as one sorted list, with those merged that agree in the key.", lists_mergeby,
+    collection = "community.general",
+  },
+}
