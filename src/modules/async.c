@@ -129,9 +129,9 @@ static bool run_attached(struct call *call, const struct job_module *task, const
 	int64_t own = call->target->deadline, limit = clock_ms() + seconds * 1000;
 	bool ok;
 
-	call->target->deadline = limit < own ? limit : own;
+	call->deadline = call->target->deadline = limit < own ? limit : own;
 	ok = task->real->run(call);
-	call->target->deadline = own;
+	call->deadline = call->target->deadline = own;
 	if (!ok && call->error->kind == ERROR_TIMEOUT && limit < own)
 		fail_late(call, task);
 	return report_done(call, task, job, ok);
