@@ -85,7 +85,7 @@ struct watch connection_watch(struct connection *connection);
 
 /*
  * Starts a shell, through `become` unless that is NULL. On return its script may be sent, and
- * whatever login scripts and sudo print is left out of its output. To save a round trip, a login
+ * whatever login scripts and sudo print is left out of its output. To save waiting, a login
  * whose shell does not start may show only as a failure of the first exchange.
  * Sets *no_room if the server refused only because this login has too many channels.
  */

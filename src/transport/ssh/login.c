@@ -122,6 +122,7 @@ static bool pause_before(int round, int64_t longest, int64_t deadline)
 
 struct session *login_attempt(const struct route *route, enum setback *setback, struct error *error)
 {
+	*setback = SETBACK_FINAL;
 	for (int round = 0;; round++) {
 		struct gate *gate = wait_for_turn(route);
 		struct session *session = cancel_requested() ? NULL : log_in(route, setback, error);
