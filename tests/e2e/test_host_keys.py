@@ -1,0 +1,96 @@
+"""Which host keys are trusted, and that nothing is sent to a host before that is decided."""
+
+import subprocess
+
+from support.logins import attempt, fingerprint, keygen, login, outcomes, prepare, public
+
+ACCEPT_NEW = "-o StrictHostKeyChecking=accept-new"
+
+
+def knowing(project, sshd, name, text, args="", **variables):
+    """A host whose only known_hosts file has this text."""
+    return login(sshd, f"{args} -o UserKnownHostsFile={project.write(name, text)}", **variables)
+
+
+def test_refusals_come_before_any_credential(project, new_sshd):
+    sshd = new_sshd("LogLevel DEBUG1")
+    name, key, other = f"[127.0.0.1]:{sshd.port}", sshd.home / "host", keygen(project.path / "other")
+    changed, revoked = f"# old\n{name} {public(other)}\n", f"{name} {public(key)}\n@revoked * {public(key)}\n"
+    found = attempt(project, {
+        "unknown": knowing(project, sshd, "empty", ""),
+        "excluded": knowing(project, sshd, "excluded", f"*,!*127.0.0.1* {public(key)}\n"),
+        "authority": knowing(project, sshd, "authority", f"@cert-authority * {public(key)}\n"),
+        "changed": knowing(project, sshd, "changed", changed),
+        "changed_not_new": knowing(project, sshd, "changed", changed, ACCEPT_NEW),
+        "revoked": knowing(project, sshd, "revoked", revoked),
+        "revoked_unchecked": knowing(project, sshd, "revoked", revoked, "-o StrictHostKeyChecking=no"),
+        "revoked_pinned": knowing(project, sshd, "revoked", revoked, prov_host_key=public(key)),
+        "pinned": login(sshd, "-o StrictHostKeyChecking=no", prov_host_key=public(other)),
+        "pinned_fingerprint": login(sshd, prov_host_key=fingerprint(other)),
+        "garbled": login(sshd, prov_host_key="ssh-ed25519 AAAA"),
+    }, status=4)
+    for words in ("is unknown", fingerprint(key), "accept-new", "prov_host_key", "host_key_checking"):
+        assert words in found["unknown"] and words in found["excluded"]
+    assert "cannot check host certificates" in found["authority"]
+    for host in ("changed", "changed_not_new"):
+        assert "has changed" in found[host] and "changed:2" in found[host] and "ssh-keygen -f" in found[host]
+    for host in ("revoked", "revoked_unchecked", "revoked_pinned"):
+        assert "is revoked" in found[host]
+    for host in ("pinned", "pinned_fingerprint"):
+        assert f"expected {fingerprint(other)}, but it is ssh-ed25519 {fingerprint(key)}" in found[host]
+    assert "cannot be read" in found["garbled"]
+    assert "userauth" not in sshd.log
+    assert project.read("empty") == "" and project.read("changed") == changed
+
+
+def test_every_way_of_knowing_a_key(project, new_sshd):
+    second = keygen(project.path / "second", "-t", "ecdsa")
+    sshd = new_sshd(f"HostKey {second}")
+    name, key, old = f"[127.0.0.1]:{sshd.port}", public(sshd.home / "host"), public(keygen(project.path / "old"))
+    hashed = project.write("hashed", f"{name} {key}\n")
+    subprocess.run(["ssh-keygen", "-qHf", hashed], check=True, capture_output=True)
+    found = attempt(project, {
+        "hashed": login(sshd, f"-o UserKnownHostsFile={hashed}"),
+        "windows": knowing(project, sshd, "windows", f"\ufeff\r\n# note\r\n\tx,{name}\t{key} comment"),
+        "rotated": knowing(project, sshd, "rotated", f"{name} {old}\n{name} {key}\n"),
+        "pattern": knowing(project, sshd, "pattern", f"[127.0.0.?]:* {key}\n"),
+        "portless": knowing(project, sshd, "portless", f"127.0.0.1 {key}\n"),
+        "alias": knowing(project, sshd, "alias", f"web {key}\n", "-o HostKeyAlias=web"),
+        "other_type": knowing(project, sshd, "other_type", f"{name} {public(second)}\n"),
+        "pinned": knowing(project, sshd, "stale", f"{name} {old}\n", prov_host_key=public(second)),
+        "fingerprint": knowing(project, sshd, "none", "", prov_host_key=fingerprint(second)),
+    })
+    assert set(found.values()) == {"in"}, found
+    assert project.read("none") == ""
+
+
+def test_runs_at_once_record_a_new_key_once(project, sshd):
+    host = knowing(project, sshd, "known", "# no final newline", f"{ACCEPT_NEW} -o HashKnownHosts=yes")
+    arguments = prepare(project, {f"h{i}": host for i in range(3)})
+    for process in [project.start(*arguments) for _ in range(2)]:
+        project.finish(process, status=0)
+    comment, line = project.read("known").splitlines()
+    assert comment == "# no final newline" and line.startswith("|1|") and line.endswith(public(sshd.home / "host"))
+    subprocess.run(["ssh-keygen", "-qF", f"[127.0.0.1]:{sshd.port}", "-f", project.path / "known"], check=True)
+
+
+def test_checking_can_be_turned_off(project, sshd):
+    old = f"[127.0.0.1]:{sshd.port} {public(keygen(project.path / 'old'))}\n"
+    hosts = {"new": login(sshd, ansible_ssh_common_args=None), "changed": knowing(project, sshd, "known", old)}
+    run = project.run(*prepare(project, hosts), "--output", "json", env={"ANSIBLE_HOST_KEY_CHECKING": "False"})
+    assert outcomes(run) == {"new": "in", "changed": "in"}
+    assert "has changed" in run.stderr and project.read("known") == old
+    assert public(sshd.home / "host") in project.read(project.home / ".ssh/known_hosts")
+
+
+def test_a_terminal_is_asked_once(project, sshd):
+    host = knowing(project, sshd, "known", "")
+    arguments = prepare(project, {"h1": host, "h2": host})
+    for answer, status in (("no", 4), ("yes", 0)):
+        assert project.read("known") == ""
+        with project.terminal(*arguments) as terminal:
+            terminal.expect(r"Trust it \(yes/no/fingerprint\)\? ")
+            terminal.send(answer + "\n")
+            assert terminal.wait() == status
+        assert terminal.screen.count("Trust it") == 1 and fingerprint(sshd.home / "host") in terminal.screen
+    assert project.read("known").count("\n") == 1

@@ -1,0 +1,170 @@
+"""Logging in to a real sshd: keys, the agent, and what each kind of failure says."""
+
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from support.logins import attempt, keygen, listener, login, outcomes, prepare, public, relay
+from support.sshd import free_port
+
+
+@pytest.fixture
+def agent(tmp_path_factory):
+    """Call it with keys to add. It returns the environment that leads to the agent."""
+    env = {"SSH_AUTH_SOCK": str(tmp_path_factory.mktemp("agent") / "s")}
+
+    def add(*keys):
+        subprocess.run(["/usr/bin/ssh-add", "-q", *keys], env=env, check=True)
+        return env
+
+    with subprocess.Popen(["ssh-agent", "-D", "-a", env["SSH_AUTH_SOCK"]], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        yield add
+        process.terminate()
+
+
+def lock(project, key, passphrase):
+    copy = project.write("locked", key.read_bytes(), 0o600)
+    subprocess.run(["ssh-keygen", "-qp", "-a1", "-P", "", "-N", passphrase, "-f", copy], check=True,
+                   capture_output=True)
+    return copy
+
+
+def test_every_form_of_key(project, new_sshd):
+    authority = keygen(project.path / "authority")
+    sshd = new_sshd(f"TrustedUserCAKeys {authority}.pub")
+    rsa = keygen(project.path / "rsa", "-t", "rsa", "-b", "1024", "-m", "PEM", passphrase="open sesame")
+    ecdsa = keygen(project.path / "ecdsa", "-t", "ecdsa")
+    (sshd.home / "user.pub").write_text("\n".join(map(public, [sshd.key, rsa, ecdsa])) + "\n")
+    signed = keygen(project.path / "signed")
+    subprocess.run(["ssh-keygen", "-qs", authority, "-I", "test", "-n", sshd.user, signed], check=True)
+    moved = project.write("moved", signed.read_bytes())
+    windows = project.write("windows", "\ufeff" + sshd.key.read_text().strip().replace("\n", "\r\n"))
+    project.write(project.home / ".ssh/id_ecdsa", ecdsa.read_bytes())
+
+    def using(key, args="", **variables):
+        return login(sshd, args, ansible_ssh_private_key_file=key, **variables)
+
+    found = attempt(project, {
+        "default": using(None),
+        "windows": using(windows),
+        "second": using(authority, f"-i {ecdsa}"),
+        "pem": using(rsa, ansible_private_key_passphrase="open sesame"),
+        "locked": using(lock(project, sshd.key, "hunter22"), ansible_private_key_passphrase="hunter22"),
+        "memory": using(authority, ansible_private_key=sshd.key.read_text()),
+        "certificate": using(signed),
+        "named_certificate": using(moved, f"-o CertificateFile={signed}-cert.pub"),
+    })
+    assert set(found.values()) == {"in"}, found
+
+
+def test_a_good_key_is_the_only_request(project, new_sshd):
+    sshd = new_sshd("LogLevel DEBUG1")
+    assert attempt(project, {"h1": login(sshd)}) == {"h1": "in"}
+    assert sshd.log.count("userauth-request for user") == 1
+
+
+def test_each_failure_says_which_it_was(project, sshd):
+    locked = lock(project, sshd.key, "hunter22")
+    with listener(lambda near: near.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n" * 99) or near.recv(1)) as web, \
+            listener(lambda near: near.makefile("rb").read()) as silent:
+        expected = {
+            "cannot connect to 127.0.0.1 port": login(sshd, ansible_port=free_port()),
+            "cannot resolve the host name 127.0.0.1": login(sshd, "-6"),
+            "'-oProxyCommand=x' is not a host name": login(sshd, ansible_host="-oProxyCommand=x"),
+            "timed out waiting for an SSH server": login(sshd, "-o ConnectTimeout=1", ansible_port=silent),
+            "cannot start SSH with 127.0.0.1": login(sshd, ansible_port=web),
+            "Permission denied (publickey); tried the key": login(
+                sshd, ansible_ssh_private_key_file=keygen(project.path / "stranger")),
+            "no key or password to try": login(sshd, ansible_ssh_private_key_file=None),
+            "missing: No such file": login(sshd, ansible_ssh_private_key_file="missing"),
+            "is not a private key": login(sshd, ansible_ssh_private_key_file="site.yml"),
+            "is a public key": login(sshd, ansible_ssh_private_key_file=f"{sshd.key}.pub"),
+            "needs a passphrase": login(sshd, ansible_ssh_private_key_file=locked),
+            "does not open with the given passphrase": login(
+                sshd, ansible_ssh_private_key_file=locked, ansible_private_key_passphrase="wrong one"),
+        }
+        hosts = {f"h{i}": host for i, host in enumerate(expected.values())}
+        found = attempt(project, hosts | {"good": login(sshd)}, status=4)
+    assert found["good"] == "in"
+    for name, words in zip(hosts, expected):
+        assert found[name].startswith("unreachable: ") and words in found[name]
+
+
+def test_a_passphrase_is_asked_for_once(project, sshd):
+    host = login(sshd, ansible_ssh_private_key_file=lock(project, sshd.key, "hunter22"))
+    with project.terminal(*prepare(project, {"h1": host, "h2": host, "h3": host})) as terminal:
+        for answer in ("wrong", "hunter22"):
+            terminal.expect("Passphrase for the key .*: ")
+            terminal.send(answer + "\n")
+        assert terminal.wait() == 0
+    assert terminal.screen.count("Passphrase") == 2 and "hunter22" not in terminal.output
+
+
+def test_the_agent(project, new_sshd, agent):
+    sshd = new_sshd("MaxAuthTries 2")
+    env = agent(keygen(project.path / "other1"), keygen(project.path / "other2"), sshd.key)
+    found = attempt(project, {
+        "locked": login(sshd, ansible_ssh_private_key_file=lock(project, sshd.key, "hunter22")),
+        "public": login(sshd, "-o IdentitiesOnly=yes", ansible_ssh_private_key_file=f"{sshd.key}.pub"),
+        "crowded": login(sshd, ansible_ssh_private_key_file=None),
+        "only": login(sshd, "-o IdentitiesOnly=yes", ansible_ssh_private_key_file=None),
+    }, env=env)
+    assert found["locked"] == found["public"] == "in"
+    assert "login refused" in found["crowded"] and "Too many authentication failures" in found["crowded"]
+    assert "no key or password to try" in found["only"]
+
+
+def test_the_agent_is_forwarded_only_on_request(project, sshd, agent):
+    hosts = {"plain": login(sshd, ansible_ssh_private_key_file=None), "forwarded": login(sshd, "-o ForwardAgent=yes")}
+    found = attempt(project, hosts, command="ssh-add -L && ssh-add -L || echo none", env=agent(sshd.key))
+    assert found["plain"] == "none" and found["forwarded"].count(public(sshd.key)) == 2
+
+
+def test_what_login_scripts_print_is_left_out(project, new_sshd):
+    script = project.write("greet", "printf 'hello'; printf 'beware' >&2; eval \"$SSH_ORIGINAL_COMMAND\"\n")
+    noisy, closed = new_sshd(f"ForceCommand sh {script}"), new_sshd("ForceCommand echo Please log in as admin.")
+    run = project.run(*prepare(project, {"noisy": login(noisy), "closed": login(closed)}), "--output", "json")
+    found = outcomes(run)
+    assert found["noisy"] == "in" and "beware" not in run.output
+    assert "did not start /bin/sh: Please log in as admin." in found["closed"]
+
+
+def test_variables_are_sent(project, new_sshd):
+    host = login(new_sshd("AcceptEnv SENT SET"), "-o 'SendEnv=SENT REFUSED' -o 'SetEnv=SET=\"a b\"'")
+    found = attempt(project, {"h1": host}, command='echo "$SENT,$SET,$REFUSED"', env={"SENT": "1", "REFUSED": "2"})
+    assert found == {"h1": "1,a b,"}
+
+
+def test_large_output_survives_new_keys_and_compression(project, new_sshd):
+    sshd = new_sshd("RekeyLimit 100K")
+    hosts = {"plain": login(sshd, "-c aes256-ctr"), "compressed": login(sshd, "-C")}
+    found = attempt(project, hosts, command="head -c 400000 /dev/zero | tr '\\0' x")
+    assert set(found.values()) == {"x" * 400000}
+
+
+def test_a_host_that_falls_silent_is_lost(project, sshd):
+    cut = project.path / "cut"
+    with listener(lambda near: relay(near, sshd.port, lambda: not cut.exists())) as port:
+        host = login(sshd, "-o ServerAliveInterval=1 -o ServerAliveCountMax=1", ansible_port=port,
+                     prov_host_key=public(sshd.home / "host"))
+        found = attempt(project, {"h1": host}, command=f"touch {cut}", status=4)
+    assert "was lost: the host stopped answering keepalives" in found["h1"]
+
+
+def test_a_server_that_hangs_up_on_a_crowd_is_tried_again(project, sshd):
+    calls = iter([False, False, True])
+    with listener(lambda near: next(calls) and relay(near, sshd.port)) as port:
+        host = login(sshd, ansible_port=port, prov_host_key=public(sshd.home / "host"))
+        assert attempt(project, {"h1": host}) == {"h1": "in"}
+
+
+def test_an_interruption_ends_the_wait_for_a_server(project, sshd):
+    called = threading.Event()
+    with listener(lambda near: called.set() or near.makefile("rb").read()) as port:
+        process = project.start(*prepare(project, {"h1": login(sshd, "-o ConnectTimeout=1h", ansible_port=port)}))
+        assert called.wait(60)
+        process.send_signal(signal.SIGINT)
+        project.finish(process, status=99)

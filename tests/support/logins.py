@@ -1,0 +1,94 @@
+"""Many ways of logging in, tried in one run: each is a host with its own variables."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import threading
+from pathlib import Path
+from typing import Callable, Iterator
+
+from support.project import Project, Run
+from support.sshd import Sshd
+
+
+def login(sshd: Sshd, args: str = "", **variables) -> dict:
+    """A host on that sshd. `args` win over the default SSH arguments, and a variable of None is left out."""
+    merged = {
+        "ansible_host": "127.0.0.1", "ansible_port": sshd.port, "ansible_user": sshd.user,
+        "ansible_ssh_private_key_file": str(sshd.key),
+        "ansible_ssh_common_args": f"{args} -o UserKnownHostsFile={sshd.known_hosts}",
+    } | variables
+    return {name: str(value) if isinstance(value, Path) else value
+            for name, value in merged.items() if value is not None}
+
+
+def prepare(project: Project, hosts: dict[str, dict], command: str = "echo in") -> list[str]:
+    """Write a project that runs `command` on the hosts. Returns prov's arguments for it."""
+    project.write("hosts.json", json.dumps({"all": {"hosts": hosts}}))
+    project.write_tasks(f"- shell: {json.dumps(command)}")
+    return ["play", "site.yml", "-i", "hosts.json"]
+
+
+def outcomes(run: Run) -> dict[str, str]:
+    """For each host, its last command's output, or "STATUS: MESSAGE HINT"."""
+    return {
+        event["host"]: event["result"]["stdout"] if event["status"] == "changed"
+        else "{status}: {error[message]} {error[hint]}".format(**event)
+        for event in run.results
+    }
+
+
+def attempt(project: Project, hosts: dict[str, dict], *args: str, command: str = "echo in",
+            **options) -> dict[str, str]:
+    """Run `command` on the hosts, and return the outcomes. `options` are those of Project.run()."""
+    run = project.run(*prepare(project, hosts, command), "--output", "json", *args, **options)
+    found = outcomes(run)
+    assert found.keys() == hosts.keys(), run
+    return found
+
+
+def keygen(path: Path, *options: str, passphrase: str = "") -> Path:
+    subprocess.run(["ssh-keygen", "-q", "-a1", "-N", passphrase, "-f", path, *(options or ["-t", "ed25519"])],
+                   check=True)
+    return path
+
+
+def public(key: Path) -> str:
+    return " ".join(Path(f"{key}.pub").read_text().split()[:2])
+
+
+def fingerprint(key: Path) -> str:
+    return subprocess.check_output(["ssh-keygen", "-lf", f"{key}.pub"], text=True).split()[1]
+
+
+@contextlib.contextmanager
+def listener(serve: Callable[[socket.socket], None], port: int = 0) -> Iterator[int]:
+    """A loopback port on which `serve` gets each connection, on a thread of its own."""
+    def handle(connection):
+        with connection, contextlib.suppress(OSError):
+            serve(connection)
+
+    def accept(server):
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=handle, args=[server.accept()[0]], daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", port)) as server:
+        threading.Thread(target=accept, args=[server], daemon=True).start()
+        yield server.getsockname()[1]
+        server.shutdown(socket.SHUT_RDWR)
+
+
+def relay(near: socket.socket, port: int, passes: Callable[[], bool] = lambda: True) -> None:
+    """Join a connection to a loopback port. Bytes are dropped while `passes` says no."""
+    def pump(source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                if passes():
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    with socket.create_connection(("127.0.0.1", port)) as far:
+        threading.Thread(target=pump, args=[far, near], daemon=True).start()
+        pump(near, far)
