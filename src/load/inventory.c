@@ -138,10 +138,10 @@ static bool check_group_names(const struct value *names, struct error *error)
 	return true;
 }
 
-static bool add_host_to(struct roster *roster, struct str name, const struct value *groups,
-                        const struct value *vars)
+static bool add_host_to(struct roster *roster, struct str name, bool is_new,
+                        const struct value *groups, const struct value *vars)
 {
-	bool changed = !roster_find_host(roster, name);
+	bool changed = is_new;
 	struct value *implied = value_map();
 	struct host *host;
 
@@ -149,7 +149,7 @@ static bool add_host_to(struct roster *roster, struct str name, const struct val
 	map_set(implied, "inventory_dir", value_null());
 	host = roster_add_host(roster, name, implied);
 	value_release(implied);
-	if (changed)
+	if (is_new)
 		roster_join(roster, roster->all, host);
 	changed |= roster_set_host_vars(roster, host, vars);
 	LIST_EACH (group_name, groups)
@@ -170,22 +170,24 @@ bool inventory_add_host(struct inventory *inventory, struct str name, const stru
 	struct roster *roster = &inventory->roster;
 	struct value *all_vars;
 	struct address address;
+	bool is_new;
 
 	if (name.len == 0)
 		return error_set(error, "a host's name cannot be empty");
 	if (!check_group_names(groups, error))
 		return false;
 	address_parse(name, false, &address);
+	is_new = !roster_find_host(roster, address.host);
 	all_vars = vars ? value_copy(vars) : value_map();
 	if (address.port != 0)
 		map_set(all_vars, "ansible_ssh_port", value_int(address.port));
 	/* Listing the implicit localhost leaves it local. */
-	if (inventory->implicit_localhost && !roster_find_host(roster, address.host) &&
+	if (is_new && inventory->implicit_localhost &&
 	    str_is(address.host, inventory->implicit_localhost->name) &&
 	    !map_get(all_vars, "ansible_connection"))
 		map_set(all_vars, "ansible_connection", value_cstring("local"));
-	add_host_to(&inventory->additions, address.host, groups, all_vars);
-	*changed = add_host_to(roster, address.host, groups, all_vars);
+	add_host_to(&inventory->additions, address.host, is_new, groups, all_vars);
+	*changed = add_host_to(roster, address.host, is_new, groups, all_vars);
 	value_release(all_vars);
 	settle_groups(roster, groups);
 	roster_settle_host(roster, roster_reserve_host(roster, address.host));

@@ -205,3 +205,20 @@ def test_unusable_terraform_state_is_refused_without_showing_it(project, text, c
     project.write("saved.json", text)
     message = refusal(project, "saved.json")
     assert cause in message and "tin-whistle" not in message
+
+
+def test_a_play_neither_renders_nor_shows_what_terraform_gives(project):
+    project.write("outputs.json", json.dumps(terraform_outputs()))
+    project.write_tasks("- debug: msg='{{ tag }} and {{ terraform_outputs.password }}'", hosts="web")
+    assert "{{ 6 * 7 }} and ********" in project.play(inventory="outputs.json", status=0).stdout
+
+
+def test_the_implicit_localhost_keeps_its_groups_across_a_reload(project):
+    project.write("hosts", "[made]\n[made:vars]\nold=1\n")
+    project.write_tasks("""
+        - group_by: key=made
+        - copy: {dest: "{{ playbook_dir }}/hosts", content: "[made]"}
+        - meta: refresh_inventory
+        - assert: {that: ["group_names == ['made']", "old is undefined", "ansible_connection == 'local'"]}
+        """, hosts="localhost")
+    assert project.play(status=0).recap["localhost"]["ok"] == 3

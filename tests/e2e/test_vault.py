@@ -146,3 +146,13 @@ def test_an_encrypted_inventory_has_its_values_masked(project):
     run = project.run("inventory", "-i", "hosts", "--list", *ONE, status=0)
     assert json.loads(run.stdout)["_meta"]["hostvars"] == {"long-host-name": {"token": "********"}}
     assert "--show-secrets" in run.stderr
+
+
+def test_a_play_masks_what_comes_from_vaults(project):
+    inline = vault(project, "encrypt_string", *ONE, "-n", "inline", "brass-lantern").stdout
+    project.write("host_vars/h1", inline)
+    project.write("group_vars/all", vault(project, "encrypt", *ONE, stdin=PLAIN).stdout)
+    project.write_tasks("- copy: {dest: '{{ playbook_dir }}/out', content: '{{ token }} {{ inline }}'}")
+    assert "+******** ********" in project.play(*ONE, "--diff", "--check", status=0).stdout
+    assert "+tin-whistle brass-lantern" in project.play(*ONE, "--diff", "--show-secrets", status=0).stdout
+    assert project.read("out") == "tin-whistle brass-lantern"

@@ -52,9 +52,12 @@ static void empty_layer(struct roster *roster, struct layer *layer)
 
 void roster_clear(struct roster *roster)
 {
+	/* Not only listed hosts: the implicit localhost can join a group too. */
+	VEC_EACH (struct group, group, &roster->groups)
+		VEC_EACH (struct host, member, &group->hosts)
+			member->record->groups.len = 0;
 	VEC_EACH (struct host, host, &roster->hosts) {
 		host->record->listed = false;
-		host->record->groups.len = 0;
 		empty_layer(roster, &host->record->implied);
 		empty_layer(roster, &host->record->own);
 	}
