@@ -175,8 +175,12 @@ static bool prepare(struct settings *settings)
 	settings->scope = scope_in(&settings->arena, stage->run, NULL, root, NULL, error);
 	if (!settings->scope || !play_hosts_find(settings->scope, &stage->hosts, error))
 		return false;
-	VEC_EACH (struct host, host, &stage->hosts)
+	VEC_EACH (struct host, host, &stage->hosts) {
+		/* A file of variables that cannot be read stops the play before it starts. */
+		if (!inventory_layers(stage->run->inventory, host, error))
+			return false;
 		host_state(stage->run, host);
+	}
 	settings->scope->stage = stage;
 	if (stage->hosts.len == 0 && stage->run->config->strict)
 		return error_at(error, root->keywords[K_HOSTS]->loc,
