@@ -2,6 +2,7 @@
 
 #include "base/convert.h"
 #include "base/secret.h"
+#include "base/table.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -11,27 +12,37 @@
 struct message {
 	struct str text;
 	bool *is_hidden;
+	struct table value_parts; /* the runs of letters and digits in those values */
 };
 
 static bool is_word_at(struct str text, size_t at)
 {
-	return at < text.len && isalnum((unsigned char)text.ptr[at]);
+	return at < text.len && (isalnum((unsigned char)text.ptr[at]) || text.ptr[at] & 0x80);
 }
 
-/* Short text counts only as a whole word, or nothing would be left to read. */
+static bool next_part(struct str *rest, struct str *part)
+{
+	size_t from = 0;
+	while (from < rest->len && !is_word_at(*rest, from))
+		from++;
+	size_t end = from;
+	while (is_word_at(*rest, end))
+		end++;
+	*part = str_slice(*rest, from, end);
+	*rest = str_from(*rest, end);
+	return part->len > 0;
+}
+
 static void hide_text(struct message *message, struct str value)
 {
 	struct str text = message->text;
-	for (size_t at = 0; value.len && at + value.len <= text.len; at++) {
-		if (memcmp(text.ptr + at, value.ptr, value.len) != 0)
-			continue;
-		if (value.len >= SECRET_MIN_LENGTH ||
-		    !((at && is_word_at(text, at - 1)) || is_word_at(text, at + value.len)))
+	for (size_t at = 0; value.len >= SECRET_MIN_LENGTH && at + value.len <= text.len; at++)
+		if (memcmp(text.ptr + at, value.ptr, value.len) == 0)
 			memset(message->is_hidden + at, true, value.len);
-	}
+	for (struct str part; next_part(&value, &part);)
+		table_put(&message->value_parts, part, message);
 }
 
-/* A message may hold only one word of a command line or of its output. */
 static void hide_value(struct arena *arena, struct message *message, const struct value *value)
 {
 	LIST_EACH (item, value)
@@ -40,10 +51,18 @@ static void hide_value(struct arena *arena, struct message *message, const struc
 		hide_value(arena, message, entry->value);
 	if (value_is(value, V_INT) || value_is(value, V_BIGINT))
 		hide_text(message, str_c(value_text(arena, value)));
-	struct str rest = str_trim(value_str(value));
-	hide_text(message, rest);
+	hide_text(message, str_trim(value_str(value)));
+}
+
+/* A message may hold just a piece of a value: one word of a command, or a path's folder. */
+static void hide_words(struct message *message)
+{
+	struct str rest = message->text;
 	for (struct str word; str_next_word(&rest, &word);)
-		hide_text(message, word);
+		for (struct str parts = word, part; next_part(&parts, &part);)
+			if (table_get(&message->value_parts, part))
+				memset(message->is_hidden + (word.ptr - message->text.ptr), true,
+				       word.len);
 }
 
 /* Messages quote the values that they are about, wherever those came from. */
@@ -70,6 +89,8 @@ static const char *without_values(struct arena *arena, const struct report_resul
 	hide_value(arena, &message, result->item);
 	for (size_t i = 0; i < COUNT_OF(outputs); i++)
 		hide_value(arena, &message, map_get(result->result, outputs[i]));
+	hide_words(&message);
+	table_free(&message.value_parts, NULL);
 	if (!result->error || result->error->kind != ERROR_UNDEFINED)
 		hide_quoted(&message);
 

@@ -1,0 +1,70 @@
+"""prov doc, and the tables behind it."""
+
+import json
+import re
+import subprocess
+
+from support.project import PROV, REPOSITORY
+
+
+def entries(project, *args):
+    return json.loads(project.run("doc", "--json", *args, status=0).stdout)
+
+
+def test_the_list_names_each_module(project):
+    listed = re.findall(r"^(\w+) +\S", project.run("doc", status=0).stdout, re.M)
+    assert listed == [module["name"] for module in entries(project, "-t", "module")]
+    assert {"copy", "debug"} <= set(listed)
+
+
+def test_a_module_has_its_table_and_an_example(project):
+    page = project.run("doc", "-t", "module", "copy", status=0).stdout
+    assert re.search(r"^  dest +path; required$", page, re.M)
+    assert re.search(r"^  force +bool; default \w+", page, re.M)
+    assert re.search(r"^  mode ", page, re.M)
+    assert re.search(r"^Example:\n  - ", page, re.M)
+    assert project.run("doc", "-t", "module", "ansible.builtin.copy", status=0).stdout == page
+
+
+def test_what_templates_offer_is_described(project):
+    assert re.search(r"^env +\S", project.run("doc", "-t", "lookup", status=0).stdout, re.M)
+    assert "Usage:\n  default(value, " in project.run("doc", "ansible.builtin.d", status=0).stdout
+    assert {entry["kind"] for entry in entries(project, "debug", "defined")} == {"module", "test"}
+
+
+def test_mistakes_are_named(project):
+    error = project.run("doc", "lineinfiel", status=1).stderr
+    assert "'lineinfiel'" in error and "lineinfile" in error
+    assert "not 'role'" in project.run("doc", "-t", "role", status=2).stderr
+
+
+def test_everything_is_described(project):
+    def bare(parameters, owner):
+        for parameter in parameters:
+            yield from [] if parameter["help"] else [f"{owner}.{parameter['name']}"]
+            yield from bare(parameter["options"], f"{owner}.{parameter['name']}")
+
+    everything = entries(project)
+    modules = [entry for entry in everything if entry["kind"] == "module"]
+    assert [entry["name"] for entry in everything if not entry["summary"]] == []
+    assert [name for module in modules for name in bare(module["parameters"], module["name"])] == []
+    assert [module["name"] for module in modules if module["name"] not in (module["example"] or "")] == []
+
+
+def test_reference_pages_are_written_and_checked(tmp_path):
+    def pages(*flags):
+        return subprocess.run([REPOSITORY / "scripts/reference-pages", *flags, PROV, tmp_path],
+                              capture_output=True, text=True, check=False)
+
+    assert pages().returncode == 0
+    copy = tmp_path / "modules/copy.md"
+    assert "| `dest` | path | required |" in copy.read_text()
+    assert "[copy](modules/copy.md)" in (tmp_path / "modules.md").read_text()
+    assert "`default(value, " in (tmp_path / "filters.md").read_text()
+    assert pages("--check").returncode == 0
+
+    copy.rename(tmp_path / "modules/gone.md")
+    stale = pages("--check")
+    assert stale.returncode == 1 and all(word in stale.stderr for word in ("copy.md", "gone.md", "make docs"))
+    pages()
+    assert copy.exists() and not (tmp_path / "modules/gone.md").exists()
