@@ -59,6 +59,8 @@ end
 function collection.len(value)
   if type(value) == "string" then
     return text.length(value)
+  elseif kind_of(value) == "bytes" then
+    return #value.data
   elseif not collection.is_iterable(types.defined(value)) then
     problem.fail("object of type '%s' has no len()", kind_of(value))
   end

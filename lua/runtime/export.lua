@@ -88,7 +88,7 @@ function convert(value, mode, depth)
     return { kinds.bigint, value.digits }
   elseif value.microseconds then
     return { kinds[kind], value.microseconds, value.offset }
-  elseif meta.text and mode ~= "result" then
+  elseif meta.text and (mode ~= "result" or meta.is_storable) then
     return meta.text(value)
   end
   local refusal = problem.new("general", "a %s cannot be printed or stored", kind)
