@@ -63,11 +63,10 @@ end
 
 function entries.lookup(request, terms)
   local name, subfolder = table.unpack(data(request))
-  state.render.origin, state.render.subfolder = terms, subfolder ~= types.None and subfolder or nil
-  local entry = registry.get("lookup", name)
-  terms = rendered(terms)
-  local items = registry.call(entry, types.is_sequence(terms) and table.move(terms, 1, #terms, 1, {}) or { terms })
-  return types.is_sequence(types.defined(items)) and items or types.list({ items })
+  local is_template = select(2, bridge.open(terms)) == bridge.kinds.template
+  state.render.origin = terms
+  subfolder = subfolder ~= types.None and subfolder or nil
+  return require("lookups.shared.run").loop(registry.get("lookup", name), rendered(terms), is_template, subfolder)
 end
 
 function entries.load_plugins(family, folder)

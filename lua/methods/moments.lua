@@ -117,7 +117,7 @@ end
 
 local entries = {
   with_date({ "datetime.strftime(moment, format)", "As text, in a format of C's strftime.", strftime }),
-  with_date({ "datetime.ctime(moment)", "As C's ctime gives it.", function(moment) return strftime(moment, "%c") end }),
+  with_date({ "datetime.ctime(moment)", "As C's ctime has it.", function(moment) return strftime(moment, "%c") end }),
   with_date({
     "datetime.weekday(moment)", "The day of the week; Monday is 0.",
     function(moment) return number_of(moment, "%u") - 1 end,

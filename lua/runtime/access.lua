@@ -13,7 +13,7 @@ local kind_of, None, type = types.kind, types.None, type
 
 -- These hide keys of the same name from dict.name. Knowing them saves loading lua/methods.
 local DICT_METHODS = {}
-for name in bridge.dict_methods:gmatch("%a+") do
+for name in bridge.dict_methods:gmatch("[^,]+") do
   DICT_METHODS[name] = true
 end
 local METHODS_OF = { bool = "int" }

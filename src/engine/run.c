@@ -35,7 +35,8 @@ struct run *run_new(const struct config *config, struct inventory *inventory,
                     const struct run_options *options, struct error *error)
 {
 	const struct template_settings settings = { config->ansible_managed, config->filter_plugins,
-		                                    config->test_plugins, config->lookup_plugins };
+		                                    config->test_plugins, config->lookup_plugins,
+		                                    config->by_key };
 
 	if (!template_configure(&settings, error))
 		return NULL;

@@ -179,10 +179,9 @@ static bool read_text(struct config *config, const struct setting *setting,
 	return true;
 }
 
-static bool apply(struct config *config, const struct setting *setting, const struct value *entries,
+static bool apply(struct config *config, const struct setting *setting, struct choice choice,
                   struct error *error)
 {
-	struct choice choice = choose(&config->arena, setting, entries);
 	void *field = (char *)config + setting->field;
 
 	switch (setting->type) {
@@ -200,6 +199,38 @@ static bool apply(struct config *config, const struct setting *setting, const st
 	}
 }
 
+static struct value *applied_value(const struct config *config, const struct setting *setting,
+                                   struct choice choice)
+{
+	const void *field = (const char *)config + setting->field;
+
+	switch (setting->type) {
+	case SETTING_BOOL:
+		return value_bool(*(const bool *)field);
+	case SETTING_COUNT:
+		return choice.text.ptr ? value_int(*(const int64_t *)field) : value_null();
+	case SETTING_TEXT:
+	case SETTING_PATH:
+		return value_cstring(*(const char *const *)field);
+	default:
+		return value_retain(*(struct value *const *)field);
+	}
+}
+
+/* Takes over `value`. */
+static void remember(struct config *config, struct str keys, struct value *value,
+                     struct choice choice)
+{
+	struct value *pair = value_in(&config->arena, value_tuple());
+
+	list_push(pair, value);
+	list_push(pair, choice.loc.file   ? value_cstring(config->file)
+	                : choice.name.ptr ? value_printf("env: %.*s", STR_FMT(choice.name))
+	                                  : value_cstring("default"));
+	for (struct str key; str_next_field(&keys, ',', &key);)
+		map_set_str(config->by_key, key, value_retain(pair));
+}
+
 bool config_load(struct config *config, struct error *error)
 {
 	const struct value *entries = NULL;
@@ -211,9 +242,16 @@ bool config_load(struct config *config, struct error *error)
 		if (!entries)
 			return false;
 	}
-	for (const struct setting *setting = config_settings; setting->keys; setting++)
-		if (!apply(config, setting, entries, error))
+	config->by_key = value_in(&config->arena, value_map());
+	remember(config, STR("file"), value_cstring(config->file), (struct choice){ 0 });
+	for (const struct setting *setting = config_settings; setting->keys; setting++) {
+		struct choice choice = choose(&config->arena, setting, entries);
+
+		if (!apply(config, setting, choice, error))
 			return false;
+		remember(config, str_c(setting->keys), applied_value(config, setting, choice),
+		         choice);
+	}
 	if (config->forks < 1)
 		return error_set(error, "the forks setting must be at least 1");
 	config->merge_hashes = strcmp(config->hash_behaviour, "merge") == 0;

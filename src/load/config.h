@@ -11,6 +11,8 @@
 struct config {
 	struct arena arena;
 	const char *file; /* the ansible.cfg that was read */
+	/* (value, origin) under each "section.key" and "file", untouched by the command line. */
+	struct value *by_key;
 
 	struct value *inventory, *roles_path, *collections_path, *library;
 	struct value *filter_plugins, *test_plugins, *lookup_plugins;

@@ -25,7 +25,9 @@ struct render {
 enum { KIND_TRUSTED = V_VIEW + 1, KIND_TEMPLATE, KIND_SCOPE };
 
 /* In dict.name, these hide a key of the same name. */
-#define DICT_METHODS "clear,copy,fromkeys,get,items,keys,pop,popitem,setdefault,update,values"
+#define DICT_METHODS                                                                               \
+	"clear,copy,fromkeys,get,items,keys,pop,popitem,setdefault,update,values,"                 \
+	"__contains__,__delitem__,__setitem__"
 
 /* state.c */
 
@@ -61,6 +63,7 @@ struct value *shortcut_render(const struct value *variables, struct str source);
 
 /* NULL restores the default. */
 void bridge_set_managed_text(const char *text);
+void bridge_set_settings(const struct value *by_key);
 
 /* Each adds its functions to the table on top of the stack. */
 void bridge_open_handles(lua_State *lua);

@@ -241,6 +241,7 @@ void template_shutdown(void)
 		lua_close(state);
 	state = NULL;
 	bridge_set_managed_text(NULL);
+	bridge_set_settings(NULL);
 	vec_free(&idle_threads);
 	idle_threads = (struct vec){ 0 };
 }

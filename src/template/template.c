@@ -176,6 +176,7 @@ bool template_configure(const struct template_settings *settings, struct error *
 		                          settings->lookup_plugins };
 
 	bridge_set_managed_text(settings->ansible_managed);
+	bridge_set_settings(settings->by_key);
 	for (size_t i = 0; i < COUNT_OF(plugin_families); i++)
 		LIST_EACH (folder, folders[i])
 			if (!load_plugin_folder(plugin_families[i], folder, error))

@@ -59,6 +59,7 @@ bool template_load_plugins(const char *folder, struct error *error);
 struct template_settings {
 	const char *ansible_managed;
 	const struct value *filter_plugins, *test_plugins, *lookup_plugins; /* lists of folders */
+	const struct value *by_key; /* for the config lookup: as in struct config */
 };
 
 bool template_configure(const struct template_settings *settings, struct error *error);

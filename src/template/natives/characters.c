@@ -1,5 +1,4 @@
 /* Unicode's kinds of characters, and text in other encodings. */
-#include "base/regex.h"
 #include "base/utf8.h"
 #include "template/native.h"
 
@@ -7,40 +6,50 @@
 #include <errno.h>
 #include <iconv.h>
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
 /*
  * A letter for each group of the pattern: upper, lower, other letter, decimal digit, raised or
- * lowered digit, other numeral, printable, and control.
+ * lowered digit, other numeral, and printable.
  */
-#define CLASS_LETTERS "uladsnpc"
-#define CLASS_PATTERN                                                                              \
-	"([\\p{Lu}\\p{Lt}])|(\\p{Ll})|(\\p{L})|(\\p{Nd})|([²³¹⁰⁴-⁹₀-₉①-⑨])|(\\p{N})|"              \
-	"( |[^\\p{C}\\p{Z}])|(.)"
+#define CLASS_LETTERS "uladsnp"
+#define CLASS_PATTERN                                                                                  \
+	"([\\p{Lu}\\p{Lt}])|(\\p{Ll})|(\\p{L})|(\\p{Nd})|([²³¹⁰⁴-⁹₀-₉①-⑨])|(\\p{N})|" \
+	"( |[^\\p{C}\\p{Z}])"
 
-static char class_of(struct regex *classes, struct str character, struct error *error)
+/* PCRE2 is used directly, since Python's syntax has no \p. */
+static const pcre2_code *class_pattern(void)
 {
-	if (regex_run(classes, character, REGEX_MATCH, error) == REGEX_MATCHED)
-		for (size_t group = 1; group <= regex_group_count(classes); group++)
-			if (regex_group(classes, group).ptr)
-				return CLASS_LETTERS[group - 1];
-	return 'c';
+	static pcre2_code *pattern;
+	PCRE2_SIZE offset;
+	int failure;
+
+	if (!pattern)
+		pattern = pcre2_compile((PCRE2_SPTR)CLASS_PATTERN, PCRE2_ZERO_TERMINATED,
+		                        PCRE2_UTF | PCRE2_ANCHORED, &failure, &offset, NULL);
+	if (!pattern)
+		out_of_memory();
+	return pattern;
 }
 
-/* character_classes(text) -> one of CLASS_LETTERS for each character */
+/* character_classes(text) -> for each character one of CLASS_LETTERS, or 'c' for a control */
 static struct value *native_character_classes(struct native_call *call)
 {
-	struct regex *classes =
-		regex_compile(call->arena, STR(CLASS_PATTERN), REGEX_DOT_ALL, call->error);
+	pcre2_match_data *match = pcre2_match_data_create_from_pattern(class_pattern(), NULL);
 	struct buf letters = { 0 };
 
-	if (!classes)
-		return NULL;
 	for (struct str rest = value_str(call->args[0]); rest.len > 0;) {
-		struct str character = rest;
+		const char *start = rest.ptr;
 
 		utf8_next(&rest);
-		character.len -= rest.len;
-		buf_add_char(&letters, class_of(classes, character, call->error));
+		/* The count of groups ends with the one that matched, and includes the whole. */
+		int groups = pcre2_match(class_pattern(), (PCRE2_SPTR)start,
+		                         (size_t)(rest.ptr - start), 0, 0, match, NULL);
+		buf_add(&letters,
+		        groups > 1 ? (struct str){ &CLASS_LETTERS[groups - 2], 1 } : STR("c"));
 	}
+	pcre2_match_data_free(match);
 	return native_take_text(&letters);
 }
 

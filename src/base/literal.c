@@ -1,4 +1,4 @@
-#include "load/inventory/literal.h"
+#include "base/literal.h"
 
 #include "base/utf8.h"
 
@@ -10,6 +10,7 @@
 struct reader {
 	struct str rest;
 	struct loc loc;
+	bool trusted;
 	int depth;
 };
 
@@ -22,7 +23,7 @@ static unsigned char peek(struct str text, size_t at)
 
 static void skip_space(struct reader *reader)
 {
-	reader->rest = str_trim_left(reader->rest, " \t\f");
+	reader->rest = str_trim_left(reader->rest, " \t\f\r\n");
 	if (peek(reader->rest, 0) == '#')
 		reader->rest = str_from(reader->rest, reader->rest.len);
 }
@@ -124,7 +125,9 @@ static struct value *read_string(struct reader *reader)
 		ok = read_quoted(&reader->rest, &text);
 		skip_space(reader);
 	}
-	value = ok ? value_trusted(buf_str(&text), reader->loc) : NULL;
+	value = ok ? value_string(buf_str(&text)) : NULL;
+	if (value)
+		value->trusted = reader->trusted;
 	buf_free(&text);
 	return value;
 }
@@ -308,8 +311,15 @@ static struct value *read_value(struct reader *reader)
 
 struct value *literal_or_text(struct str text, struct loc loc)
 {
-	struct reader reader = { text, loc };
+	struct reader reader = { text, loc, .trusted = true };
 	struct value *value = read_group(&reader, NULL);
 
 	return value ? value : value_trusted(text, loc);
+}
+
+struct value *literal_parse(struct str text)
+{
+	struct reader reader = { text };
+
+	return read_group(&reader, NULL);
 }

@@ -1,0 +1,47 @@
+-- Where lookups find the controller's files.
+local native = require("runtime.native")
+local py = require("runtime.py")
+local state = require("runtime.state")
+
+local paths = {}
+
+---@param folder string
+---@param name string
+---@return string
+function paths.join(folder, name)
+  if folder == "" or name:sub(1, 1) == "/" then
+    return name
+  end
+  return folder:gsub("/$", "") .. "/" .. name
+end
+
+---A file or folder on the task's search path.
+---@param subfolder string
+---@param name string
+---@return string?
+function paths.existing(subfolder, name)
+  local found, path = pcall(native.find_file, subfolder, name)
+  if not found and path.kind ~= "not_found" then
+    error(path)
+  end
+  return found and path or nil
+end
+
+---@return string folder the playbook's
+function paths.base()
+  local folder, search_path = state.render.scope:get("playbook_dir"), native.search_path()
+  return type(folder) == "string" and folder or search_path[#search_path] or "."
+end
+
+---A table of data, as UTF-8 without a byte order mark.
+---@param name any
+---@param encoding any
+---@return string text
+---@return string path
+function paths.read_table(name, encoding)
+  local path = native.find_file("files", py.str(name))
+  local text = native.convert_encoding(native.read_file(path), py.str(encoding), "utf-8", "strict")
+  return text:gsub("^\u{FEFF}", ""), path
+end
+
+return paths
