@@ -16,6 +16,9 @@
 
 static const char stat_new[] = "_s=$(stat -c '" STAT_FULL "' \"$_n\")";
 
+/* dash's printf calls every failure an I/O error. cat then names the cause, such as a full disk. */
+static const char write_payload[] = "{ prov_payload || { echo | cat; false; }; }";
+
 static bool is_ours(int64_t id, uint32_t own)
 {
 	return id == NO_ID || id == own;
@@ -69,7 +72,7 @@ static void add_fill(struct change *change, const struct replacement *new)
 		~birth_mode(change, traits) & 0777, umask, stat_new, traits->mode,
 		has_ids(change->arena, traits->uid, traits->gid), S_IFREG | PRIVATE_MODE,
 		new->payload
-			? "prov_payload"
+			? write_payload
 			: arena_printf(change->arena, "cat %s", change_word(change, new->copy_of)),
 		umask);
 }

@@ -1,0 +1,257 @@
+"""What the file modules promise beyond agreeing with Ansible: cost, atomicity, and safety with odd input."""
+
+import contextlib
+import json
+import os
+import random
+import shutil
+import socket
+import threading
+import time
+
+import pytest
+
+KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
+
+
+def play(project, tasks, *flags, status=0, **keywords):
+    """`tasks` are data. A string that starts with ! is marked !unsafe, so that it is not a template."""
+    text = "".join(f"- {json.dumps(task, ensure_ascii=False)}\n" for task in tasks)
+    project.write_tasks(text.replace(': "!', ': !unsafe "'), **keywords)
+    return project.play("--output", "json", *flags, status=status)
+
+
+def costs(run):
+    return [(result["module"], result["status"], result["round_trips"]) for result in run.results]
+
+
+def snapshot(folder):
+    def describe(path):
+        return os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_bytes()
+
+    return {str(path.relative_to(folder)): describe(path) for path in folder.rglob("*")}
+
+
+def tools_without(project, missing):
+    """A PATH for the local host that has the tools of the file modules, but for one."""
+    folder = project.home / "bin"
+    folder.mkdir()
+    for tool in set("cat chmod cp find head ln mkdir mv readlink rm sh sha1sum stat tar xargs".split()) - {missing}:
+        (folder / tool).symlink_to(shutil.which(tool))
+    return str(folder)
+
+
+def test_a_change_takes_two_round_trips_and_no_change_takes_one(project, sshd):
+    out = project.path / "out"
+    project.write("hosts", sshd.inventory())
+    project.write("templates/t.j2", "{{ inventory_hostname }}\n")
+    project.write("files/large", bytes(range(256)) * 4096)
+    for number in range(100):
+        project.write(f"files/tree/{number % 7}/{number}", str(number))
+    mine = {"owner": str(os.getuid()), "group": str(os.getgid())}
+    tasks = [
+        {"file": {"path": f"{out}/a/b", "state": "directory", "mode": "0750"} | mine},
+        {"copy": {"content": "v\n", "dest": f"{out}/small", "mode": "0600"} | mine},
+        {"copy": {"src": "large", "dest": f"{out}/new/"}},
+        {"copy": {"src": "tree", "dest": f"{out}"}},
+        {"copy": {"src": f"{out}/small", "dest": f"{out}/twin", "remote_src": True}},
+        {"copy": {"src": f"{out}/tree/", "dest": f"{out}/twins", "remote_src": True}},
+        {"template": {"src": "t.j2", "dest": f"{out}/rendered", "mode": "u=rwx,go=rx"}},
+        {"file": {"src": "small", "dest": f"{out}/link", "state": "link"}},
+        {"file": {"path": f"{out}/tree/2", "recurse": True, "mode": "go-rwx"}},
+        {"lineinfile": {"path": f"{out}/c/lines", "line": "one", "create": True}},
+        {"blockinfile": {"path": f"{out}/c/lines", "block": "two", "backup": True}},
+        {"replace": {"path": f"{out}/c/lines", "regexp": "BEGIN$|^one$(?!\n#)", "replace": "x", "mode": "0600"}},
+        {"ini_file": {"path": f"{out}/ini", "section": "s", "option": "o", "value": "v"}},
+        {"assemble": {"src": f"{out}/tree/1", "dest": f"{out}/joined"}},
+        {"known_hosts": {"path": f"{out}/known", "name": "a.test", "key": f"a.test {KEY}"}},
+    ]
+    modules = [next(iter(task)) for task in tasks]
+    readers = [{"stat": {"path": f"{out}/small"}}, {"slurp": {"src": f"{out}/small"}}, {"find": {"paths": f"{out}"}},
+               {"file": {"path": f"{out}/nothing", "state": "absent"}}]
+
+    assert costs(play(project, tasks)) == [(module, "changed", 2) for module in modules]
+    modules += [next(iter(task)) for task in readers]
+    assert costs(play(project, tasks + readers)) == [(module, "ok", 1) for module in modules]
+
+
+@contextlib.contextmanager
+def cutting_relay(port, after_bytes):
+    """Relays one connection to a local port, and drops it once the client has sent that much."""
+
+    def pump(source, sink, budget):
+        with contextlib.suppress(OSError):
+            while budget > 0 and (data := source.recv(min(budget, 1 << 16))):
+                sink.sendall(data)
+                budget -= len(data)
+        for end in (source, sink):
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def serve(listener):
+        with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
+            threading.Thread(target=pump, args=(server, client, 1 << 40), daemon=True).start()
+            pump(client, server, after_bytes)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, args=(listener,), daemon=True).start()
+        yield listener.getsockname()[1]
+
+
+@pytest.mark.parametrize("source", ["new/file", "new/"])
+def test_a_connection_cut_in_mid_upload_leaves_the_old_file_and_fails_only_that_host(project, sshd, source):
+    content = random.Random(1).randbytes(2 << 20)
+    project.write("files/new/file", content)
+    for host in ("cut", "whole"):
+        project.write(f"{host}/file", "old")
+    with cutting_relay(sshd.port, after_bytes=1 << 20) as port:
+        key = " ".join((sshd.home / "host.pub").read_text().split()[:2])
+        project.write("hosts", f"cut {sshd.variables} ansible_port={port} prov_host_key='{key}'\n"
+                      + sshd.inventory("whole"))
+        run = play(project, [{"copy": {"src": source, "dest": f"{project.path}/{{{{ inventory_hostname }}}}/"}}],
+                   status=4)
+
+    results = {result["host"]: result for result in run.results}
+    assert results["cut"]["status"] == "unreachable"
+    assert "mid-upload" in results["cut"]["error"]["message"]
+    assert snapshot(project.path / "whole") == {"file": content}
+    deadline = time.monotonic() + 30  # the host cleans up after prov has gone
+    while len(os.listdir(project.path / "cut")) > 1 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert snapshot(project.path / "cut") == {"file": b"old"}
+
+
+def odd_names(seed, count):
+    pieces = [" ", "'", '"', "\n", "\t", "$(touch hacked)", "`touch hacked`", "-", "--", "*", "?", "[a]", "\\", "\\n",
+              ";", "&", "|", ">", "#", "%s", "%", "é", "梨", " -> ", "{{", "~", "=", ",", ":", "a", "x" * 70]
+    generator = random.Random(seed)
+    names = {"".join(generator.choices(pieces, k=generator.randint(1, 3))) for _ in range(count)}
+    return sorted(names | {"-", "-rf", "end\n"})
+
+
+def test_odd_names_stay_text_through_every_module(project):
+    names = odd_names(seed=7, count=6)
+    project.write("templates/t.j2", "rendered\n")
+    tasks, expected = [], {}
+    for name in names:
+        top = f"./{name}" if name[0] == "~" else name  # relative, so that a - really leads
+        file = f"{top}/{name}"
+        tasks += [
+            {"file": {"path": f"!{top}", "state": "directory", "mode": "0750"}},
+            {"template": {"src": "t.j2", "dest": f"!{file}.t", "validate": "grep -q rendered %s"}},
+            {"copy": {"content": f"!{name}", "dest": f"!{file}"}},
+            {"copy": {"src": f"!{file}", "dest": f"!{file}.c", "remote_src": True}},
+            {"file": {"src": f"!./{name}", "dest": f"!{file}.l", "state": "link"}},
+            {"file": {"src": f"!{file}", "dest": f"!{file}.h", "state": "hard"}},
+            {"lineinfile": {"path": f"!{file}.e", "line": "one", "create": True}},
+            {"file": {"path": f"!{top}", "recurse": True, "mode": "o="}},
+            {"fetch": {"src": f"!{file}", "dest": "fetched/", "flat": True}},
+            {"stat": {"path": f"!{file}.l", "get_mime": False}},
+        ]
+        expected[name] = {name: name.encode(), f"{name}.t": b"rendered\n", f"{name}.c": name.encode(),
+                          f"{name}.l": f"./{name}", f"{name}.h": name.encode(), f"{name}.e": b"one\n"}
+
+    play(project, tasks)
+    again = play(project, tasks)
+
+    assert again.recap["h1"]["changed"] == 0
+    assert {name: snapshot(project.path / name) for name in names} == expected
+    assert snapshot(project.path / "fetched") == {name: name.encode() for name in names}
+    assert [result["result"]["stat"]["lnk_target"] for result in again.results[9::10]] == [f"./{n}" for n in names]
+    assert not list(project.path.rglob("hacked"))
+
+
+@pytest.mark.parametrize("missing", ["nothing", "tar"])
+def test_a_folder_of_odd_names_arrives_whole_and_is_repaired(project, missing):
+    source, out, twin = project.path / "files/tree", project.path / "out", project.path / "twin"
+    names = odd_names(seed=11, count=8)
+    for name in names:
+        project.write(source / name / f"{name}.f", name)
+        (source / name / "link").symlink_to(f"{name}.f")
+    (source / "empty").mkdir()
+    project.env["PATH"] = tools_without(project, missing)
+    tasks = [{"copy": {"src": "tree/", "dest": f"{out}", "local_follow": False}},
+             {"copy": {"src": f"{out}/", "dest": f"{twin}", "remote_src": True}}]
+
+    play(project, tasks)
+    assert snapshot(out) == snapshot(twin) == snapshot(source)
+
+    for folder in (out, twin):
+        shutil.rmtree(folder / names[0])
+        (folder / names[1] / f"{names[1]}.f").write_text("?" * len(names[1].encode()))
+        (folder / names[2] / "link").unlink()
+        (folder / names[2] / "link").symlink_to("elsewhere")
+    play(project, tasks)
+    assert snapshot(out) == snapshot(twin) == snapshot(source)
+    assert play(project, tasks).recap["h1"]["changed"] == 0
+
+
+def test_tasks_that_edit_one_file_at_once_lose_no_edit(project):
+    hosts = [f"h{number}" for number in range(16)]
+    project.write("hosts", "".join(f"{host} ansible_connection=local\n" for host in hosts))
+    play(project, [{"lineinfile": {"path": f"{project.path}/list", "line": "{{ inventory_hostname }}", "create": True},
+                    "delegate_to": "localhost"}])
+    assert sorted(project.read("list").split()) == sorted(hosts)
+
+
+def test_fetch_cannot_be_led_out_of_its_destination(project):
+    project.write("a/b/secret", "x")
+    climb = "/.." * len(project.path.parts)
+    tasks = [{"fetch": {"src": f"{climb}{project.path}/a/b/secret", "dest": "deep/er"}}]
+    assert "directory traversal" in play(project, tasks, status=2).results[0]["error"]["message"]
+    assert not (project.path / "deep").exists()
+
+
+def test_vaults_are_decrypted_on_their_way(project):
+    project.write("password", "sesame\n")
+    project.write("files/tree/key", "plain\n")
+    project.run("vault", "encrypt", "--vault-password-file", "password", "files/tree/key", status=0)
+    out = project.path / "out"
+    play(project, [{"copy": {"src": "tree/", "dest": f"{out}"}},
+                   {"copy": {"src": "tree/key", "dest": f"{out}/single"}},
+                   {"copy": {"src": "tree/key", "dest": f"{out}/sealed", "decrypt": False}},
+                   {"assemble": {"src": "tree", "dest": f"{out}/joined", "remote_src": False}}],
+         "--vault-password-file", "password")
+    assert snapshot(out) == {"key": b"plain\n", "single": b"plain\n", "joined": b"plain\n",
+                             "sealed": project.read("files/tree/key").encode()}
+
+
+@pytest.mark.parametrize("keywords, validate", [({}, "false %s"), ({"timeout": 1}, "sh -c 'sleep 60' %s")])
+def test_a_file_that_is_not_validated_leaves_nothing_behind(project, keywords, validate):
+    old = project.write("out/conf", "old")
+    play(project, [{"copy": {"content": "new", "dest": f"{old}", "validate": validate, "backup": True}} | keywords],
+         status=2)
+    deadline = time.monotonic() + 30
+    while len(os.listdir(old.parent)) > 1 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert snapshot(old.parent) == {"conf": b"old"}
+
+
+def test_diff_shows_content_and_modes_but_not_binary_data(project):
+    for name in ("text", "binary", "tree/leaf"):
+        project.write(f"out/{name}", "old\n")
+    project.write("files/tree/leaf", "leaf\n")
+    project.write("files/binary", b"\0\1")
+    before = snapshot(project.path / "out")
+    run = play(project, [{"copy": {"content": "new\n", "dest": "out/text", "mode": "0600"}},
+                         {"copy": {"src": "binary", "dest": "out/binary"}},
+                         {"copy": {"src": "tree", "dest": "out"}}], "--check", "--diff")
+    text, binary, tree = (result["diff"] for result in run.results)
+    assert "-old\n+new\n" in text and "0600" in text
+    assert "binary or long" in binary
+    assert "-old\n+leaf\n" in tree
+    assert snapshot(project.path / "out") == before
+
+
+def test_removing_a_link_written_with_a_slash_spares_its_target(project):
+    project.write("out/kept/file", "x")
+    (project.path / "out/link").symlink_to("kept")
+    play(project, [{"file": {"path": "out/link/", "state": "absent"}}])
+    assert snapshot(project.path / "out") == {"kept": True, "kept/file": b"x"}
+
+
+def test_a_missing_tool_is_named(project):
+    project.write("file", "same")
+    project.env["PATH"] = tools_without(project, "sha1sum")
+    run = play(project, [{"copy": {"content": "same", "dest": "file"}}], status=2)
+    assert "sha1sum" in run.results[0]["error"]["message"]
