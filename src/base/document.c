@@ -29,9 +29,14 @@ static bool read_plain(const char *path, struct buf *out, bool *was_vault, struc
 
 bool document_read(const char *path, struct buf *out, struct error *error)
 {
+	size_t start = out->len;
 	bool was_vault;
 
-	return read_plain(path, out, &was_vault, error);
+	if (!read_plain(path, out, &was_vault, error))
+		return false;
+	if (was_vault)
+		secret_add_file(str_from(buf_str(out), start));
+	return true;
 }
 
 struct value *document_parse(struct str text, const char *file, struct error *error)

@@ -11,7 +11,7 @@ struct value *document_parse(struct str text, const char *file, struct error *er
 /* document_load() for a file that must hold a mapping. An empty file gives an empty one. */
 struct value *document_load_vars(const char *path, struct error *error);
 
-/* Appends a file's bytes, decrypted if it is a vault. */
+/* Appends a file's bytes, decrypted if it is a vault, whose lines are then secrets. */
 bool document_read(const char *path, struct buf *out, struct error *error);
 
 #endif

@@ -7,6 +7,8 @@
 
 #include <pthread.h>
 
+#define MAX_SECRET_FILE_SIZE ((size_t)1 << 20)
+
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct table known;
 /* From a secret's first SECRET_MIN_LENGTH bytes to the lengths of those that start so. */
@@ -71,6 +73,12 @@ void secret_add(struct str text)
 		add_with_spellings(str_trim(text));
 	while (str_next_line(&text, &line))
 		add_with_spellings(str_trim(line));
+}
+
+void secret_add_file(struct str content)
+{
+	if (content.len <= MAX_SECRET_FILE_SIZE && str_find(content, STR("\0")) == STR_NOT_FOUND)
+		secret_add(content);
 }
 
 void secret_add_value(const struct value *value)

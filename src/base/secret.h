@@ -10,6 +10,8 @@
 
 /* Also covers the way it reads in JSON, and each line of it alone. */
 void secret_add(struct str text);
+/* What an encrypted file held, unless it is binary or too large to be a key or a configuration. */
+void secret_add_file(struct str content);
 /* Every string in a value. */
 void secret_add_value(const struct value *value);
 

@@ -156,3 +156,11 @@ def test_a_play_masks_what_comes_from_vaults(project):
     assert "+******** ********" in project.play(*ONE, "--diff", "--check", status=0).stdout
     assert "+tin-whistle brass-lantern" in project.play(*ONE, "--diff", "--show-secrets", status=0).stdout
     assert project.read("out") == "tin-whistle brass-lantern"
+
+
+@pytest.mark.parametrize("module", ["copy", "template"])
+def test_the_diff_of_an_encrypted_source_is_masked(project, module):
+    vault(project, "encrypt", *ONE, "f.yml")
+    project.write_tasks(f"- {module}: src=f.yml dest={project.path}/out")
+    assert "\n+********\n" in project.play(*ONE, "--diff", status=0).stdout
+    assert project.read("out") == PLAIN

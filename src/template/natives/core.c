@@ -2,6 +2,7 @@
 #include "base/convert.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/secret.h"
 #include "base/suggest.h"
 #include "base/vault.h"
 #include "base/warning.h"
@@ -79,6 +80,7 @@ static struct value *native_read_file(struct native_call *call)
 		else
 			error_prefix(call->error, "%s", path);
 	}
+	secret_add_file(buf_str(&plain));
 	buf_free(&stored);
 	buf_wipe(&plain);
 	return text;
