@@ -16,6 +16,7 @@ WAYS = {
     "sudo": ("debian", {"login": "sudo", "become": True}),
     "password": ("debian", {"login": "password", "become": True}),
     "unprivileged": ("debian", {"login": "sudo", "become": True, "become_user": "daemon"}),
+    "bash": ("debian", {}),
     "busybox": ("busybox", {}),
 }
 
@@ -40,9 +41,12 @@ def place(request):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_files_and_folders(project, place, way):
+def test_files_and_folders(project, place, request, way):
     kind, options = WAYS[way]
     host, top = place(kind)
+    if way == "bash":  # as on Red Hat
+        host.sh("ln -sf bash /bin/sh")
+        request.addfinalizer(lambda: host.sh("ln -sf dash /bin/sh"))
     project.write("templates/t.j2", "{{ inventory_hostname }}\n")
     project.write("files/large", bytes(range(256)) * 2048)
     project.write(f"files/tree/{'long' * 40}/{ODD}", "odd", mode=0o755)
@@ -193,6 +197,7 @@ def test_a_mount_point_needs_unsafe_writes_and_a_full_disk_keeps_the_old_file(pr
     run = project.play("--output", "json", inventory=host.inventory(), status=0)
     assert [result["status"] for result in run.results] == ["failed", "changed", "failed", "failed", "failed"]
     assert "busy" in run.results[0]["error"]["message"]
-    assert all("No space" in result["error"]["message"] for result in run.results[2:]), run
+    for result in run.results[2:]:
+        assert "No space" in result["error"]["message"]
     assert host.sh(f"cd {top}; stat -c %a real; cat real small/file; ls -A . small").split() == [
         "600", "newold", ".:", "bound", "real", "small", "small:", "file"]

@@ -65,8 +65,11 @@ static struct payload add_unpacking(const struct shipment *shipment)
 	}
 	vec_push(members, &last_member);
 	change_step(change, "(umask 077; exec mkdir %s)", stage);
-	change_step(change, "prov_payload | (cd %s && TAR_OPTIONS= exec tar -xop%sf -)", stage,
-	            shipment->tree->keep_times ? "" : "m");
+	/* tar does not say why a write fell short. cat names the cause, such as a full disk. */
+	change_step(change,
+	            "prov_payload | (cd %s && TAR_OPTIONS= exec tar -xop%sf -) ||\n"
+	            "{ echo | cat >%s/trial; false; }",
+	            stage, shipment->tree->keep_times ? "" : "m", stage);
 	change_step(change, "[ -d %s/%s ] || ! echo 'only a part of the files arrived' >&2", stage,
 	            last_member.name);
 	return tar_stream(shipment->arena, members);
