@@ -12,10 +12,14 @@
 extern const struct subcommand subcommand_doc;
 extern const struct subcommand subcommand_inventory;
 extern const struct subcommand subcommand_play;
+extern const struct subcommand subcommand_validate;
+extern const struct subcommand subcommand_vars;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
 	&subcommand_play,
+	&subcommand_validate,
+	&subcommand_vars,
 	&subcommand_doc,
 	&subcommand_inventory,
 	&subcommand_vault,

@@ -1,3 +1,5 @@
+#include "cli/findings.h"
+#include "cli/listing.h"
 #include "cli/project_flags.h"
 #include "cli/session.h"
 
@@ -15,19 +17,28 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 {
 	struct loader loader = run_loader(session->run);
 	struct vec *playbooks = arena_vec(&session->arena);
+	struct review review = { loader.project, &session->arena };
 
 	LIST_EACH (path, paths) {
 		struct vec *plays = arena_vec(&session->arena);
 
 		load_playbook(&loader, value_c(path), plays);
+		VEC_EACH (struct play, play, plays)
+			review_play(&review, play);
 		vec_push(playbooks, plays);
 	}
 
-	enum exit_status status = session_report_problems(&loader);
+	enum exit_status status = findings_report(&loader, &review, false);
 
-	if (status != EXIT_OK || flag_count(given, "syntax-check"))
+	if (status != EXIT_OK)
 		return status;
-	return session_play(session, playbooks);
+	if (!flag_count(given, "syntax-check") && !listing_is_wanted(given))
+		return session_play(session, playbooks);
+	LIST_EACH (path, paths) {
+		if (!listing_print(session, given, value_c(path), playbooks->items[path_index]))
+			return exit_with(&session->error);
+	}
+	return EXIT_OK;
 }
 
 static enum exit_status run(const struct value *given, const struct value *operands)
@@ -50,6 +61,7 @@ const struct subcommand subcommand_play = {
 	.name = "play",
 	.usage = "PLAYBOOK... [-i INVENTORY] [FLAGS]",
 	.summary = "Run playbooks on the hosts of an inventory",
-	.flags = { inventory_flags, selection_flags, run_flags, vault_flags, play_flags },
+	.flags = { inventory_flags, selection_flags, run_flags, vault_flags, play_flags,
+	           listing_flags },
 	.run = run,
 };

@@ -273,18 +273,6 @@ void session_close(struct session *session)
 	arena_free(&session->arena);
 }
 
-enum exit_status session_report_problems(const struct loader *loader)
-{
-	enum exit_status status = EXIT_OK;
-
-	for (size_t i = 0; loader->problems && i < loader->problems->len; i++) {
-		enum exit_status of_problem = exit_with(loader->problems->items[i]);
-
-		status = i ? status : of_problem;
-	}
-	return status;
-}
-
 enum exit_status session_play(struct session *session, const struct vec *playbooks)
 {
 	enum run_outcome outcome = RUN_OK;

@@ -25,8 +25,6 @@ bool session_configure(struct session *session, const struct value *given);
 bool session_start(struct session *session, const struct value *given);
 void session_close(struct session *session);
 
-/* Reports the loader's problems, and returns the status for the first; EXIT_OK for none. */
-enum exit_status session_report_problems(const struct loader *loader);
 /* Plays each `struct vec` of plays until one has a failure, then prints the recap. */
 enum exit_status session_play(struct session *session, const struct vec *playbooks);
 

@@ -61,14 +61,3 @@ struct value *task_search_path(const struct task *task)
 	arena_free(&arena);
 	return folders;
 }
-
-void tasks_walk(const struct vec *tasks, void (*visit)(void *state, const struct task *task),
-                void *state)
-{
-	VEC_EACH (const struct task, task, tasks) {
-		visit(state, task);
-		tasks_walk(&task->block, visit, state);
-		tasks_walk(&task->rescue, visit, state);
-		tasks_walk(&task->always, visit, state);
-	}
-}

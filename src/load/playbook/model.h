@@ -83,8 +83,4 @@ bool task_is_guarded(const struct task *task);
 /* A new list of the folders in which the task's files are looked for. */
 NEVER_NULL struct value *task_search_path(const struct task *task);
 
-/* Calls `visit` for each node of the tasks, depth first. */
-void tasks_walk(const struct vec *tasks, void (*visit)(void *state, const struct task *task),
-                void *state);
-
 #endif

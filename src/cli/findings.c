@@ -1,0 +1,88 @@
+#include "cli/findings.h"
+
+#include "base/warning.h"
+
+#define PLACES_SHOWN 5
+
+/* What prov lacks is told once, at its first use, with the other places in the hint. */
+struct lack {
+	struct finding *first;
+	struct buf *places;
+	size_t others;
+};
+
+static void add_place(struct lack *lack, const struct finding *finding)
+{
+	const struct loc *loc = &finding->error.loc;
+
+	lack->first->is_certain = lack->first->is_certain || finding->is_certain;
+	if (++lack->others <= PLACES_SHOWN && loc->file)
+		buf_printf(lack->places, "%s%s:%u", lack->places->len ? ", " : "", loc->file,
+		           loc->line);
+}
+
+static void name_places(struct lack *lack)
+{
+	struct error *error = &lack->first->error;
+
+	if (lack->others)
+		error_hint(error, "%s%sused in %zu more place%s: %s%s", error->hint,
+		           error->hint[0] ? "; " : "", lack->others, lack->others == 1 ? "" : "s",
+		           buf_c(lack->places), lack->others > PLACES_SHOWN ? ", ..." : "");
+}
+
+static const struct vec *gather_lacks(struct arena *arena, const struct vec *findings)
+{
+	struct vec *kept = arena_vec(arena), *lacks = arena_vec(arena);
+	struct table by_message = { 0 };
+
+	VEC_EACH (struct finding, finding, findings) {
+		struct str message = str_c(finding->error.message);
+		struct lack *lack = table_get(&by_message, message);
+
+		if (lack) {
+			add_place(lack, finding);
+			continue;
+		}
+		vec_push(kept, finding);
+		if (finding->error.kind == ERROR_UNSUPPORTED) {
+			lack = ARENA_NEW(arena, struct lack);
+			*lack = (struct lack){ finding, arena_buf(arena) };
+			table_put(&by_message, message, lack);
+			vec_push(lacks, lack);
+		}
+	}
+	VEC_EACH (struct lack, lack, lacks)
+		name_places(lack);
+	table_free(&by_message, NULL);
+	return kept;
+}
+
+enum exit_status findings_report(const struct loader *loader, struct review *review, bool is_strict)
+{
+	struct review all = { review->project, review->arena };
+	enum exit_status status = EXIT_OK;
+
+	for (size_t i = 0; loader->problems && i < loader->problems->len; i++)
+		review_add(&all, loader->problems->items[i], true);
+	for (size_t i = 0; review->findings && i < review->findings->len; i++) {
+		const struct finding *finding = review->findings->items[i];
+
+		review_add(&all, &finding->error, is_strict && finding->is_certain);
+	}
+	if (!all.findings)
+		return EXIT_OK;
+
+	const struct vec *findings = gather_lacks(review->arena, all.findings);
+
+	VEC_EACH (const struct finding, finding, findings) {
+		if (!finding->is_certain)
+			warn_error(&finding->error);
+	}
+	VEC_EACH (const struct finding, finding, findings) {
+		enum exit_status own = finding->is_certain ? exit_with(&finding->error) : EXIT_OK;
+
+		status = status == EXIT_OK ? own : status;
+	}
+	return status;
+}

@@ -1,0 +1,213 @@
+/* The walk of a review: through a play, into its includes, and from notifications to handlers. */
+#include "load/playbook/review_task.h"
+
+#include "base/json.h"
+#include "load/playbook/loader.h"
+#include "modules/params.h"
+#include "template/template.h"
+
+#include <glob.h>
+
+struct walk {
+	struct review *review;
+	struct play *play;
+	struct arena arena;
+	struct table included;
+	struct vec *notifications; /* of struct notification */
+	bool has_unknown_handlers;
+};
+
+struct notification {
+	const struct value *name;
+	bool is_certain;
+};
+
+static void walk_tasks(struct walk *walk, const struct vec *tasks, bool is_certain);
+
+static void note_notifications(struct walk *walk, const struct value *names, bool is_certain)
+{
+	LIST_EACH (name, names)
+		note_notifications(walk, name, is_certain);
+	if (!value_is(names, V_STRING) || template_is_template(names))
+		return;
+
+	struct notification *notification = ARENA_NEW(&walk->arena, struct notification);
+
+	*notification = (struct notification){ names, is_certain };
+	vec_push(walk->notifications, notification);
+}
+
+static void walk_inclusion(struct walk *walk, const struct task *include, const struct value *args,
+                           bool is_certain)
+{
+	struct loader loader = { walk->review->project, &walk->arena };
+	struct buf *key = arena_buf(&walk->arena);
+
+	buf_printf(key, "%d %s ", is_certain,
+	           include->role ? include->role->path : include->loc.file);
+	json_write(key, args, NULL);
+	if (table_get(&walk->included, buf_str(key)))
+		return;
+	table_put(&walk->included, buf_str(key), walk);
+
+	struct task *loaded = load_include(&loader, include, args, NULL);
+
+	/* What is loaded for an item may need the item. */
+	for (size_t i = 0; loader.problems && i < loader.problems->len; i++)
+		review_add(walk->review, loader.problems->items[i],
+		           is_certain && !include->keywords[K_LOOP]);
+	if (loaded)
+		walk_tasks(walk, &(struct vec){ (void **)&loaded, 1 }, is_certain);
+}
+
+/* "setup-{{ family }}.yml" may be any of the role's setup-*.yml. */
+static void guess_files(struct walk *walk, const struct task *include, struct str name)
+{
+	struct buf *pattern = arena_buf(&walk->arena);
+	glob_t matches = { 0 };
+	size_t at;
+
+	if (str_take_prefix(&name, "{{ role_path }}/tasks/") || !str_has_prefix(name, "/"))
+		buf_printf(pattern, "%s/tasks/", include->role->path);
+	while ((at = str_find(name, STR("{{"))) != STR_NOT_FOUND) {
+		size_t end = str_find(str_from(name, at), STR("}}"));
+
+		buf_printf(pattern, "%.*s*", STR_FMT(str_slice(name, 0, at)));
+		name = end == STR_NOT_FOUND ? STR("") : str_from(name, at + end + 2);
+	}
+	buf_add(pattern, name);
+	glob(buf_c(pattern), 0, NULL, &matches);
+	for (size_t i = 0; i < matches.gl_pathc; i++) {
+		struct str path = str_c(matches.gl_pathv[i]);
+		struct value *args = value_in(&walk->arena, value_map());
+
+		map_set(args, "file", value_string(path));
+		if (str_has_suffix(path, ".yml") || str_has_suffix(path, ".yaml"))
+			walk_inclusion(walk, include, args, false);
+	}
+	globfree(&matches);
+}
+
+/* Not inlined, so that its error takes no room while the walk is deep. */
+__attribute__((noinline)) static const struct value *plain_arguments(struct walk *walk,
+                                                                     const struct task *include)
+{
+	struct error ignored;
+
+	MAP_EACH (entry, include->args) {
+		if (template_is_template(entry->value))
+			return NULL;
+	}
+	return include->more_args
+	               ? NULL
+	               : value_in(&walk->arena,
+	                          params_resolve(include->module, include->args, NULL, &ignored));
+}
+
+static void walk_include(struct walk *walk, const struct task *include, bool is_certain)
+{
+	const struct value *args = plain_arguments(walk, include);
+
+	if (args) {
+		walk_inclusion(walk, include, args, is_certain);
+		return;
+	}
+	walk->has_unknown_handlers =
+		walk->has_unknown_handlers || include->kind == TASK_INCLUDE_ROLE || !include->role;
+	if (include->kind != TASK_INCLUDE_TASKS || !include->role ||
+	    !walk->review->guesses_includes)
+		return;
+	MAP_EACH (entry, include->args) {
+		if (template_is_template(entry->value))
+			guess_files(walk, include, entry->value->string);
+	}
+}
+
+static void walk_tasks(struct walk *walk, const struct vec *tasks, bool is_certain)
+{
+	VEC_EACH (const struct task, task, tasks) {
+		bool is_reached = is_certain && !task->keywords[K_WHEN];
+
+		review_task(walk->review, task, is_certain);
+		note_notifications(walk, task->keywords[K_NOTIFY], is_reached);
+		if (task_is_include(task))
+			walk_include(walk, task, is_reached);
+		walk_tasks(walk, &task->block, is_reached);
+		walk_tasks(walk, &task->rescue, is_reached);
+		walk_tasks(walk, &task->always, is_reached);
+	}
+}
+
+/* A template is taken to stand for any text in its place. */
+static bool may_be(const struct value *written, struct str name)
+{
+	LIST_EACH (item, written) {
+		if (may_be(item, name))
+			return true;
+	}
+
+	struct str text = value_str(written);
+
+	if (!written || !template_is_template(written))
+		return text.len && str_eq(text, name);
+	text = str_slice(text, 0, str_find(text, STR("{")));
+	return str_eq(str_slice(name, 0, text.len), text);
+}
+
+static bool answers_to(const struct task *handler, struct str name)
+{
+	size_t colon = str_find(name, STR(" : "));
+
+	return may_be(handler->keywords[K_NAME], name) ||
+	       may_be(task_keyword(handler, K_LISTEN), name) ||
+	       (handler->role && colon != STR_NOT_FOUND &&
+	        may_be(handler->keywords[K_NAME], str_from(name, colon + 3)));
+}
+
+static void check_notification(struct walk *walk, const struct notification *notification)
+{
+	struct suggestion suggestion = { .word = notification->name->string };
+	struct error error;
+
+	VEC_EACH (const struct handler, handler, &walk->play->handlers) {
+		if (answers_to(handler->task, suggestion.word))
+			return;
+		suggest_offer(&suggestion, value_str(handler->task->keywords[K_NAME]));
+	}
+	error_format(&error, ERROR_GENERAL, notification->name->loc,
+	             "no handler is named '%s' or listens for it", value_c(notification->name));
+	suggest_hint(&suggestion, &error);
+	review_add(walk->review, &error,
+	           notification->is_certain &&
+	                   walk->review->project->config->error_on_missing_handler);
+}
+
+static bool is_unconditional(const struct task *task)
+{
+	while (task && !task->keywords[K_WHEN])
+		task = task->parent;
+	return !task;
+}
+
+void review_play(struct review *review, struct play *play)
+{
+	struct walk walk = { review, play };
+	size_t handlers = play->handlers.len, roles = play->roles.len;
+
+	walk.notifications = arena_vec(&walk.arena);
+	review_task(review, play->root, is_unconditional(play->root));
+	for (size_t i = 0; i < COUNT_OF(play->sections); i++)
+		walk_tasks(&walk, &play->sections[i], is_unconditional(play->root));
+	VEC_EACH (struct handler, handler, &play->handlers)
+		walk_tasks(&walk, &(struct vec){ (void **)&handler->task, 1 },
+		           is_unconditional(handler->task->parent));
+	VEC_EACH (const struct notification, notification, walk.notifications) {
+		if (!walk.has_unknown_handlers)
+			check_notification(&walk, notification);
+	}
+	/* The included roles join the play when it runs, not now. */
+	play->handlers.len = handlers;
+	play->roles.len = roles;
+	table_free(&walk.included, NULL);
+	arena_free(&walk.arena);
+}

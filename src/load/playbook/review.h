@@ -1,0 +1,27 @@
+/* Finds, without a host, what will fail when it is reached. */
+#ifndef PROV_LOAD_PLAYBOOK_REVIEW_H
+#define PROV_LOAD_PLAYBOOK_REVIEW_H
+
+#include "load/playbook/project.h"
+
+struct finding {
+	struct error error;
+	bool is_certain; /* no condition guards it */
+};
+
+/* Zero it, then set the first two or three. */
+struct review {
+	struct project *project;
+	struct arena *arena;
+	bool guesses_includes; /* also reads the role's files that a templated include may mean */
+	struct vec *findings;  /* each once; NULL while there are none */
+	struct table *known;
+};
+
+void review_add(struct review *review, const struct error *error, bool is_certain);
+/* Follows the includes whose names are plain. */
+void review_play(struct review *review, struct play *play);
+/* The templates in a map of variables, unless it was reviewed before. */
+void review_vars(struct review *review, const struct value *vars, bool is_certain);
+
+#endif

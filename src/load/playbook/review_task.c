@@ -1,0 +1,228 @@
+#include "load/playbook/review_task.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "modules/params.h"
+#include "template/template.h"
+
+#include <string.h>
+
+struct check {
+	struct review *review;
+	const struct task *task;
+	bool is_certain;
+};
+
+static void free_table(void *table)
+{
+	table_free(table, NULL);
+}
+
+static struct table *known(struct review *review)
+{
+	if (!review->known) {
+		review->known = ARENA_NEW(review->arena, struct table);
+		arena_defer(review->arena, free_table, review->known);
+	}
+	return review->known;
+}
+
+bool review_is_first(struct review *review, struct str key)
+{
+	if (table_get(known(review), key))
+		return false;
+	table_put(review->known, key, review);
+	return true;
+}
+
+void review_add(struct review *review, const struct error *error, bool is_certain)
+{
+	struct buf key = { 0 };
+
+	buf_printf(&key, "finding %s:%u:%u %s", error->loc.file ? error->loc.file : "",
+	           error->loc.line, error->loc.column, error->message);
+
+	struct finding *finding = table_get(known(review), buf_str(&key));
+
+	if (!finding) {
+		finding = ARENA_NEW(review->arena, struct finding);
+		finding->error = *error;
+		table_put(review->known, buf_str(&key), finding);
+		if (!review->findings)
+			review->findings = arena_vec(review->arena);
+		vec_push(review->findings, finding);
+	}
+	finding->is_certain = finding->is_certain || is_certain;
+	buf_free(&key);
+}
+
+static void found(void *state, const struct error *problem)
+{
+	const struct check *check = state;
+	struct error placed = *problem;
+
+	error_place(&placed, check->task ? check->task->loc : NO_LOC);
+	review_add(check->review, &placed, check->is_certain);
+}
+
+void review_vars(struct review *review, const struct value *vars, bool is_certain)
+{
+	if (vars && review_is_first(review, (struct str){ (const char *)&vars, sizeof(vars) }))
+		template_check(vars, TEMPLATE_VALUE, found,
+		               &(struct check){ review, NULL, is_certain });
+}
+
+static void check_conditions(struct check *check, const struct value *conditions)
+{
+	LIST_EACH (condition, conditions)
+		check_conditions(check, condition);
+	if (value_is(conditions, V_STRING))
+		template_check(conditions, TEMPLATE_CONDITION, found, check);
+}
+
+static void check_lookup(struct check *check, const struct value *terms)
+{
+	struct arena arena = { 0 };
+	const char *call = arena_printf(&arena, "query('%s')", check->task->lookup);
+	struct loc loc = terms->loc;
+
+	if (!strpbrk(check->task->lookup, "'\\"))
+		template_check(value_in(&arena, value_trusted(str_c(call), loc)),
+		               TEMPLATE_CONDITION, found, check);
+	arena_free(&arena);
+}
+
+static bool holds_nodes(enum keyword keyword)
+{
+	return keyword == K_BLOCK || keyword == K_RESCUE || keyword == K_ALWAYS ||
+	       keyword == K_TASKS || keyword == K_PRE_TASKS || keyword == K_POST_TASKS ||
+	       keyword == K_HANDLERS || keyword == K_ROLES || keyword == K_ACTION ||
+	       keyword == K_LOCAL_ACTION || keyword == K_ARGS;
+}
+
+static void check_keyword(struct check *check, enum keyword keyword, const struct value *value)
+{
+	const struct keyword_rule *rule = &keyword_rules[keyword];
+	struct error error;
+
+	if (rule->is_condition) {
+		check_conditions(check, value);
+		return;
+	}
+	/* A name that cannot be rendered is shown as written. */
+	template_check(value, TEMPLATE_VALUE, found,
+	               &(struct check){ check->review, check->task,
+	                                check->is_certain && keyword != K_NAME });
+	if (keyword == K_LOOP_CONTROL)
+		check_conditions(check, map_get(value, "break_when"));
+	if (keyword == K_LOOP && check->task->lookup)
+		check_lookup(check, value);
+	if (template_is_template(value) || value->type == V_VAULT)
+		return;
+
+	struct value *converted = param_convert(rule->type, value, &error);
+
+	if (!converted)
+		error_format(&error, ERROR_GENERAL, value->loc, "%s %s", rule->name, error.message);
+	else if (keyword == K_LOOP && !check->task->lookup && !value_is_sequence(value))
+		error_format(&error, ERROR_GENERAL, value->loc, "loop needs a list, not a %s",
+		             value_type_name(value));
+	else
+		error.message[0] = '\0';
+	if (error.message[0])
+		found(check, &error);
+	value_release(converted);
+}
+
+/* The subfolder in which this argument's file must exist on the controller, or NULL. */
+static const char *subfolder_of(const struct task *task, const struct param *param)
+{
+	struct str module = str_c(task->module->name), name = str_c(param->name);
+	const struct value *remote = map_get(task->args, "remote_src");
+
+	if (param->template_file)
+		return "templates";
+	if (str_is(module, "include_vars") && str_in_words(name, "file,dir"))
+		return "vars";
+	if (str_in_words(module, "copy,unarchive") && str_is(name, "src") && !remote &&
+	    !map_get(task->args, "copy") && !task->more_args &&
+	    !task_keyword(task, K_MODULE_DEFAULTS))
+		return "files";
+	return NULL;
+}
+
+static void check_file(struct check *check, const struct param *param, const struct value *name)
+{
+	const char *subfolder = subfolder_of(check->task, param);
+
+	if (!subfolder || value_str(name).len == 0 || template_is_template(name))
+		return;
+
+	struct arena arena = { 0 };
+	struct error error;
+	const char *path = path_search(&arena, value_in(&arena, task_search_path(check->task)),
+	                               subfolder, value_c(name), &error);
+
+	/* A file outside the project is likely to be made by an earlier task. */
+	if (!path && !strchr("/~", name->string.ptr[0])) {
+		error.loc = name->loc;
+		found(check, &error);
+	}
+	if (path && param->template_file && file_is_regular(path) &&
+	    review_is_first(check->review,
+	                    str_c(arena_printf(&arena, "template %d %s", check->is_certain, path))))
+		template_check_file(path, check->task->args, found, check);
+	arena_free(&arena);
+}
+
+static void check_arguments(struct check *check)
+{
+	const struct task *task = check->task;
+	bool more_may_follow = task->more_args || task_keyword(task, K_MODULE_DEFAULTS);
+
+	MAP_EACH (entry, task->args) {
+		const struct param *param =
+			task->module ? param_find(task->module, value_str(entry->key)) : NULL;
+
+		if (param && param->expression && entry->value->type != V_MAP)
+			check_conditions(check, entry->value);
+		else if (!param || !param->expression)
+			template_check(entry->value, TEMPLATE_VALUE, found, check);
+		if (param)
+			check_file(check, param, entry->value);
+	}
+	if (task->more_args)
+		template_check(task->more_args, TEMPLATE_VALUE, found, check);
+	if (task->module && task->kind != TASK_BLOCK)
+		params_review(task->module, task->args,
+		              &(struct params_review){ template_is_template, more_may_follow, found,
+		                                       check });
+}
+
+static void check_role(struct check *check, const struct role *role)
+{
+	LIST_EACH (vars, role->defaults)
+		review_vars(check->review, vars, false);
+	LIST_EACH (vars, role->vars)
+		review_vars(check->review, vars, false);
+	template_check(role->params, TEMPLATE_VALUE, found, check);
+}
+
+void review_task(struct review *review, const struct task *task, bool is_certain)
+{
+	struct check check = { review, task, is_certain };
+	/* A task's own `when` guards the rest of it, but is itself evaluated. */
+	struct check inside = { review, task, is_certain && !task->keywords[K_WHEN] };
+
+	for (enum keyword keyword = 0; keyword < KEYWORD_COUNT; keyword++) {
+		if (task->keywords[keyword] && !holds_nodes(keyword))
+			check_keyword(keyword == K_WHEN ? &check : &inside, keyword,
+			              task->keywords[keyword]);
+	}
+	if (task->kind == TASK_ROLE)
+		check_role(&inside, task->role);
+	if (task->no_module)
+		review_add(review, task->no_module, !task_is_guarded(task));
+	if (task->args)
+		check_arguments(&inside);
+}
