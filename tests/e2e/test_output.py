@@ -253,6 +253,27 @@ def test_a_terminal_gets_colours_and_a_live_line(project, gate):
     assert "step" not in terminal.screen
 
 
+def test_nothing_is_drawn_over_a_question(project, gate):
+    project.write("hosts", "h[1:2] ansible_connection=local\n")
+    project.write("site.yml", """
+        - hosts: all
+          gather_facts: false
+          strategy: free
+          tasks:
+            - {pause: {prompt: Your name}, when: inventory_hostname == "h1"}
+            - {shell: read word <gate, when: inventory_hostname == "h2"}
+            - {shell: echo >passed, when: inventory_hostname == "h2"}
+    """)
+    os.mkfifo(project.path / "passed")
+    with project.terminal("play", "site.yml", "-i", "hosts") as terminal:
+        terminal.expect("Your name")
+        gate()
+        assert project.read("passed") == "\n"
+        terminal.send("typed\n")
+        assert terminal.wait() == 0
+    assert re.search(r"Your name:?\s*typed\r\n.*changed: \[h2\]", terminal.output, re.S)
+
+
 def test_colours_follow_the_environment(project):
     project.write_tasks("- debug:")
     for env in ({"NO_COLOR": "1"}, {"ANSIBLE_NOCOLOR": "1"}, {"TERM": "dumb"}):
