@@ -168,7 +168,8 @@ static bool load_scalar(struct loader *loader, bool trusted, struct node *node)
 			node->value = yaml_resolve_scalar(text);
 	} else if (str_in_words(tag, "!vault,!vault-encrypted")) {
 		node->value = value_with_text(V_VAULT, text);
-	} else if (!str_in_words(tag, STANDARD_TAG "str," STANDARD_TAG "python/unicode")) {
+	} else if (!str_is(tag, STANDARD_TAG "str") &&
+	           !str_is(tag, STANDARD_TAG "python/unicode")) {
 		if (str_take_prefix(&type, STANDARD_TAG))
 			node->value = standard_scalar(type, text);
 		if (!node->value)
@@ -315,8 +316,8 @@ static bool load_collection(struct loader *loader, bool trusted, int depth, stru
 	struct str tag = str_c((const char *)(is_map ? loader->event.data.mapping_start.tag
 	                                             : loader->event.data.sequence_start.tag));
 
-	if (tag.len && !str_in_words(tag, is_map ? "!,!unsafe," STANDARD_TAG "map"
-	                                         : "!,!unsafe," STANDARD_TAG "seq"))
+	if (tag.len && !str_in_words(tag, "!,!unsafe") &&
+	    !str_is(tag, is_map ? STANDARD_TAG "map" : STANDARD_TAG "seq"))
 		return refuse_tag(loader, tag);
 	trusted = trusted && !str_is(tag, "!unsafe");
 	return (is_map ? load_mapping : load_sequence)(loader, trusted, depth, node);

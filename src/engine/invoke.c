@@ -188,6 +188,12 @@ bool invoke_module(struct job *job, struct trial *trial, const struct invocation
 	arena_free(&scratch);
 	if (!ok)
 		trial_fail(trial);
+	if (!ok && trial->error.kind == ERROR_TIMEOUT) {
+		struct value *timedout = value_map();
+
+		map_set(timedout, "period", value_int(invocation->timeout));
+		map_set(trial->result, "timedout", timedout);
+	}
 	complete_result(trial);
 	return ok || (trial->error.kind != ERROR_UNREACHABLE &&
 	              trial->error.kind != ERROR_TIMEOUT && trial->error.kind != ERROR_CANCELLED);
