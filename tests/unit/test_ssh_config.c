@@ -177,7 +177,8 @@ static void a_file_that_includes_itself_is_refused(void **state)
 static void a_chain_is_walked_from_its_end(void **state)
 {
 	const struct route *route =
-		plan_args("-J me@a:2,ssh://you@corp@[::1]:3", "Host a\n HostName a.lan\n");
+		plan_args("-J me@a:2,ssh://you@corp@[::1]:3",
+	                  "Host a\n HostName a.lan\n DynamicForward 1080\n RemoteCommand tmux\n");
 
 	(void)state;
 	assert_string_equal(route->jump->settings.user, "you@corp");

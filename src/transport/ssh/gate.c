@@ -9,7 +9,7 @@
 #define SECOND_NS 1000000000L
 
 struct gate {
-	int inside;
+	int inside, width;
 	int64_t last_left;
 	pthread_cond_t room;
 };
@@ -36,10 +36,11 @@ struct gate *gate_enter(const char *name, int64_t patience)
 
 	if (!gate) {
 		gate = xcalloc(1, sizeof(*gate));
+		gate->width = GATE_WIDTH;
 		pthread_cond_init(&gate->room, NULL);
 		table_put(&gates, str_c(name), gate);
 	}
-	while (gate->inside >= GATE_WIDTH && !cancel_requested() &&
+	while (gate->inside >= gate->width && !cancel_requested() &&
 	       (clock_ms() - arrived < patience || clock_ms() - gate->last_left < patience))
 		wait_a_moment(&gate->room, &lock);
 	gate->inside++;
@@ -47,10 +48,12 @@ struct gate *gate_enter(const char *name, int64_t patience)
 	return gate;
 }
 
-void gate_leave(struct gate *gate)
+void gate_leave(struct gate *gate, bool turned_away)
 {
 	pthread_mutex_lock(&lock);
 	gate->inside--;
+	if (turned_away && gate->width > 1 && gate->inside > 0)
+		gate->width--;
 	gate->last_left = clock_ms();
 	pthread_cond_signal(&gate->room);
 	pthread_mutex_unlock(&lock);

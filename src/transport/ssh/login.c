@@ -127,7 +127,7 @@ struct session *login_attempt(const struct route *route, enum setback *setback, 
 		struct gate *gate = wait_for_turn(route);
 		struct session *session = cancel_requested() ? NULL : log_in(route, setback, error);
 
-		gate_leave(gate);
+		gate_leave(gate, !session && *setback == SETBACK_HUNG_UP);
 		if (session)
 			return session;
 		if (!cancel_requested() && *setback == SETBACK_HUNG_UP && round < HANG_UP_RETRIES &&

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* As with ssh -W, what ssh_config says of working on a jump host is beside the point. */
+#define JUMP_ARGS "-o ClearAllForwardings=yes -o RemoteCommand=none -o SessionType=default"
+
 /* What a jump host takes over from the host behind it. */
 enum kinship {
 	KIN_NONE, /* it has a login of its own */
@@ -128,7 +131,10 @@ static struct route *plan(struct planner *planner, const struct login *login,
 	}
 	route->login = *login;
 	route->is_jump = behind;
-	if (!ssh_settings_resolve(planner->arena, login, &route->settings, planner->error))
+	if (behind)
+		route->login.ssh_args = arena_printf(planner->arena, JUMP_ARGS " %.*s",
+		                                     STR_FMT(str_c(login->ssh_args)));
+	if (!ssh_settings_resolve(planner->arena, &route->login, &route->settings, planner->error))
 		return NULL;
 	if (kinship != KIN_NONE)
 		inherit(route, behind, kinship);
