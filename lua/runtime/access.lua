@@ -88,15 +88,13 @@ end
 ---@return any
 function access.attribute(value, name)
   local kind = kind_of(value)
-  if kind == "undefined" then
-    return value
-  end
   local found
-  if kind ~= "dict" or DICT_METHODS[name] then
-    found = own_attribute(value, kind, name)
-  end
-  if found == nil and kind == "dict" then
+  if kind == "dict" and not DICT_METHODS[name] then
     found = value:get(name)
+  elseif kind == "undefined" then
+    return value
+  else
+    found = own_attribute(value, kind, name)
   end
   if found == nil then
     return missing(value, kind, name)
@@ -113,7 +111,12 @@ function access.item(value, key)
   if kind == "undefined" then
     return value
   end
-  local found = own_item(value, kind, types.defined(key))
+  local found
+  if kind == "dict" and type(key) == "string" then
+    found = value:get(key)
+  else
+    found = own_item(value, kind, types.defined(key))
+  end
   if found == nil and type(key) == "string" then
     found = own_attribute(value, kind, key)
   end

@@ -68,7 +68,7 @@ function operations.keep(store, value)
 end
 
 function operations.apply(family, name, args, kwargs)
-  return registry.call(registry.get(family, name), args, kwargs)
+  return registry.call(registry.find(family, name) or registry.get(family, name), args, kwargs)
 end
 
 ---The items of a for statement.

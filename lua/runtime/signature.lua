@@ -84,7 +84,7 @@ function signature.bind(parsed, args, kwargs)
   if count == parsed.positional and count == #parsed.names and not kwargs then
     return args
   end
-  local bound = table.move(args, 1, math.min(count, parsed.positional), 1, {})
+  local bound = { table.unpack(args, 1, count < parsed.positional and count or parsed.positional) }
   if parsed.rest then
     bound[parsed.rest] = types.list(table.move(args, parsed.rest, count, 1, {}))
   elseif count > parsed.positional then
