@@ -93,6 +93,6 @@ def test_a_long_chain_of_variables_meets_the_limit(project):
 
 
 def test_endless_loops_meet_the_limit(project):
-    loops = "{% set r = range(4000) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}"
+    loops = "{% set r = range(1000000) %}" + "{% for a in r %}" * 11 + "{% endfor %}" * 11
     project.write_tasks(f"- debug: {{msg: '{loops}'}}")
     assert "past the limit of 10000000 loop rounds" in project.play(status=2).output
