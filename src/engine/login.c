@@ -1,6 +1,7 @@
 #include "engine/login.h"
 
 #include "base/secret.h"
+#include "base/warning.h"
 #include "modules/params.h"
 
 #include <limits.h>
@@ -147,6 +148,8 @@ static void resolve_ssh(struct resolver *r, const struct config *config, struct 
 		login->passphrase);
 	login->host_key = text(r, NAMES("prov_host_key"), NO_KEYWORD, login->host_key);
 	login->ssh_args = ssh_arguments(r, config);
+	if (strcmp(text(r, NAMES("ansible_ssh_executable"), NO_KEYWORD, "ssh"), "ssh") != 0)
+		warn_at(NO_LOC, "ansible_ssh_executable is not used: prov speaks SSH itself");
 	login->skip_host_key_check =
 		!flag(r, NAMES("ansible_ssh_host_key_checking", "ansible_host_key_checking"),
 	              NO_KEYWORD, config->host_key_checking);
