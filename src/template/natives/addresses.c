@@ -1,0 +1,29 @@
+/* The text form of IPv6 addresses. */
+#include "template/native.h"
+
+#include <arpa/inet.h>
+
+/* pack_ipv6(text) -> its 16 bytes, or None */
+static struct value *native_pack_ipv6(struct native_call *call)
+{
+	struct str text = value_str(call->args[0]);
+	char bytes[sizeof(struct in6_addr)];
+
+	if (str_c(text.ptr).len != text.len || inet_pton(AF_INET6, text.ptr, bytes) != 1)
+		return value_null();
+	return value_string((struct str){ bytes, sizeof(bytes) });
+}
+
+/* unpack_ipv6(16 bytes) -> the shortest text */
+static struct value *native_unpack_ipv6(struct native_call *call)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	return value_cstring(inet_ntop(AF_INET6, value_c(call->args[0]), text, sizeof(text)));
+}
+
+const struct native natives_addresses[] = {
+	{ "pack_ipv6", native_pack_ipv6 },
+	{ "unpack_ipv6", native_unpack_ipv6 },
+	{ 0 },
+};
