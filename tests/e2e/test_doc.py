@@ -51,6 +51,23 @@ def test_everything_is_described(project):
     assert [module["name"] for module in modules if module["name"] not in (module["example"] or "")] == []
 
 
+def test_every_example_is_valid(project):
+    """An example may name files, roles and handlers that are not here. Nothing else may be wrong with it."""
+    plays = ["{hosts: all, tasks: [{import_tasks: control.yml}]}"]
+    project.write("control.yml", "- ping: pong=1\n")
+    for module in entries(project, "-t", "module"):
+        path = project.write(f"examples/{module['name']}.yml", module["example"])
+        is_play = module["name"] == "import_playbook"
+        plays.append(f"import_playbook: {path}" if is_play else f"{{hosts: all, tasks: [import_tasks: {path}]}}")
+    project.write("site.yml", "".join(f"- {play}\n" for play in plays))
+
+    report = project.run("validate", "site.yml", "-i", "hosts").stderr
+    problems = re.findall(r"^\[(?:ERROR|WARNING)\]: (.*)(?:\n  at (.*))?", report, re.M)
+    absent = r"Could not find or access|No such file|the role .* was not found|handler"
+    places = [place or message for message, place in problems if not re.search(absent, message)]
+    assert places == [f"{project.path}/control.yml:1:9"], report
+
+
 def test_reference_pages_are_written_and_checked(tmp_path):
     def pages(*flags):
         return subprocess.run([REPOSITORY / "scripts/reference-pages", *flags, PROV, tmp_path],
