@@ -168,7 +168,7 @@ def test_no_log_hides_values_and_keeps_reasons(project, flags):
         - fail: msg=hidden8
         - debug: msg={{ no_such_name }}
         - copy: {content: x, dest: /missing/hidden9/file}
-        - file: {path: /missing, state: hidden10}
+        - file: {path: /missing, state: "{{ 'hidden10' }}"}
     """, no_log=True, ignore_errors=True)
     output = project.play("--diff", "--stream", *flags, status=0).output
     assert re.findall(r".*hidden\d.*", output) == []
