@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "base/yaml.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,12 +52,24 @@ static void add_scalar(struct buf *text, const struct value *value)
 		value_add_text(text, value);
 }
 
+/* PyYAML takes 2024-13-45 for a date, and then fails on it. */
+static bool looks_like_a_date(struct str text)
+{
+	static const char form[] = "0000-00-00";
+	size_t i = 0;
+
+	while (i < text.len && form[i] &&
+	       (isdigit((unsigned char)text.ptr[i]) ? '0' : text.ptr[i]) == form[i])
+		i++;
+	return i == text.len && !form[i];
+}
+
 static bool reads_as_another_type(struct str text)
 {
 	struct value *other = yaml_resolve_scalar(text);
 
 	value_release(other);
-	return other || str_in_words(text, "<<,=");
+	return other || looks_like_a_date(text) || str_in_words(text, "<<,=");
 }
 
 static const char *tag_of(const struct value *value, struct str text)
