@@ -117,8 +117,21 @@ function NODES.call(unit, node)
   return call(node, "call", value(unit, node.callee), arguments(unit, node, is_lookup))
 end
 
+-- Strings carry no mark, so markup is known only straight after the filter that makes it.
+local MAKES_MARKUP = { e = true, escape = true, forceescape = true, safe = true, tojson = true }
+local ESCAPES = { e = true, escape = true }
+
+local function is_markup(node)
+  return node.type == "apply" and node.family == "filter" and MAKES_MARKUP[node.name]
+end
+
 function NODES.apply(unit, node)
   note_use(unit, node.family, node.name, node.at)
+  if node.family == "filter" and ESCAPES[node.name] and is_markup(node.args[1]) then
+    return value(unit, node.args[1])
+  elseif node.family == "test" and node.name == "escaped" and is_markup(node.args[1]) then
+    return call(node, "apply", quote("test"), quote("string"), arguments(unit, node))
+  end
   return call(node, "apply", quote(node.family), quote(node.name), arguments(unit, node))
 end
 

@@ -85,13 +85,10 @@ local function trim(text, characters)
 end
 
 local function replace(text, old, new, count)
-  return strings.replace(str(text), str(old), str(new), count ~= None and py.to_index(count) or nil)
+  return strings.method("replace", str(text), str(old), str(new), count == None and -1 or count)
 end
 
 local function split(text, separator, limit)
-  if type(separator) == "string" and separator ~= "" then
-    return strings.split(expect.text(text), separator, py.to_index(limit))
-  end
   return strings.method("split", expect.text(text), separator, limit)
 end
 
@@ -111,7 +108,10 @@ return {
   { "float(value, default=0.0)", "The value as a float, or the default if it has no such reading.", float },
   { "string(value)", "The value as text.", str },
   { "list(value)", "The items, keys or characters as a list.", py.to_list },
-  { "type_debug(value)", "Python's name for the type of the value.", py.kind },
+  {
+    "type_debug(value)", "Python's name for the type of the value.",
+    function(value) return py.is_undefined(value) and "UndefinedMarker" or py.kind(value) end, takes_undefined = true,
+  },
   { "length(value)", "The number of items or characters.", py.len, aliases = { "count" } },
   { "first(items)", "The first item, key or character.", item_at_end(false) },
   { "last(items)", "The last item, key or character.", item_at_end(true) },

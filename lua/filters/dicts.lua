@@ -4,9 +4,27 @@ local merger = require("filters.shared.merge")
 local py = require("runtime.py")
 local strings = require("filters.shared.strings")
 
+---@param value any
+---@return any[] values a dict's, or a list's items
+local function values_of(value)
+  if not py.is_dict(value) then
+    return expect.sequence(value)
+  end
+  local values = {}
+  for _, item in value:each() do
+    values[#values + 1] = item
+  end
+  return values
+end
+
 local function combine(terms, recursive, list_merge)
   local merge, dicts = merger(recursive, list_merge), py.call_filter("flatten", { terms, 1 })
-  local merged = py.defined(dicts)[#dicts]
+  for _, dict in ipairs(py.defined(dicts)) do
+    for _, value in ipairs(py.is_dict(dict) and values_of(dict) or {}) do
+      py.defined(value)
+    end
+  end
+  local merged = dicts[#dicts]
   for i = #dicts - 1, 1, -1 do
     merged = merge(expect.dict(dicts[i], "each value"), expect.dict(merged, "each value"))
   end
@@ -14,13 +32,17 @@ local function combine(terms, recursive, list_merge)
 end
 
 local function items(dict)
+  if py.is_undefined(dict) then
+    py.deprecated("the items filter is used on an undefined value: %s", dict.message)
+    return py.list()
+  end
   return py.call(py.attribute_only(expect.dict(dict), "items"), {})
 end
 
 local function dict2items(dict, key_name, value_name)
   local entries = py.list()
   for key, value in expect.dict(dict):each() do
-    entries[#entries + 1] = py.dict({ key_name, key, value_name, value })
+    entries[#entries + 1] = py.dict({ key_name, key, value_name, py.defined(value) })
   end
   return entries
 end
@@ -42,19 +64,6 @@ local function items2dict(entries, key_name, value_name)
     dict:set(member(entry, key_name), member(entry, value_name))
   end
   return dict
-end
-
----@param value any
----@return any[] values a dict's, or a list's items
-local function values_of(value)
-  if not py.is_dict(value) then
-    return expect.sequence(value)
-  end
-  local values = {}
-  for _, item in value:each() do
-    values[#values + 1] = item
-  end
-  return values
 end
 
 local function rekey_on_member(data, key, duplicates)
@@ -86,7 +95,7 @@ end
 
 local function subelements(elements, path, skip_missing)
   if type(path) == "string" then
-    path = strings.split(path, ".")
+    path = strings.method("split", path, ".")
   end
   expect.sequence(path, "subelements")
   local pairs = py.list()
@@ -117,7 +126,7 @@ return {
     "combine(*dicts, recursive=False, list_merge='replace')",
     "Later dicts laid over earlier ones; lists replace, keep, append, prepend, append_rp or prepend_rp.", combine,
   },
-  { "items(dict)", "The pairs of key and value.", items },
+  { "items(dict)", "The pairs of key and value.", items, takes_undefined = true },
   { "dict2items(dict, key_name='key', value_name='value')", "A list with one small dict for each entry.", dict2items },
   { "items2dict(items, key_name='key', value_name='value')", "A dict with one entry for each item.", items2dict },
   {

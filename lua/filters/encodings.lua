@@ -4,32 +4,27 @@ local native = require("runtime.native")
 local py = require("runtime.py")
 
 local str = py.str
-local UTF8 = "UTF8"
+local UTF8 = "utf-8"
 local TO_URLSAFE, FROM_URLSAFE = { ["+"] = "-", ["/"] = "_" }, { ["-"] = "+", ["_"] = "/" }
 local ANSIBLE_NAMESPACE = "361E6D51-FAEC-444A-9079-341386DA8E2E"
 
----@param encoding any Python's name
----@return string name iconv's
-local function charset(encoding)
-  return (expect.text(encoding, "the encoding"):upper():gsub("%W", ""))
-end
-
 local function recoded(text, from, to)
-  return from == to and text or native.recode(text, from, to)
+  return from == to and text or native.convert_encoding(text, from, to, "strict")
 end
 
 local function b64encode(value, encoding, urlsafe)
-  local text = native.base64_encode(recoded(str(value), UTF8, charset(encoding)))
+  local text = native.base64_encode(recoded(str(value), UTF8, expect.text(encoding, "the encoding")))
   return py.truthy(urlsafe) and text:gsub("[+/]", TO_URLSAFE) or text
 end
 
 local function b64decode(value, encoding, urlsafe)
   local text = py.truthy(urlsafe) and str(value):gsub("[-_]", FROM_URLSAFE) or str(value)
-  return recoded(native.base64_decode(text), charset(encoding), UTF8)
+  return recoded(native.base64_decode(text), expect.text(encoding, "the encoding"), UTF8)
 end
 
 local function hash(value, algorithm)
-  return native.hex_digest(expect.text(algorithm, "hashtype"):gsub("^([Ss][Hh][Aa])%-", "%1"):gsub("-", "_"), str(value))
+  local name = expect.text(algorithm, "hashtype"):lower():gsub("^sha%-", "sha"):gsub("-", "_")
+  return native.hex_digest(name, str(value))
 end
 
 local function hash_with(algorithm)

@@ -17,25 +17,34 @@ local function spacing(value, what)
   return type(value) == "string" and value or (" "):rep(size)
 end
 
----Fails for what Python's json module has no form for.
+---@param value any
+local function refuse_infinities(value)
+  local bare = native.to_json(value):gsub("\\.", ""):gsub('"[^"]*"', "")
+  if bare:find("NaN") or bare:find("Infinity") then
+    py.fail("JSON has no form for a float that is not finite")
+  end
+end
+
+-- Options that change nothing here, since every value has a form and vault text is always decrypted.
+local WITHOUT_EFFECT = { check_circular = true, skipkeys = true, default = true, preprocess_unsafe = true }
+local ALWAYS_ON = { allow_nan = true, vault_to_text = true }
+
 ---@param value any
 ---@param options Dict
 local function check_json_options(value, options)
   for name, setting in options:each() do
     if name == "allow_nan" and not py.truthy(setting) then
-      local text = native.to_json(value):gsub("\\.", ""):gsub('"[^"]*"', "")
-      if text:find("NaN") or text:find("Infinity") then
-        py.fail("JSON has no form for a float that is not finite")
-      end
-    elseif (name == "vault_to_text" and not py.truthy(setting))
-      or not (" allow_nan vault_to_text preprocess_unsafe check_circular skipkeys "):find(" " .. name .. " ", 1, true)
-    then
+      refuse_infinities(value)
+    elseif not (WITHOUT_EFFECT[name] or ALWAYS_ON[name] and py.truthy(setting)) then
       py.raise("unsupported", "prov does not have the argument %s=%s", name, py.repr(setting))
     end
   end
 end
 
-local function to_json(value, _, indent, sort_keys, separators, ensure_ascii, options)
+local function to_json(value, profile, indent, sort_keys, separators, ensure_ascii, options)
+  if profile ~= None then
+    expect.choice({ tagless = true }, profile, "the profile")
+  end
   check_json_options(value, options)
   local style = py.dict({ "sort_keys", sort_keys, "keep_unicode", not py.truthy(ensure_ascii) })
   if indent ~= None then
@@ -50,17 +59,21 @@ local function to_json(value, _, indent, sort_keys, separators, ensure_ascii, op
 end
 
 local function to_nice_json(value, indent, sort_keys, ensure_ascii, options)
-  return to_json(value, nil, indent, sort_keys, None, ensure_ascii, options)
+  if options:has("separators") then
+    py.warn("the to_nice_json filter ignores separators; to_json takes them")
+    options:remove("separators")
+  end
+  return to_json(value, None, indent, sort_keys, None, ensure_ascii, options)
 end
 
 local function tojson(value, indent)
-  local text = to_json(value, nil, indent, true, None, true, py.dict())
+  local text = to_json(value, None, indent, true, None, true, py.dict())
   return (text:gsub("[<>&']", function(character) return ("\\u%04x"):format(character:byte()) end))
 end
 
 local YAML_OPTIONS = {
   "indent", "width", "default_flow_style", "default_style", "sort_keys", "explicit_start", "explicit_end",
-  "canonical", "allow_unicode", "line_break",
+  "canonical", "allow_unicode", "line_break", "encoding",
 }
 
 local function to_yaml(value, ...)
@@ -72,6 +85,9 @@ local function to_yaml(value, ...)
     end
     options:set(name, setting)
   end
+  if options:get("encoding") ~= None then
+    expect.choice({ ["utf-8"] = true }, options:get("encoding"), "the encoding")
+  end
   return native.to_yaml(value, options)
 end
 
@@ -81,8 +97,8 @@ end
 ---@return string
 local function yaml_signature(name, indent, flow_style)
   return ("%s(value, indent=%s, width=None, default_flow_style=%s, default_style=None, sort_keys=True, "
-    .. "explicit_start=False, explicit_end=False, canonical=False, allow_unicode=True, line_break=None)"
-  ):format(name, indent, flow_style)
+    .. "explicit_start=False, explicit_end=False, canonical=False, allow_unicode=True, line_break=None, "
+    .. "encoding=None)"):format(name, indent, flow_style)
 end
 
 ---@param all_documents boolean

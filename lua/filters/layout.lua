@@ -43,11 +43,11 @@ local function comment(text, style_name, options)
   local bare = method("rstrip", decoration)
   local beginning, ending = option("beginning", style.beginning or ""), option("end", style.ending or "")
   local prefix = option("prefix", bare)
-  local body = decoration .. strings.replace(expect.text(text), newline, newline .. decoration)
+  local body = decoration .. method("replace", expect.text(text), newline, newline .. decoration)
   local whole = table.concat({
     beginning ~= "" and beginning .. newline or "",
     repeated((prefix == "" or prefix == newline) and prefix or prefix .. newline, "prefix_count"),
-    strings.replace(body, decoration .. newline, bare .. newline),
+    method("replace", body, decoration .. newline, bare .. newline),
     repeated(newline .. option("postfix", bare), "postfix_count"),
     ending ~= "" and newline .. ending or "",
   })
@@ -97,7 +97,7 @@ return {
   },
   {
     "comment(text, style='plain', **options)",
-    "A plain, c, cblock, erlang or xml comment; set decoration, prefix, postfix, their _count, beginning, end, newline.",
+    "A plain, c, cblock, erlang or xml comment; options: decoration, prefix[_count], postfix[_count], beginning, end.",
     comment,
   },
   {
@@ -123,7 +123,7 @@ return {
     function(text) return #py.call_filter("regex_findall", { text, "\\w+" }) end,
   },
   {
-    "pprint(value)", "The value as Python's pprint shows it.",
+    "pprint(value)", "The value as Python writes it, with long text in several lines.",
     function(value) return require("filters.shared.pprint")(value) end,
   },
 }

@@ -110,17 +110,21 @@ local function read_unit(unit, in_bits)
   local short = PREFIXES:sub(power, power) .. (in_bits and "b" or "B")
   local long = PREFIX_NAMES[power] .. (in_bits and "bit" or "byte")
   if #unit > 1 and unit ~= short and unit:lower() ~= long then
-    py.fail("the unit '%s' should be %s or %s", unit, short, long)
+    local is_close = unit:sub(2, 2) == short:sub(-1) or unit:lower():find(in_bits and "bit" or "byte")
+    local complain = is_close and py.deprecated or py.fail
+    complain("the unit '%s' should be %s or %s", unit, short, long)
   end
   return power
 end
 
 local function human_to_bytes(value, default_unit, isbits)
   local text = py.str(value)
-  local digits, unit, after = text:match("^([%d.]*)%s*(%a*)%s*()")
-  local number = after > #text and digits:find("%d$") and numerals.to_float(digits)
+  local digits, unit, after = text:match("^%s*(%d*%.?%d*)%s*(%a*)%s*()")
+  local number = numerals.to_float(digits)
   if not number then
     py.fail("%s is not a size, such as 1.5 GB", py.repr(value))
+  elseif after <= #text or text:find("^%s") or digits:find("%.$") then
+    py.deprecated("the size %s is read as '%s%s'", py.repr(value), digits, unit)
   end
   unit = unit == "" and default_unit or unit
   local power = unit == py.None and 0 or read_unit(expect.text(unit, "default_unit"), py.truthy(isbits))

@@ -82,7 +82,7 @@ end
 return {
   {
     "map(items, *filter, **options)",
-    "Each item through the named filter, or its attribute= with an optional default=.", map, takes_undefined = true,
+    "Each item through the named filter, or its attribute= with an optional default=.", map,
   },
   { "select(items, *test, **options)", "The items that pass the named test, or are true.", selector(true, false) },
   { "reject(items, *test, **options)", "The items that fail the named test, or are false.", selector(false, false) },

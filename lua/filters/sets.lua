@@ -1,4 +1,4 @@
--- Lists as sets. Items keep the order in which they first appear.
+-- Lists as sets. Ansible promises no order; here items keep theirs, except that integers ascend.
 local keys = require("filters.shared.keys")
 local py = require("runtime.py")
 local Set = require("filters.shared.set")
@@ -27,6 +27,19 @@ local function unique(value, case_sensitive, attribute)
   return kept
 end
 
+---Small integers come out of Python's sets in order, and playbooks lean on that.
+---@param items any[]
+---@return any[]
+local function in_set_order(items)
+  for _, item in ipairs(items) do
+    if math.type(item) ~= "integer" then
+      return items
+    end
+  end
+  table.sort(items)
+  return items
+end
+
 ---@param keeps fun(in_left: boolean, in_right: boolean): boolean
 local function operation(keeps)
   return function(left, right)
@@ -38,7 +51,7 @@ local function operation(keeps)
         end
       end
     end
-    return kept
+    return in_set_order(kept)
   end
 end
 

@@ -122,7 +122,10 @@ importers[kinds.bigint] = function(handle)
 end
 
 importers[kinds.vault] = function(handle)
-  return (bridge.decrypt(handle))
+  local text, render = bridge.decrypt(handle), state.render
+  render.decrypted = render.decrypted or {}
+  render.decrypted[text] = true
+  return text
 end
 
 importers[kinds.template] = function(handle, scope)

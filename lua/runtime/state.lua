@@ -6,6 +6,7 @@
 ---@field calls integer of macros, includes and recursive loops
 ---@field steps integer loop rounds and calls so far
 ---@field trusted table<string, boolean> the trusted strings that were read
+---@field decrypted table<string, boolean>? the strings that were read from !vault values
 ---@field active table<userdata, Dict>? the variables that are being rendered, and in which scope
 ---@field mutated boolean? whether a list or dict that came from C was changed
 ---@field subfolder string? where a with_* loop looks for files

@@ -3,18 +3,18 @@ local py = require("runtime.py")
 local registry = require("runtime.registry")
 
 ---A test of what a value is. Only ansible-core 2.14 answered these for an undefined value.
----@param name string
+---@param signature string
 ---@param help string
----@param holds fun(value: any): boolean
+---@param holds fun(value: any, other: any?): boolean
 ---@return Entry
-local function kind_test(name, help, holds)
-  local function test(value)
+local function kind_test(signature, help, holds)
+  local function test(value, other)
     if py.is_undefined(value) then
-      py.deprecated("the test '%s' is used on an undefined value: %s", name, value.message)
+      py.deprecated("the test '%s' is used on an undefined value: %s", signature:match("^%a+"), value.message)
     end
-    return holds(value)
+    return holds(value, py.defined(other))
   end
-  return { name .. "(value)", help, test, takes_undefined = true }
+  return { signature, help, test, takes_undefined = true }
 end
 
 local function of_kind(kind)
@@ -23,6 +23,10 @@ end
 
 local function exactly(constant)
   return function(value) return value == constant end
+end
+
+local function identical(a, b)
+  return a == b and py.kind(a) == py.kind(b)
 end
 
 local function leaves(value, divisor, remainder)
@@ -48,23 +52,20 @@ return {
     function(value) return not py.is_undefined(value) end, takes_undefined = true,
   },
   { "undefined(value)", "Whether the value is undefined.", py.is_undefined, takes_undefined = true },
-  kind_test("none", "Whether the value is None.", exactly(py.None)),
-  kind_test("true", "Whether the value is the boolean true.", exactly(true)),
-  kind_test("false", "Whether the value is the boolean false.", exactly(false)),
-  kind_test("boolean", "Whether the value is a boolean.", of_kind("bool")),
-  kind_test("integer", "Whether the value is an integer, and not a boolean.", of_kind("int")),
-  kind_test("float", "Whether the value is a float.", of_kind("float")),
-  kind_test("number", "Whether the value is an integer, a float or a boolean.", py.is_number),
-  kind_test("string", "Whether the value is a string.", of_kind("str")),
-  kind_test("mapping", "Whether the value is a dict.", py.is_dict),
-  kind_test("sequence", "Whether the value has a length and items: a list, string or dict.", py.is_iterable),
+  kind_test("none(value)", "Whether the value is None.", exactly(py.None)),
+  kind_test("true(value)", "Whether the value is the boolean true.", exactly(true)),
+  kind_test("false(value)", "Whether the value is the boolean false.", exactly(false)),
+  kind_test("boolean(value)", "Whether the value is a boolean.", of_kind("bool")),
+  kind_test("integer(value)", "Whether the value is an integer, and not a boolean.", of_kind("int")),
+  kind_test("float(value)", "Whether the value is a float.", of_kind("float")),
+  kind_test("number(value)", "Whether the value is an integer, a float or a boolean.", py.is_number),
+  kind_test("string(value)", "Whether the value is a string.", of_kind("str")),
+  kind_test("mapping(value)", "Whether the value is a dict.", py.is_dict),
+  kind_test("sequence(value)", "Whether the value has a length and items: a list, string or dict.", py.is_iterable),
   { "iterable(value)", "Whether a loop can go over the value: a list, string or dict.", py.is_iterable },
   { "callable(value)", "Whether the value can be called.", py.is_callable },
   { "escaped(value)", "Whether the value comes straight from escape, safe or the like.", function() return false end },
-  {
-    "sameas(value, other)", "Whether the two are one object, or equal scalars of one type.",
-    function(a, b) return a == b and py.kind(a) == py.kind(b) end,
-  },
+  kind_test("sameas(value, other)", "Whether the two are one object, or equal scalars of one type.", identical),
   { "eq(value, other)", "Whether the two are equal.", py.equal, aliases = { "==", "equalto" } },
   { "ne(value, other)", "Whether the two differ.", function(a, b) return not py.equal(a, b) end, aliases = { "!=" } },
   { "lt(value, other)", "Whether the value is less than the other.", py.less, aliases = { "<", "lessthan" } },

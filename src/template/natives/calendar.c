@@ -16,7 +16,7 @@ static bool split_seconds(struct native_call *call, bool local, struct tm *field
 	       error_set(call->error, "the date is out of range");
 }
 
-/* format_wall_clock(seconds, format) */
+/* format_wall_clock(seconds, format, local): with `local`, the seconds are an instant. */
 static struct value *native_format_wall_clock(struct native_call *call)
 {
 	struct str format = value_str(call->args[1]);
@@ -24,7 +24,7 @@ static struct value *native_format_wall_clock(struct native_call *call)
 	struct buf text = { 0 };
 	struct tm fields;
 
-	if (!split_seconds(call, false, &fields))
+	if (!split_seconds(call, value_truthy(call->args[2]), &fields))
 		return NULL;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"

@@ -1,10 +1,7 @@
-/* Text as base64, as a digest, as a shell word, and in other character sets. */
+/* Text as base64, as a digest and as a shell word. */
 #include "base/digest.h"
 #include "base/words.h"
 #include "template/native.h"
-
-#include <errno.h>
-#include <iconv.h>
 
 static struct value *native_base64_encode(struct native_call *call)
 {
@@ -45,47 +42,10 @@ static struct value *native_shell_quote(struct native_call *call)
 	return native_take_text(&word);
 }
 
-static bool convert(iconv_t converter, struct str text, struct buf *out)
-{
-	enum { CHUNK = 4096 };
-	char *rest = (char *)text.ptr;
-
-	while (text.len > 0) {
-		char *end = buf_reserve(out, CHUNK);
-		size_t room = CHUNK;
-
-		if (iconv(converter, &rest, &text.len, &end, &room) == (size_t)-1 && errno != E2BIG)
-			return false;
-		buf_commit(out, CHUNK - room);
-	}
-	return true;
-}
-
-/* recode(text, from, to), with iconv's names */
-static struct value *native_recode(struct native_call *call)
-{
-	const char *from = value_c(call->args[1]), *to = value_c(call->args[2]);
-	struct buf *text = arena_buf(call->arena);
-	iconv_t converter = iconv_open(to, from);
-
-	if ((intptr_t)converter == -1) {
-		error_format(call->error, ERROR_GENERAL, NO_LOC,
-		             "there is no conversion from the encoding %s to %s", from, to);
-		return NULL;
-	}
-
-	bool ok = convert(converter, value_str(call->args[0]), text) ||
-	          error_set(call->error, "the text cannot be converted from %s to %s", from, to);
-
-	iconv_close(converter);
-	return ok ? value_string(buf_str(text)) : NULL;
-}
-
 const struct native natives_encodings[] = {
 	{ "base64_encode", native_base64_encode },
 	{ "base64_decode", native_base64_decode },
 	{ "hex_digest", native_hex_digest },
 	{ "shell_quote", native_shell_quote },
-	{ "recode", native_recode },
 	{ 0 },
 };
