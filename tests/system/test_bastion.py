@@ -52,10 +52,8 @@ def test_a_crowd_behind_busybox(project, hosts):
     assert set(found.values()) == {"debian"}
 
 
-def test_other_commands_start_a_few_at_a_time(project, hosts):
+def test_other_commands_start_no_faster_than_the_bastion_allows(project, hosts):
     debian, busybox = hosts
     args = f"-o ProxyCommand='ssh -F {project.home}/.ssh/config -o KexAlgorithms=curve25519-sha256 gate nc %h %p'"
-    debian.sh("printf '#!/bin/bash\\nexec 3<>/dev/tcp/$1/$2; cat <&3 & cat >&3; kill $!' >/bin/nc; chmod +x /bin/nc")
-    found = attempt(project, behind(project, debian, busybox, args, 20), command="hostname")
-    assert set(found.values()) == {"busybox"}
-    assert "MaxStartups" not in debian.sh("journalctl --sync; journalctl -u ssh")
+    found = attempt(project, behind(project, busybox, debian, args, 25), command="hostname")
+    assert set(found.values()) == {"debian"}

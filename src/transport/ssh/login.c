@@ -48,7 +48,7 @@ static struct session *greet(const struct route *route, struct host_key_check *c
 		return session;
 	if (error->kind != ERROR_UNREACHABLE || session_is_mismatched(session))
 		*setback = SETBACK_FINAL;
-	else if (clock_until(deadline) > 0 && !route->command)
+	else if (clock_until(deadline) > 0 && !proxy_has_failed(session->proxy))
 		*setback = SETBACK_HUNG_UP;
 	session_free(session);
 	return NULL;

@@ -41,22 +41,35 @@ struct proxy *proxy_start(const char *command, int *socket, struct error *error)
 	return NULL;
 }
 
-void proxy_add_complaint(const struct proxy *proxy, struct buf *text)
+static struct str read_complaint(const struct proxy *proxy, char said[REMARK_MAX_SIZE])
 {
-	char said[REMARK_MAX_SIZE];
 	struct stat status;
 
 	if (!proxy || fstat(proxy->complaints, &status) < 0)
-		return;
+		return STR("");
 	off_t from = status.st_size > REMARK_MAX_SIZE ? status.st_size - REMARK_MAX_SIZE : 0;
-	ssize_t size = pread(proxy->complaints, said, sizeof(said), from);
+	ssize_t size = pread(proxy->complaints, said, REMARK_MAX_SIZE, from);
 
-	if (size <= 0) {
-		buf_add_c(text, " (through ProxyCommand)");
-		return;
-	}
-	buf_add_c(text, "; ProxyCommand said:");
-	remark_add(text, (struct str){ said, (size_t)size });
+	return (struct str){ said, size > 0 ? (size_t)size : 0 };
+}
+
+void proxy_add_complaint(const struct proxy *proxy, struct buf *text)
+{
+	char room[REMARK_MAX_SIZE];
+	struct str said = read_complaint(proxy, room);
+
+	if (proxy)
+		buf_add_c(text, said.len > 0 ? "; ProxyCommand said:" : " (through ProxyCommand)");
+	remark_add(text, said);
+}
+
+bool proxy_has_failed(const struct proxy *proxy)
+{
+	char room[REMARK_MAX_SIZE];
+	struct str said = read_complaint(proxy, room);
+
+	return said.len > 0 && !str_contains(said, "Connection reset") &&
+	       !str_contains(said, "Connection closed");
 }
 
 void proxy_stop(struct proxy *proxy)

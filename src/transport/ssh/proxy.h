@@ -10,8 +10,10 @@ struct proxy;
 /* Sets *socket to the other end of its standard input and output. */
 struct proxy *proxy_start(const char *command, int *socket, struct error *error);
 
-/* Both accept NULL. The complaint is the end of what it wrote to its standard error. */
+/* These accept NULL. The complaint is the end of what it wrote to its standard error. */
 void proxy_add_complaint(const struct proxy *proxy, struct buf *text);
+/* Whether it complained of something other than a server that hung up. */
+bool proxy_has_failed(const struct proxy *proxy);
 void proxy_stop(struct proxy *proxy);
 
 #endif
