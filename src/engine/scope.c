@@ -84,9 +84,8 @@ static struct value *match_hosts(void *state, struct str pattern, struct error *
 {
 	struct run *run = state;
 	struct vec hosts = { 0 };
-	struct value *names = inventory_match(run->inventory, pattern, false, &hosts, error)
-	                              ? value_list()
-	                              : NULL;
+	struct value *names =
+		inventory_look_up(run->inventory, pattern, &hosts, error) ? value_list() : NULL;
 
 	VEC_EACH (struct host, host, &hosts) {
 		if (names)

@@ -19,7 +19,7 @@ struct inventory;
 
 struct host {
 	const char *name;
-	struct host_state *state; /* the engine's */
+	struct host_state *state;   /* the engine's */
 	struct host_record *record; /* the inventory's */
 };
 
@@ -42,6 +42,10 @@ bool inventory_match(struct inventory *inventory, struct str pattern, bool withi
 /* The same for a play's `hosts`: one pattern, or a list of them that counts as one. */
 bool inventory_match_any(struct inventory *inventory, const struct value *patterns,
                          bool within_limit, struct vec *hosts, struct error *error);
+
+/* For the inventory_hostnames lookup, whose globs find hosts in the order of `groups.all`. */
+bool inventory_look_up(struct inventory *inventory, struct str pattern, struct vec *hosts,
+                       struct error *error);
 
 /* Names the playbook's folder, whose group_vars and host_vars count too. */
 void inventory_set_playbook_folder(struct inventory *inventory, const char *folder);

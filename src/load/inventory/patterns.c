@@ -20,6 +20,12 @@ struct subscript {
 	int64_t first, last;
 };
 
+struct search {
+	struct inventory *inventory;
+	const struct vec
+		*hosts; /* in the order in which a glob or a regular expression finds them */
+};
+
 /* A glob, or a regular expression. */
 struct matcher {
 	const char *text;
@@ -110,9 +116,10 @@ static enum regex_outcome match_name(const struct matcher *matcher, const char *
 	return fnmatch(matcher->text, name, FNM_NOESCAPE) == 0 ? REGEX_MATCHED : REGEX_NO_MATCH;
 }
 
-static bool scan(struct roster *roster, const struct matcher *matcher, struct vec *hosts,
+static bool scan(const struct search *search, const struct matcher *matcher, struct vec *hosts,
                  bool *found, struct error *error)
 {
+	struct roster *roster = &search->inventory->roster;
 	enum regex_outcome outcome;
 
 	VEC_EACH (struct group, group, &roster->groups) {
@@ -124,7 +131,7 @@ static bool scan(struct roster *roster, const struct matcher *matcher, struct ve
 			roster_members(roster, group, hosts);
 		}
 	}
-	VEC_EACH (struct host, host, &roster->hosts) {
+	VEC_EACH (struct host, host, search->hosts) {
 		outcome = match_name(matcher, host->name, error);
 		if (outcome == REGEX_FAILED)
 			return false;
@@ -156,9 +163,10 @@ static bool report_mismatch(const struct inventory *inventory, struct str name, 
 }
 
 /* The same host may be appended more than once. */
-static bool match_names(struct inventory *inventory, struct str name, struct vec *hosts,
+static bool match_names(const struct search *search, struct str name, struct vec *hosts,
                         struct error *error)
 {
+	struct inventory *inventory = search->inventory;
 	struct arena arena = { 0 };
 	struct matcher matcher = { arena_dup(&arena, name) };
 	struct group *group = table_get(&inventory->roster.groups_by_name, name);
@@ -168,9 +176,9 @@ static bool match_names(struct inventory *inventory, struct str name, struct vec
 
 	if (str_has_prefix(name, "~")) {
 		matcher.regex = regex_compile(&arena, str_from(name, 1), 0, error);
-		ok = matcher.regex && scan(&inventory->roster, &matcher, hosts, &found, error);
+		ok = matcher.regex && scan(search, &matcher, hosts, &found, error);
 	} else if (strpbrk(matcher.text, "*?[")) {
-		ok = scan(&inventory->roster, &matcher, hosts, &found, error);
+		ok = scan(search, &matcher, hosts, &found, error);
 	} else if (group) {
 		found = true;
 		roster_members(&inventory->roster, group, hosts);
@@ -217,16 +225,16 @@ static void filter(struct roster *roster, struct vec *hosts, const struct vec *o
 	hosts->len = kept;
 }
 
-static bool match_term(struct inventory *inventory, struct str term, struct vec *hosts,
+static bool match_term(const struct search *search, struct str term, struct vec *hosts,
                        struct error *error)
 {
 	struct str name = term;
 	struct subscript subscript = take_subscript(&name);
 	struct vec matched = { 0 };
-	bool ok = match_names(inventory, name, &matched, error);
+	bool ok = match_names(search, name, &matched, error);
 	size_t count;
 
-	drop_repeats(&inventory->roster, &matched);
+	drop_repeats(&search->inventory->roster, &matched);
 	count = matched.len;
 	apply_subscript(subscript, &matched);
 	if (count > 0 && matched.len == 0 && !subscript.is_slice)
@@ -238,10 +246,10 @@ static bool match_term(struct inventory *inventory, struct str term, struct vec 
 }
 
 /* Whatever their order: first the plain terms, then each &term, then each !term. */
-static bool match_terms(struct inventory *inventory, const struct value *terms, struct vec *hosts,
+static bool match_terms(const struct search *search, const struct value *terms, struct vec *hosts,
                         struct error *error)
 {
-	struct roster *roster = &inventory->roster;
+	struct roster *roster = &search->inventory->roster;
 	struct vec others = { 0 };
 	bool any_plain = false;
 	bool ok = true;
@@ -255,7 +263,7 @@ static bool match_terms(struct inventory *inventory, const struct value *terms, 
 		any_plain = true;
 		if (host)
 			vec_push(hosts, host);
-		else if (!match_term(inventory, term, hosts, error))
+		else if (!match_term(search, term, hosts, error))
 			return false;
 	}
 	if (!any_plain && list_len(terms) > 0)
@@ -265,7 +273,7 @@ static bool match_terms(struct inventory *inventory, const struct value *terms, 
 		struct str term = value_str(item);
 
 		if (ok && str_take_prefix(&term, "&")) {
-			ok = match_term(inventory, term, &others, error);
+			ok = match_term(search, term, &others, error);
 			filter(roster, hosts, &others, true);
 			others.len = 0;
 		}
@@ -274,16 +282,17 @@ static bool match_terms(struct inventory *inventory, const struct value *terms, 
 		struct str term = value_str(item);
 
 		if (ok && str_take_prefix(&term, "!"))
-			ok = match_term(inventory, term, &others, error);
+			ok = match_term(search, term, &others, error);
 	}
 	filter(roster, hosts, &others, false);
 	vec_free(&others);
 	return ok;
 }
 
-bool inventory_match_any(struct inventory *inventory, const struct value *patterns,
-                         bool within_limit, struct vec *hosts, struct error *error)
+static bool match_patterns(const struct search *search, const struct value *patterns,
+                           bool within_limit, struct vec *hosts, struct error *error)
 {
+	struct inventory *inventory = search->inventory;
 	struct arena arena = { 0 };
 	struct value *terms = value_in(&arena, value_list());
 	struct vec *matched = arena_vec(&arena);
@@ -294,14 +303,36 @@ bool inventory_match_any(struct inventory *inventory, const struct value *patter
 		split_terms(str_c(value_text(&arena, patterns)), terms);
 	LIST_EACH (pattern, patterns)
 		split_terms(str_c(value_text(&arena, pattern)), terms);
-	ok = match_terms(inventory, terms, matched, error);
+	ok = match_terms(search, terms, matched, error);
 	if (ok && within_limit && inventory->limit) {
-		ok = match_terms(inventory, inventory->limit, allowed, error);
+		ok = match_terms(search, inventory->limit, allowed, error);
 		filter(&inventory->roster, matched, allowed, true);
 	}
 	if (ok)
 		vec_extend(hosts, matched);
 	arena_free(&arena);
+	return ok;
+}
+
+bool inventory_match_any(struct inventory *inventory, const struct value *patterns,
+                         bool within_limit, struct vec *hosts, struct error *error)
+{
+	struct search search = { inventory, &inventory->roster.hosts };
+
+	return match_patterns(&search, patterns, within_limit, hosts, error);
+}
+
+bool inventory_look_up(struct inventory *inventory, struct str pattern, struct vec *hosts,
+                       struct error *error)
+{
+	struct value *text = value_string(pattern);
+	struct vec all = { 0 };
+	bool ok;
+
+	roster_members(&inventory->roster, inventory->roster.all, &all);
+	ok = match_patterns(&(struct search){ inventory, &all }, text, false, hosts, error);
+	vec_free(&all);
+	value_release(text);
 	return ok;
 }
 
