@@ -43,7 +43,8 @@ local function template(names, variables, trim_blocks, _, _, ...)
   end
   return arguments.map(names, function(name)
     local path = native.find_file("templates", name)
-    return require("runtime.render").file(path, options, variables ~= py.None and variables or nil)
+    local result = require("runtime.render").file(path, options, variables ~= py.None and variables or nil)
+    return result == py.None and native.read_file(path) == "" and "" or result
   end)
 end
 

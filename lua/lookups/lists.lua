@@ -37,6 +37,16 @@ local function dict(terms)
   return entries
 end
 
+---@param term any
+---@return any[]
+local function iterated(term)
+  if py.is_iterable(term) or py.is_undefined(term) then
+    return py.items(term)
+  end
+  py.deprecated("%s stands for a list of one item: put it in brackets", py.repr(term))
+  return { term }
+end
+
 ---@param terms any[]
 ---@param items_of fun(term: any): any[]
 ---@return any[][]
@@ -61,13 +71,13 @@ local function crossed(rows, items)
 end
 
 local function nested(terms)
-  local columns = columns_of(terms, py.items)
+  local columns = columns_of(terms, iterated)
   local rows = py.list(table.move(columns[1], 1, #columns[1], 1, {}))
   for i = 2, #columns do
     rows = crossed(rows, columns[i])
   end
   for i, row in ipairs(rows) do
-    rows[i] = opened(py.items(row))
+    rows[i] = opened(iterated(row))
   end
   return rows
 end
@@ -81,7 +91,7 @@ local function cartesian(terms)
 end
 
 local function together(terms)
-  local columns, rows, length = columns_of(terms, py.items), py.list(), 0
+  local columns, rows, length = columns_of(terms, iterated), py.list(), 0
   for _, column in ipairs(columns) do
     length = math.max(length, #column)
   end

@@ -50,7 +50,7 @@ local function resolve(arguments, field)
   while rest:find("^[.[]") do
     local attribute, after = rest:match("^%.([^.[!:]+)(.*)$")
     if attribute then
-      value, rest = py.attribute(value, attribute), after
+      value, rest = py.attribute_only(value, attribute), after
     else
       local key
       key, rest = rest:match("^%[([^]]+)%](.*)$")
