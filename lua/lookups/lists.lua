@@ -77,7 +77,7 @@ local function nested(terms)
     rows = crossed(rows, columns[i])
   end
   for i, row in ipairs(rows) do
-    rows[i] = opened(iterated(row))
+    rows[i] = opened(py.items(row))
   end
   return rows
 end

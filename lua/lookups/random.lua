@@ -126,7 +126,8 @@ local function password(terms, length, chars, encrypt, ident, seed)
   end)
 end
 
-local function random_string(_, length, override_all, override_special, base64, ...)
+local function random_string(_, length, override_all, override_special, base64, ignore_similar, similar, ...)
+  local banned = py.characters(arguments.boolean("ignore_similar_chars", ignore_similar) and py.str(similar) or "")
   local classes = {
     { "upper", UPPER }, { "lower", LOWER }, { "numbers", DIGITS },
     { "special", py.truthy(override_special) and py.str(override_special) or PUNCTUATION },
@@ -134,8 +135,9 @@ local function random_string(_, length, override_all, override_special, base64, 
   local alphabet, required = py.truthy(override_all) and py.str(override_all) or "", ""
   for i, class in ipairs(alphabet == "" and classes or {}) do
     local is_used, least = select(2 * i - 1, ...)
-    alphabet = alphabet .. (arguments.boolean(class[1], is_used) and class[2] or "")
-    required = required .. draw(class[2], arguments.integer("a minimum", least))
+    local characters = table.concat(py.call_filter("reject", { py.to_list(class[2]), "in", py.list(banned) }))
+    alphabet = alphabet .. (arguments.boolean(class[1], is_used) and characters or "")
+    required = required .. draw(characters, arguments.integer("a minimum", least))
   end
   local drawn = required .. draw(alphabet, arguments.integer("length", length) - py.len(required))
   drawn = table.concat(py.call_filter("shuffle", { py.to_list(drawn) }))
@@ -152,8 +154,9 @@ return {
     function(terms) return #terms > 0 and py.list({ generator():choice(terms) }) or terms end,
   },
   {
-    "random_string(*unused, length=8, override_all=None, override_special=None, base64=False, upper=True, "
-      .. "min_upper=0, lower=True, min_lower=0, numbers=True, min_numeric=0, special=True, min_special=0)",
+    "random_string(*unused, length=8, override_all=None, override_special=None, base64=False, "
+      .. "ignore_similar_chars=False, similar_chars='il1LoO0', upper=True, min_upper=0, lower=True, min_lower=0, "
+      .. "numbers=True, min_numeric=0, special=True, min_special=0)",
     "Random characters of the chosen kinds.", random_string, collection = "community.general",
   },
 }

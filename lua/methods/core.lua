@@ -58,12 +58,6 @@ local function update(dict, sources, entries)
   py.update(dict, entries)
 end
 
-local function clear_dict(dict)
-  for _, key in ipairs(py.to_list(dict)) do
-    dict:remove(key)
-  end
-end
-
 local function fromkeys(_, keys, value)
   local dict = py.dict()
   for _, key in ipairs(py.items(keys)) do
@@ -144,7 +138,7 @@ return {
   { "dict.setdefault(dict, key, default=None)", "The value of a key, which is first set if missing.", setdefault },
   { "dict.pop(dict, key, default?)", "Removes a key, and gives its value.", pop_key },
   { "dict.popitem(dict)", "Removes the last entry, and gives it as a pair.", popitem },
-  { "dict.clear(dict)", "Removes every entry.", clear_dict },
+  { "dict.clear(dict)", "Removes every entry.", function(dict) dict:clear() end },
   { "dict.__setitem__(dict, key, value)", "Sets one entry.", function(dict, key, value) dict:set(key, value) end },
   { "dict.__delitem__(dict, key)", "Removes one entry.", function(dict, key) pop_key(dict, key) end },
   { "dict.__contains__(dict, key)", "Whether it has the key.", function(dict, key) return dict:has(key) end },

@@ -122,6 +122,11 @@ function Dict:remove(key)
   end
 end
 
+function Dict:clear()
+  prepare_change(self)
+  self.values, self.order = {}, {}
+end
+
 ---for key, value in dict:each()
 ---@return fun(): any, any
 function Dict:each()
