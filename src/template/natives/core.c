@@ -17,7 +17,10 @@
 
 static struct value *native_str(struct native_call *call)
 {
-	return value_cstring(value_text(call->arena, call->args[0]));
+	struct buf text = { 0 };
+
+	value_add_text(&text, call->args[0]);
+	return native_take_text(&text);
 }
 
 static struct value *native_repr(struct native_call *call)
