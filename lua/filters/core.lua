@@ -4,6 +4,7 @@ local keys = require("filters.shared.keys")
 local numerals = require("filters.shared.numerals")
 local py = require("runtime.py")
 local strings = require("filters.shared.strings")
+local strip = require("methods.shared.strings").strip
 
 local None, str = py.None, py.str
 
@@ -81,7 +82,7 @@ local function item_at_end(last)
 end
 
 local function trim(text, characters)
-  return strings.method("strip", str(text), characters)
+  return strip(str(text), characters)
 end
 
 local function replace(text, old, new, count)

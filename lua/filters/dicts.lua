@@ -17,12 +17,26 @@ local function values_of(value)
   return values
 end
 
+---The common case of combine, which needs only one copy.
+---@param dicts any[]
+---@return Dict
+local function overlaid(dicts)
+  local merged = expect.dict(dicts[1], "each value"):copy()
+  for i = 2, #dicts do
+    py.update(merged, expect.dict(dicts[i], "each value"))
+  end
+  return merged
+end
+
 local function combine(terms, recursive, list_merge)
   local merge, dicts = merger(recursive, list_merge), py.call_filter("flatten", { terms, 1 })
   for _, dict in ipairs(py.defined(dicts)) do
     for _, value in ipairs(py.is_dict(dict) and values_of(dict) or {}) do
       py.defined(value)
     end
+  end
+  if #dicts > 1 and not py.truthy(recursive) and list_merge == "replace" then
+    return overlaid(dicts)
   end
   local merged = dicts[#dicts]
   for i = #dicts - 1, 1, -1 do

@@ -2,6 +2,7 @@
 local expect = require("filters.shared.expect")
 local native = require("runtime.native")
 local py = require("runtime.py")
+local state = require("runtime.state")
 
 local None = py.None
 local MAX_SPACING = 100 -- of an indent or separator, which is repeated for every item
@@ -25,9 +26,11 @@ local function refuse_infinities(value)
   end
 end
 
--- Options that change nothing here, since every value has a form and vault text is always decrypted.
-local WITHOUT_EFFECT = { check_circular = true, skipkeys = true, default = true, preprocess_unsafe = true }
-local ALWAYS_ON = { allow_nan = true, vault_to_text = true }
+-- Options that change nothing here: every value has a form, and vault text is always decrypted.
+local WITHOUT_EFFECT = {
+  allow_nan = true, check_circular = true, default = true, preprocess_unsafe = true, skipkeys = true,
+  vault_to_text = true,
+}
 
 ---@param value any
 ---@param options Dict
@@ -35,8 +38,10 @@ local function check_json_options(value, options)
   for name, setting in options:each() do
     if name == "allow_nan" and not py.truthy(setting) then
       refuse_infinities(value)
-    elseif not (WITHOUT_EFFECT[name] or ALWAYS_ON[name] and py.truthy(setting)) then
-      py.raise("unsupported", "prov does not have the argument %s=%s", name, py.repr(setting))
+    elseif name == "vault_to_text" and not py.truthy(setting) then
+      py.deprecated("vault_to_text=False has no effect: JSON holds !vault values as plain text")
+    elseif not WITHOUT_EFFECT[name] then
+      py.fail("there is no argument '%s'", name)
     end
   end
 end
@@ -76,6 +81,19 @@ local YAML_OPTIONS = {
   "canonical", "allow_unicode", "line_break", "encoding",
 }
 
+---A string does not remember that it was !vault text, so it cannot be written as such again.
+---@param yaml string
+---@return string yaml
+local function warn_of_secrets(yaml)
+  for secret in pairs(state.render.decrypted or {}) do
+    if yaml:find(secret:match("[^%s'\"\\]+") or "\0", 1, true) then
+      py.warn("a !vault value is written to YAML as plain text, where Ansible may keep it encrypted")
+      break
+    end
+  end
+  return yaml
+end
+
 local function to_yaml(value, ...)
   local options = py.dict()
   for i, name in ipairs(YAML_OPTIONS) do
@@ -88,7 +106,7 @@ local function to_yaml(value, ...)
   if options:get("encoding") ~= None then
     expect.choice({ ["utf-8"] = true }, options:get("encoding"), "the encoding")
   end
-  return native.to_yaml(value, options)
+  return warn_of_secrets(native.to_yaml(value, options))
 end
 
 ---@param name string

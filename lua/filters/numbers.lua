@@ -3,6 +3,10 @@ local expect = require("filters.shared.expect")
 local numerals = require("filters.shared.numerals")
 local py = require("runtime.py")
 
+local function whole_part(number)
+  return numerals.truncate(number) or py.fail("the number is not finite")
+end
+
 local function abs(value)
   if math.type(value) == "float" then
     return math.abs(value)
@@ -40,12 +44,13 @@ local function round(value, precision, method)
   expect.number(value)
   if to_whole then
     local scale = py.binary("**", 10, precision)
-    local whole = numerals.truncate(to_whole(py.to_number(py.binary("*", value, scale))))
-    return py.binary("/", whole or py.fail("the number is not finite"), scale)
+    return py.binary("/", whole_part(to_whole(py.to_number(py.binary("*", value, scale)))), scale)
+  elseif math.type(value) ~= "float" then
+    return round_integer(value, precision == py.None and 0 or py.to_index(precision))
   elseif precision == py.None then
-    return numerals.truncate(round_float(py.to_number(value), 0)) or py.fail("the number is not finite")
+    return whole_part(round_float(value, 0))
   end
-  return (math.type(value) == "float" and round_float or round_integer)(value, py.to_index(precision))
+  return round_float(value, py.to_index(precision))
 end
 
 local function log(value, base)
@@ -74,7 +79,7 @@ local PREFIX_NAMES = { [0] = "", "kilo", "mega", "giga", "tera", "peta", "exa", 
 local function filesizeformat(value, binary)
   local size, base = numerals.to_float(value) or expect.number(value), py.truthy(binary) and 1024 or 1000
   if size < base then
-    return py.str(numerals.truncate(size)) .. (size == 1 and " Byte" or " Bytes")
+    return py.str(whole_part(size)) .. (size == 1 and " Byte" or " Bytes")
   end
   local power = 1
   while power < #PREFIXES and size >= base ^ (power + 1) do

@@ -3,6 +3,8 @@ local expect = require("filters.shared.expect")
 local py = require("runtime.py")
 local Set = require("filters.shared.set")
 
+local COST_OF_A_DICT = 10 -- in items
+
 local function joined(a, b)
   return py.binary("+", a, b)
 end
@@ -33,7 +35,11 @@ return function(recursive, list_merge)
   local merge_lists = expect.choice(LIST_MERGES, list_merge, "list_merge")
   local descends, would_repeat = py.truthy(recursive), list_merge == "append" or list_merge == "prepend"
 
+  local visited = 0 -- shared parts can make a small dict a huge tree
+
   local function merge(weak, strong)
+    visited = visited + weak:len() + strong:len() + COST_OF_A_DICT
+    py.check_items(visited)
     if would_repeat and py.equal(weak, strong) then
       return strong:copy()
     end
