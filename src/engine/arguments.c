@@ -28,7 +28,8 @@ const struct module *arguments_module(struct scope *scope, struct arena *arena, 
 	return value_is(name, V_STRING) ? project_module(&scope->run->project, name, error) : NULL;
 }
 
-/* A stronger layer replaces a parameter under whichever of its names the weaker one used. */
+/* A stronger layer replaces or omits a parameter under whichever of its names the weaker one used.
+ */
 static void put(struct rendering *rendering, const struct value *weaker, struct value *key,
                 struct value *value)
 {
@@ -39,7 +40,8 @@ static void put(struct rendering *rendering, const struct value *weaker, struct 
 		    map_get_key(rendering->out, entry->key) == entry->value)
 			map_remove(rendering->out, value_str(entry->key));
 	}
-	map_set_key(rendering->out, value_retain(key), value_retain(value));
+	if (value->type != V_OMIT)
+		map_set_key(rendering->out, value_retain(key), value_retain(value));
 }
 
 static bool add_entries(struct rendering *rendering, const struct value *map, bool is_rendered)
@@ -59,8 +61,7 @@ static bool add_entries(struct rendering *rendering, const struct value *map, bo
 			value = scope_render(scope, rendering->arena, value, rendering->error);
 		if (!key || !value)
 			return error_place(rendering->error, entry->value->loc);
-		if (value->type != V_OMIT)
-			put(rendering, weaker, key, value);
+		put(rendering, weaker, key, value);
 	}
 	return true;
 }

@@ -8,10 +8,10 @@ bool flow_is_over(struct flow flow)
 	return run_is_stopped(flow.stage->run) || flow.stage->batch_ended;
 }
 
-/* A failure is final once no block has anything left to do about it. */
+/* A failure that no block will rescue is final, though `always` still runs. */
 static void settle_failures(struct flow flow, const struct vec *hosts)
 {
-	if (flow.can_rescue || flow.has_always)
+	if (flow.can_rescue)
 		return;
 	VEC_EACH (struct host, host, hosts) {
 		if (host->state->progress.is_failing && !host->state->has_failed) {
@@ -40,18 +40,19 @@ static void resume_failures(struct vec *suspended)
 
 static void run_block(struct flow flow, const struct task *block, const struct vec *hosts)
 {
-	struct flow inner = flow;
+	struct flow guarded = { flow.stage, flow.can_rescue || block->rescue.len };
 	struct vec failed = { 0 };
 
-	inner.has_always = flow.has_always || block->always.len;
-
-	struct flow guarded = inner;
-
-	guarded.can_rescue = flow.can_rescue || block->rescue.len;
 	flow_tasks(guarded, &block->block, hosts);
 	if (block->rescue.len && !flow_is_over(flow)) {
 		suspend_failures(hosts, &failed);
-		flow_tasks(inner, &block->rescue, &failed);
+		VEC_EACH (struct host, host, &failed) {
+			struct host_progress *progress = &host->state->progress;
+
+			progress->is_failing = progress->misses_rescue;
+			progress->misses_rescue = false;
+		}
+		flow_tasks(flow, &block->rescue, &failed);
 		vec_free(&failed);
 	}
 	if (block->always.len) {

@@ -77,9 +77,8 @@ static const struct vec *gather(struct turn *turn, struct arena *arena)
 	return gathering.parties;
 }
 
-static void fail_party(struct turn *turn, const struct vec *hosts, const struct vec *problems)
+static void fail_party(struct turn *turn, const struct vec *hosts, const struct error *first)
 {
-	const struct error *first = problems->items[0];
 	struct value *result = value_map();
 
 	map_set(result, "failed", value_bool(true));
@@ -93,9 +92,10 @@ static void fail_party(struct turn *turn, const struct vec *hosts, const struct 
 		                                       .result = result,
 		                                       .error = first });
 		conclude_failure(turn, host, result);
+		/* Ansible counts this as a failure even where it is rescued. */
+		host->state->counts.failed += turn->flow.can_rescue;
+		host->state->counts.rescued -= turn->flow.can_rescue;
 	}
-	for (size_t i = 1; i < problems->len; i++)
-		report_error(problems->items[i]);
 	value_release(result);
 }
 
@@ -139,7 +139,13 @@ static void run_party(struct turn *turn, const struct party *party)
 
 	stage->role_loads += loader.loaded_role;
 	if (loader.problems) {
-		fail_party(turn, hosts, loader.problems);
+		const struct error *first = loader.problems->items[0];
+
+		/* What cannot be understood ends the run, as it would have before the start. */
+		if (first->kind == ERROR_SYNTAX)
+			run_stop(stage->run, first);
+		else
+			fail_party(turn, hosts, first);
 	} else if (loaded) {
 		announce(party, hosts, loaded);
 		flow_task(turn->flow, loaded, hosts);

@@ -21,6 +21,7 @@ static bool find_delegate(struct job *job, struct trial *trial)
 		return error_at(&trial->error, name->loc, "delegate_to is empty");
 	if (name)
 		trial->delegate = inventory_delegate(job->scope->run->inventory, name->string);
+	job->scope->delegate = trial->delegate;
 	return true;
 }
 

@@ -9,7 +9,6 @@
 struct flow {
 	struct stage *stage;
 	bool can_rescue; /* a block around here would rescue a failure */
-	bool has_always; /* or has more to run after one */
 };
 
 struct turn {

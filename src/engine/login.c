@@ -167,7 +167,7 @@ static const struct login *resolve_login(struct resolver *resolver, const struct
 
 	if (strcmp(connection, "local") == 0) {
 		*login = (struct login){ .kind = LOGIN_LOCAL,
-			                 .directory = resolver->task->task->play->folder,
+
 			                 .timeout = (int)run->config->timeout };
 	} else if (str_in_words(str_c(connection), "ssh,smart,paramiko,paramiko_ssh,libssh")) {
 		*login = run->options.login;

@@ -292,11 +292,31 @@ static struct value *keyword_or(const struct scope *scope, enum keyword keyword,
 	return written ? value_retain(written) : setting ? value_cstring(setting) : NULL;
 }
 
+static struct value *of_delegate(const struct scope *scope, struct str name)
+{
+	struct arena arena = { 0 };
+	struct error ignored;
+	struct scope *other =
+		scope_in(&arena, scope->run, scope->stage, scope->task, scope->delegate, &ignored);
+	const struct value *found = NULL;
+
+	if (other)
+		scope_variable(other, &arena, arena_dup(&arena, name), &found, &ignored);
+
+	struct value *value = value_retain(found);
+
+	arena_free(&arena);
+	return value;
+}
+
 /* The connection's settings can be read as variables even where none set them. */
 struct value *magic_fallback(struct scope *scope, struct str name)
 {
 	const struct config *config = scope->run->config;
 
+	if (scope->delegate &&
+	    str_in_words(name, "ansible_host,ansible_user,ansible_port,ansible_connection"))
+		return of_delegate(scope, name);
 	if (!scope->task || !scope->host || !str_take_prefix(&name, "ansible_"))
 		return NULL;
 	if (str_is(name, "connection"))

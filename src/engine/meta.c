@@ -89,14 +89,14 @@ static bool choose_hosts(struct meta *meta)
 	return true;
 }
 
-/* They take part again from the next play on. */
+/* An unreachable host takes part again at once, and a failed one from the next play on. */
 static void clear_host_errors(struct stage *stage)
 {
 	VEC_EACH (struct host, host, &stage->hosts) {
 		struct host_state *state = host->state;
 
 		if (state->has_failed || state->is_unreachable) {
-			state->progress.has_ended = true;
+			state->progress.has_ended = state->has_failed;
 			state->has_failed = state->is_unreachable = state->progress.is_failing =
 				false;
 		}

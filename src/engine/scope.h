@@ -10,6 +10,7 @@ struct scope {
 	struct stage *stage;     /* NULL before the play starts, and in hostvars */
 	const struct task *task; /* NULL in hostvars */
 	struct host *host;       /* or NULL */
+	struct host *delegate;   /* or NULL */
 	struct value *overlay;   /* beats everything: a loop's item, the latest result; or NULL */
 	struct value *vars_files;
 	struct render_context context; /* its `variables` own the scope */

@@ -26,7 +26,8 @@ struct run {
 
 /* A host's part in one batch of a play. */
 struct host_progress {
-	bool is_failing; /* a failure is on its way up through the blocks */
+	bool is_failing;    /* a failure is on its way up through the blocks */
+	bool misses_rescue; /* the nearest one, after another host failed a run_once task */
 	bool has_ended;
 	const struct role *leaving_role;
 	struct value *notified; /* names, not yet turned into handlers */

@@ -122,7 +122,7 @@ static void run_attempts(struct job *job, struct trial *trial, const struct invo
 		if (!has_conditions(job->turn->task, K_UNTIL))
 			is_done = trial_outcome(trial) != OUTCOME_FAILED;
 		else if (!judge(job, trial, K_UNTIL, &is_done))
-			return;
+			map_set(trial->result, "changed", value_bool(false));
 		if (is_done)
 			return;
 		if (attempt > retries || !pause_before_retry(job, trial, retries - attempt + 1)) {

@@ -104,8 +104,12 @@ static void spread_failure(struct turn *turn, const struct plan *plan)
 	if (!is_past_limit && !plan->is_fatal && !plan->is_once)
 		return;
 	VEC_EACH (struct host, host, &stage->batch) {
-		if (!host->state->progress.has_ended)
-			host->state->progress.is_failing = true;
+		struct host_progress *progress = &host->state->progress;
+
+		if (progress->has_ended || progress->is_failing)
+			continue;
+		progress->is_failing = true;
+		progress->misses_rescue = turn->shares_result && turn->flow.can_rescue;
 	}
 	if (is_past_limit)
 		stage->batch_ended = stage->failed_too_many = true;

@@ -51,6 +51,7 @@ enum module_flag {
 	MODULE_INSTANT = 1 << 6,       /* local and never waits, so it keeps the run lock */
 	MODULE_SETS_VARS = 1 << 7,     /* its ansible_facts rank as set_fact's */
 	MODULE_LOADS_VARS = 1 << 8,    /* its ansible_facts rank as include_vars' */
+	MODULE_LENIENT = 1 << 9,       /* as in Ansible, an unknown parameter only warns */
 };
 
 struct call;

@@ -206,8 +206,12 @@ static bool check_entry(struct checker *checker, struct tables tables,
 		map_set_key(checked, value_retain(entry->key), value_retain(entry->value));
 		return true;
 	}
-	if (!param)
-		return refuse_unknown(checker, tables, entry);
+	if (!param) {
+		refuse_unknown(checker, tables, entry);
+		if (checker->module->flags & MODULE_LENIENT)
+			warn_error(checker->error);
+		return checker->module->flags & MODULE_LENIENT;
+	}
 	if (entry->value->type == V_NULL && !param->keeps_null)
 		return true;
 	if (param->secret && !is_unknown_yet(checker, entry->value))

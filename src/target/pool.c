@@ -76,7 +76,7 @@ static void add_fields(struct buf *key, const char *const *fields, size_t count)
 	}
 }
 
-/* Call it with the lock held. Local hosts with one folder are one site. */
+/* Call it with the lock held. All local hosts are one site. */
 static struct site *site_of(const struct target *target)
 {
 	const struct login *login = target->login;
@@ -92,7 +92,6 @@ static struct site *site_of(const struct target *target)
 	struct site *site;
 
 	buf_printf(&key, "%d", (int)login->kind);
-	add_fields(&key, &login->directory, 1);
 	if (login->kind != LOGIN_LOCAL) {
 		buf_printf(&key, " %d %d", login->port, login->skip_host_key_check);
 		add_fields(&key, fields, COUNT_OF(fields));

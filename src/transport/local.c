@@ -1,6 +1,5 @@
 /* The backend for the controller itself: each channel is a child on pipes or on a terminal. */
 #include "base/clock.h"
-#include "base/words.h"
 #include "transport/backend.h"
 #include "transport/child.h"
 #include "transport/socket.h"
@@ -16,11 +15,6 @@
 #define READ_SIZE 65536
 
 enum { INPUT, OUTPUT, ERRORS, STREAMS };
-
-struct local_connection {
-	struct connection base;
-	struct buf prelude; /* of every command */
-};
 
 struct local_channel {
 	struct channel base;
@@ -86,13 +80,7 @@ static struct channel *local_start(struct connection *connection, const char *co
 
 	*no_room = false;
 	*channel = (struct local_channel){ .base.connection = connection, .fds = { -1, -1, -1 } };
-
-	char *line = xasprintf("%s%s", buf_c(&((struct local_connection *)connection)->prelude),
-	                       command);
-	bool started = (terminal ? start_on_terminal : start_on_pipes)(channel, line, error);
-
-	free(line);
-	if (started)
+	if ((terminal ? start_on_terminal : start_on_pipes)(channel, command, error))
 		return &channel->base;
 	local_close_channel(&channel->base);
 	return NULL;
@@ -183,7 +171,6 @@ static bool local_poll(struct connection *connection)
 
 static void local_close(struct connection *connection)
 {
-	buf_free(&((struct local_connection *)connection)->prelude);
 	free(connection);
 }
 
@@ -200,14 +187,8 @@ static const struct backend local_backend = {
 
 struct connection *local_connection_open(const struct login *login)
 {
-	struct local_connection *local = xcalloc(1, sizeof(*local));
-	struct connection *connection = &local->base;
+	struct connection *connection = xcalloc(1, sizeof(*connection));
 
-	if (login->directory) {
-		buf_add_c(&local->prelude, "cd ");
-		words_quote(&local->prelude, str_c(login->directory));
-		buf_add_c(&local->prelude, " || exit; ");
-	}
 	connection->backend = &local_backend;
 	connection->timeout = login->timeout > 0 ? login->timeout : DEFAULT_TIMEOUT;
 	return connection;

@@ -18,7 +18,6 @@ enum login_kind { LOGIN_SSH, LOGIN_LOCAL };
 /* How to reach a host. What is NULL or 0 comes from ssh_config, or else is OpenSSH's default. */
 struct login {
 	enum login_kind kind;
-	const char *directory; /* where a local shell starts */
 	const char *host;
 	int port;
 	const char *user;

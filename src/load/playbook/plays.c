@@ -137,8 +137,9 @@ static void parse_play(struct loader *loader, struct task *root, const struct va
 	vec_push(plays, play);
 }
 
-/* A path, or NAMESPACE.COLLECTION.PLAYBOOK. */
-static const char *find_playbook(struct loader *loader, const char *folder, const char *name)
+/* A path, or NAMESPACE.COLLECTION.PLAYBOOK, whose plays then search that collection. */
+static const char *find_playbook(struct loader *loader, struct task *node, const char *folder,
+                                 const char *name)
 {
 	struct arena *arena = loader->arena;
 	const char *path =
@@ -146,12 +147,14 @@ static const char *find_playbook(struct loader *loader, const char *folder, cons
 	const char *dot = strrchr(name, '.');
 	const char *collection =
 		dot && !file_exists(path)
-			? project_collection(loader->project, folder,
+			? project_collection(loader->project,
 	                                     (struct str){ name, (size_t)(dot - name) }, arena)
 			: NULL;
 
 	if (!collection)
 		return path;
+	node->keywords[K_COLLECTIONS] =
+		value_in(arena, value_string((struct str){ name, (size_t)(dot - name) }));
 	path = arena_printf(arena, "%s/playbooks/%s.yml", collection, dot + 1);
 	return file_exists(path) ? path
 	                         : arena_printf(arena, "%s/playbooks/%s.yaml", collection, dot + 1);
@@ -188,7 +191,7 @@ static void parse_import(struct loader *loader, struct task *node, const struct 
 	node->play = NULL;
 	if (value_c(name))
 		load_file(loader, node,
-		          find_playbook(loader, folder,
+		          find_playbook(loader, node, folder,
 		                        arena_dup(loader->arena, str_trim(name->string))),
 		          plays);
 	else if (name)
@@ -200,6 +203,9 @@ static void add_folder(struct loader *loader, const char *folder)
 {
 	struct error error;
 
+	folder = project_intern(loader->project, str_c(folder));
+	if (!vec_contains(&loader->project->playbook_folders, folder))
+		vec_push(&loader->project->playbook_folders, folder);
 	if (!project_add_folder(loader->project, folder, &error))
 		note_error(loader, &error);
 }
@@ -241,7 +247,7 @@ void load_playbook(struct loader *loader, const char *path, struct vec *plays)
 	struct task *top = node_new(loader, NULL, NO_LOC);
 
 	if (top)
-		load_file(loader, top, find_playbook(loader, ".", path), plays);
+		load_file(loader, top, find_playbook(loader, top, ".", path), plays);
 }
 
 void load_plays(struct loader *loader, const struct value *list, const char *folder,

@@ -17,6 +17,7 @@ void project_free(struct project *project)
 	table_free(&project->folders, NULL);
 	table_free(&project->library, NULL);
 	table_free(&project->modules, NULL);
+	vec_free(&project->playbook_folders);
 	vec_free(&project->used_paths);
 	arena_free(&project->arena);
 }
@@ -160,15 +161,15 @@ const struct module *project_module(struct project *project, const struct value 
 	return module;
 }
 
-const char *project_collection(const struct project *project, const char *playbook_folder,
-                               struct str name, struct arena *arena)
+const char *project_collection(const struct project *project, struct str name, struct arena *arena)
 {
 	struct value *roots = value_in(arena, value_list());
 	struct str space, collection;
 
 	if (!str_split(name, '.', &space, &collection) || str_contains(name, "/"))
 		return NULL;
-	list_push(roots, value_cstring(path_join(arena, playbook_folder, "collections")));
+	VEC_EACH (const char, folder, &project->playbook_folders)
+		list_push(roots, value_cstring(path_join(arena, folder, "collections")));
 	list_extend(roots, project->config->collections_path);
 	LIST_EACH (root, roots) {
 		bool is_inner = str_is(str_c(path_basename(value_c(root))), "ansible_collections");

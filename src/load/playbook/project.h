@@ -15,12 +15,13 @@ struct project {
 	void *state;
 
 	struct arena arena;
-	struct table documents; /* path to value */
-	struct table texts;     /* for project_intern() */
-	struct table folders;   /* those whose plugins are loaded */
-	struct table library;   /* a user's module's name to its path */
-	struct table modules;   /* and to its struct module */
-	struct vec used_paths;  /* every playbook, task file, vars file and role that was read */
+	struct table documents;      /* path to value */
+	struct table texts;          /* for project_intern() */
+	struct table folders;        /* those whose plugins are loaded */
+	struct table library;        /* a user's module's name to its path */
+	struct table modules;        /* and to its struct module */
+	struct vec playbook_folders; /* each may have collections */
+	struct vec used_paths; /* every playbook, task file, vars file and role that was read */
 };
 
 void project_free(struct project *project);
@@ -45,7 +46,6 @@ const struct module *project_module(struct project *project, const struct value 
                                     struct error *error);
 
 /* The folder of an installed collection, "namespace.name", or NULL. It lives in the arena. */
-const char *project_collection(const struct project *project, const char *playbook_folder,
-                               struct str name, struct arena *arena);
+const char *project_collection(const struct project *project, struct str name, struct arena *arena);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/secret.h"
 #include "modules/params.h"
 #include "template/template.h"
 
@@ -62,6 +63,9 @@ static void found(void *state, const struct error *problem)
 	struct error placed = *problem;
 
 	error_place(&placed, check->task ? check->task->loc : NO_LOC);
+	/* The report would show the source line, and the message may quote a value. */
+	if (check->task && value_truthy(task_keyword(check->task, K_NO_LOG)))
+		secret_add_value(check->task->args);
 	review_add(check->review, &placed, check->is_certain);
 }
 

@@ -7,12 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool find_in_collection(struct loader *loader, const struct task *node,
-                               struct str collection, struct str name, struct role *role)
+static bool find_in_collection(struct loader *loader, struct str collection, struct str name,
+                               struct role *role)
 {
 	struct arena *arena = loader->arena;
-	const char *folder =
-		project_collection(loader->project, node->play->folder, collection, arena);
+	const char *folder = project_collection(loader->project, collection, arena);
 
 	if (!folder)
 		return false;
@@ -34,17 +33,16 @@ static bool find_in_collections(struct loader *loader, const struct task *node, 
 		user && user->collections ? user->collections : task_keyword(node, K_COLLECTIONS);
 
 	if (dot)
-		return find_in_collection(loader, node,
-		                          str_slice(name, 0, (size_t)(dot - name.ptr)),
+		return find_in_collection(loader, str_slice(name, 0, (size_t)(dot - name.ptr)),
 		                          str_c(dot + 1), role);
 	if (user && user->collection &&
-	    find_in_collection(loader, node, str_c(user->collection), name, role))
+	    find_in_collection(loader, str_c(user->collection), name, role))
 		return true;
 	LIST_EACH (collection, listed) {
-		if (find_in_collection(loader, node, value_str(collection), name, role))
+		if (find_in_collection(loader, value_str(collection), name, role))
 			return true;
 	}
-	return find_in_collection(loader, node, value_str(listed), name, role);
+	return find_in_collection(loader, value_str(listed), name, role);
 }
 
 static void note_missing(struct loader *loader, const struct value *name, struct loc loc,

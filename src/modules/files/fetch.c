@@ -181,6 +181,6 @@ const struct module module_fetch = {
 		   "    dest: collected\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_NO_CHECK_MODE,
+	.flags = MODULE_NO_CHECK_MODE | MODULE_LENIENT,
 	.run = run,
 };

@@ -1,0 +1,224 @@
+#include "base/convert.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "base/regex.h"
+#include "base/secret.h"
+#include "base/utf8.h"
+#include "base/words.h"
+#include "base/yaml.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static struct arena arena;
+static struct error error;
+static unsigned seed = 1;
+
+static int free_arena(void **state)
+{
+	(void)state;
+	arena_free(&arena);
+	return 0;
+}
+
+static size_t below(size_t limit)
+{
+	return (size_t)rand_r(&seed) % limit;
+}
+
+static const char *repr(struct value *value)
+{
+	struct buf *text = arena_buf(&arena);
+
+	assert_non_null(value_in(&arena, value));
+	value_add_repr(text, value);
+	return buf_c(text);
+}
+
+static struct str awkward_text(bool with_stray_bytes)
+{
+	static const char *const pieces[] = { "a",  " ", "'", "\"", "\\",   "\n",
+		                              "$(", "#", "é", "🚀",  "\x01", "\xff" };
+	struct buf *text = arena_buf(&arena);
+
+	for (size_t count = below(8); count; count--)
+		buf_add_c(text, pieces[below(COUNT_OF(pieces) - !with_stray_bytes)]);
+	return buf_str(text);
+}
+
+static struct value *random_value(int depth)
+{
+	size_t kind = below(depth ? 6 : 4);
+
+	if (kind < 4)
+		return kind == 0   ? value_int((int64_t)below(2000) - 1000)
+		       : kind == 1 ? value_float((double)below(100000) / 7e3)
+		       : kind == 2 ? value_null()
+		                   : value_string(awkward_text(false));
+
+	struct value *container = kind == 4 ? value_list() : value_map();
+
+	for (size_t count = below(4); count; count--) {
+		if (kind == 4)
+			list_push(container, random_value(depth - 1));
+		else
+			map_set_str(container, awkward_text(false), random_value(depth - 1));
+	}
+	return container;
+}
+
+static void json_reads_back_what_it_wrote(void **state)
+{
+	(void)state;
+	for (int i = 0; i < 500; i++) {
+		const struct value *value = value_in(&arena, random_value(3));
+		struct buf *text = arena_buf(&arena);
+
+		json_write(text, value, &(struct json_style){ i & 1, i & 2, i & 4 ? " " : NULL });
+		assert_true(value_equal(
+			value, value_in(&arena, json_parse(buf_str(text), NULL, false, &error))));
+	}
+}
+
+static void json_refuses_what_is_not_json(void **state)
+{
+	static const char *const texts[] = { "",        "[1,]", "{'a': 1}", "01",      "1.",
+		                             "\"\\q\"", "\"a",  "1 2",      "\"a\nb\"" };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		assert_null(json_parse(str_c(texts[i]), NULL, false, &error));
+}
+
+static void yaml_scalars_read_and_print_as_in_python(void **state)
+{
+	static const char *const rows[][2] = {
+		{ "[1.0e+16, 1.0e-5, 0.1, 123456789.125, -.inf]",
+		  "[1e+16, 1e-05, 0.1, 123456789.125, -inf]" },
+		{ "[9223372036854775808, -0x8000000000000000]",
+		  "[9223372036854775808, -9223372036854775808]" },
+		{ "[2023-02-30, 2024-02-29, '1', 1:60]",
+		  "['2023-02-30', datetime.date(2024, 2, 29), '1', '1:60']" },
+		{ "!!map {a: !!seq [!!str 1, !!binary YQ==]}", "{'a': ['1', 'a']}" },
+		{ "[\"it's\", \"\\t\\u200b\"]", "[\"it's\", '\\t\\u200b']" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		assert_string_equal(repr(yaml_parse(str_c(rows[i][0]), NULL, true, &error)),
+		                    rows[i][1]);
+}
+
+static void a_map_keeps_order_and_finds_keys_at_any_size(void **state)
+{
+	struct value *map = value_in(&arena, value_map());
+
+	(void)state;
+	for (int i = 0; i < 300; i++)
+		map_set(map, arena_printf(&arena, "k%d", i), value_int(i));
+	for (int i = 0; i < 300; i += 2)
+		assert_true(map_remove(map, str_c(arena_printf(&arena, "k%d", i))));
+	map_set_key(map, value_bool(true), value_int(301));
+	map_set_key(map, value_float(1), value_int(301));
+	assert_int_equal(map_len(map), 151);
+	for (int i = 0; i < 151; i++) {
+		assert_int_equal(map->map.entries[i].value->integer, 2 * i + 1);
+		assert_ptr_equal(map_get_key(map, map->map.entries[i].key),
+		                 map->map.entries[i].value);
+	}
+}
+
+static void any_bytes_survive_quoting_base64_and_decoding(void **state)
+{
+	(void)state;
+	for (int i = 0; i < 500; i++) {
+		struct str text = awkward_text(true), rest = text;
+		struct buf *quoted = arena_buf(&arena), *encoded = arena_buf(&arena);
+		struct buf *decoded = arena_buf(&arena), *characters = arena_buf(&arena);
+
+		words_quote(quoted, text);
+		base64_encode(encoded, text);
+		while (rest.len)
+			utf8_add(characters, utf8_next(&rest));
+
+		const struct value *words =
+			value_in(&arena, words_split(buf_str(quoted), true, &error));
+
+		assert_int_equal(list_len(words), 1);
+		assert_true(str_eq(value_str(list_at(words, 0)), text));
+		assert_true(base64_decode(decoded, buf_str(encoded)));
+		assert_true(str_eq(buf_str(decoded), text));
+		assert_true(str_eq(buf_str(characters), text));
+	}
+}
+
+static void regular_expressions_follow_python(void **state)
+{
+	static const char *const rows[][4] = {
+		{ "x*", "axbc", "-", "-a--b-c-" },
+		{ "(?P<n>a)(b)?\\Z", "aa", "<\\g<n>\\2\\n>", "a<a\n>" },
+		{ "a{,2}b", "aaab", "", "a" },
+		{ "[[:a]+", "[:a]", "x", "x]" },
+		{ "^k=.*$", "k=caf\xe9", "gone", "gone" },
+		{ "(?a)\\w", "éa", "_", "é_" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct regex *regex = regex_compile(&arena, str_c(rows[i][0]), 0, &error);
+		struct buf *out = arena_buf(&arena);
+
+		assert_non_null(regex);
+		assert_true(regex_replace(regex, str_c(rows[i][1]), str_c(rows[i][2]), 0, out, NULL,
+		                          &error));
+		assert_string_equal(buf_c(out), rows[i][3]);
+	}
+	assert_null(regex_compile(&arena, STR("\\h"), 0, &error));
+}
+
+static void paths_normalize_as_text(void **state)
+{
+	static const char *const rows[][2] = {
+		{ "a//b/./c/..", "a/b" }, { "/../a", "/a" }, { "../../a/..", "../.." },
+		{ "a/..", "." },          { "///", "/" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		assert_string_equal(path_normalize(&arena, rows[i][0]), rows[i][1]);
+}
+
+static void secrets_are_masked_when_they_overlap_are_escaped_or_are_cut(void **state)
+{
+	struct buf *out = arena_buf(&arena);
+
+	(void)state;
+	secret_add(STR("abcdefgh"));
+	secret_add(STR("efgh\"jkl"));
+	secret_add(STR("short"));
+	secret_mask(out, STR("1 abcdefgh\"jkl 2 efgh\\\"jkl short"));
+	assert_string_equal(buf_c(out), "1 ******** 2 ******** short");
+	error_format(&error, ERROR_GENERAL, NO_LOC, "%*sabcdefgh and more",
+	             (int)sizeof(error.message) - 9, "");
+	assert_null(strstr(error.message, "abc"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(json_reads_back_what_it_wrote),
+		cmocka_unit_test(json_refuses_what_is_not_json),
+		cmocka_unit_test(yaml_scalars_read_and_print_as_in_python),
+		cmocka_unit_test(a_map_keeps_order_and_finds_keys_at_any_size),
+		cmocka_unit_test(any_bytes_survive_quoting_base64_and_decoding),
+		cmocka_unit_test(regular_expressions_follow_python),
+		cmocka_unit_test(paths_normalize_as_text),
+		cmocka_unit_test(secrets_are_masked_when_they_overlap_are_escaped_or_are_cut),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, free_arena);
+}
