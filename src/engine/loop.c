@@ -2,10 +2,10 @@
 #include "engine/job.h"
 
 #include "base/clock.h"
+#include "base/literal.h"
 #include "base/names.h"
 #include "base/runlock.h"
 #include "base/warning.h"
-#include "base/yaml.h"
 #include "modules/params.h"
 
 struct loop {
@@ -30,11 +30,9 @@ static const char *subfolder_for(const struct task *task)
 static const struct value *list_from_text(struct arena *arena, const struct value *text,
                                           struct loc loc)
 {
-	struct error ignored;
-	const struct value *list =
-		str_has_prefix(text->string, "[")
-			? value_in(arena, yaml_parse(text->string, NULL, false, &ignored))
-			: NULL;
+	const struct value *list = str_has_prefix(text->string, "[")
+	                                   ? value_in(arena, literal_parse(text->string))
+	                                   : NULL;
 
 	if (!value_is(list, V_LIST))
 		return text;

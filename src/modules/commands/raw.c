@@ -21,17 +21,6 @@ static const char *default_shell(const struct target *target, const struct ident
 	return own && *own && target->login->kind == LOGIN_SSH && !target->become ? own : "/bin/sh";
 }
 
-/* Ansible's raw takes any parameter, such as creates, and does nothing with it. */
-static void warn_of_unused(struct call *call)
-{
-	MAP_EACH (entry, call->args)
-		if (!str_in_words(value_str(entry->key), "cmd,executable"))
-			result_warn(call, "raw does not use '%.*s'",
-			            STR_FMT(value_str(entry->key)));
-	if (map_len(call->target->environment) > 0)
-		result_warn(call, "raw does not use the task's environment");
-}
-
 static bool run(struct call *call)
 {
 	const struct identity *identity = target_identity(call->target, call->error);
@@ -45,7 +34,8 @@ static bool run(struct call *call)
 		return false;
 	argv = ARGV(call, shell && *shell ? shell : default_shell(call->target, identity), "-c");
 	list_push(argv, value_retain(arg(call, "cmd")));
-	warn_of_unused(call);
+	if (map_len(environment) > 0)
+		result_warn(call, "raw does not use the task's environment");
 	call->target->environment = NULL;
 	replied = target_run(call->target, &(struct command){ argv, .live = true }, &reply,
 	                     call->error);
@@ -63,6 +53,6 @@ const struct module module_raw = {
 	.params = params,
 	.free_form = "cmd",
 	.returns = returns,
-	.flags = MODULE_COMMAND_LINE | MODULE_ANY_PARAMS | MODULE_NO_CHECK_MODE,
+	.flags = MODULE_COMMAND_LINE | MODULE_LENIENT | MODULE_NO_CHECK_MODE,
 	.run = run,
 };
