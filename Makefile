@@ -4,7 +4,9 @@
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt
+LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt libcurl
+# Loaded at its first use instead: with all that it needs, it would add 4 ms to every start.
+NOT_LINKED := -lcurl
 
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
@@ -15,7 +17,7 @@ ALL_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-proto
 	-Wno-missing-field-initializers -pthread $(SANITIZER_FLAGS) $(CFLAGS)
 LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
 LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
-LDLIBS := $(LIBRARY_LIBS) -lm
+LDLIBS := $(filter-out $(NOT_LINKED),$(LIBRARY_LIBS)) -lm -ldl
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

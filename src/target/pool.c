@@ -274,6 +274,11 @@ struct shell *pool_shell(struct target *target, struct error *error)
 	return shell;
 }
 
+struct connection *pool_connection(struct target *target, struct error *error)
+{
+	return pool_shell(target, error) ? target->lease->connection : NULL;
+}
+
 bool pool_send(struct target *target, struct shell *shell, struct request *request,
                struct reply *reply, struct error *error)
 {

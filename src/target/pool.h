@@ -12,6 +12,8 @@
 
 /* A shell for the target that is ready for a request, opened or reopened as needed. Or NULL. */
 struct shell *pool_shell(struct target *target, struct error *error);
+/* The connection of that shell, until the target's next request. Or NULL. */
+struct connection *pool_connection(struct target *target, struct error *error);
 /* One counted round trip to the shell that pool_shell() last gave. Do not use the shell after it.
  */
 bool pool_send(struct target *target, struct shell *shell, struct request *request,

@@ -36,6 +36,9 @@ static struct tunnel *tunnel_new(struct session *session, int socket)
 
 static int ask_to_open(struct tunnel *tunnel)
 {
+	if (tunnel->port == 0)
+		return ssh_channel_open_forward_unix(tunnel->stream.channel, tunnel->host,
+		                                     ORIGIN_HOST, ORIGIN_PORT);
 	return ssh_channel_open_forward(tunnel->stream.channel, tunnel->host, tunnel->port,
 	                                ORIGIN_HOST, ORIGIN_PORT);
 }

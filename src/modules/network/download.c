@@ -1,0 +1,174 @@
+#include "modules/network/download.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "modules/tool.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TIMEOUT_SECONDS 30
+#define CLEANUP_SECONDS 10
+
+struct download download_of(const struct call *call, const char *url)
+{
+	return (struct download){ .request = {
+					  .url = url,
+					  .tls.insecure = arg(call, "validate_certs") &&
+		                                          !arg_bool(call, "validate_certs"),
+					  .timeout = TIMEOUT_SECONDS,
+					  .time_limit = HTTP_NO_TIME_LIMIT,
+					  .fresh = true,
+				  } };
+}
+
+const char *download_name(struct arena *arena, const char *url)
+{
+	const char *shown = url_shown(arena, url), *authority = strstr(shown, "://");
+	const char *path = strchr(authority ? authority + 3 : shown, '/');
+	const char *name = path_basename(url_decode(arena, str_c(path)));
+
+	return *name && !str_in_words(str_c(name), ".,..") ? name : "index.html";
+}
+
+/* The path that a file:// URL names, or NULL. */
+static const char *file_path(struct arena *arena, const char *url)
+{
+	struct str rest = str_c(url);
+
+	if (!str_take_prefix(&rest, "file://"))
+		return NULL;
+	str_take_prefix(&rest, "localhost");
+	return url_decode(arena, rest);
+}
+
+static bool fetch(struct call *call, struct download *download, const struct http_request *request)
+{
+	return host_send(call, request, &download->response) &&
+	       (http_succeeded(&download->response) ||
+	        http_fail(request, &download->response, STR(""), call->error));
+}
+
+bool download_to_memory(struct call *call, struct download *download, struct str *out)
+{
+	const char *path = file_path(call->arena, download->request.url);
+
+	if (path)
+		return host_read(call, path, out);
+	if (!fetch(call, download, &download->request))
+		return false;
+	*out = download->response.body;
+	return true;
+}
+
+static bool choose_paths(struct call *call, struct download *download)
+{
+	const struct identity *identity = target_identity(call->target, call->error);
+	struct buf *name = arena_buf(call->arena);
+	const char *folder = download->folder;
+	char chance[8];
+
+	if (!identity)
+		return false;
+	if (!folder && !host_variable(call, "TMPDIR", &folder))
+		return false;
+	folder = path_join(call->arena, identity->directory, folder && *folder ? folder : "/tmp");
+	random_fill(chance, sizeof(chance));
+	buf_add_c(name, ".prov-");
+	hex_encode(name, (struct str){ chance, sizeof(chance) });
+	download->private_folder = path_join(call->arena, folder, buf_c(name));
+	download->path = path_join(call->arena, download->private_folder,
+	                           download_name(call->arena, download->request.url));
+	return true;
+}
+
+/* Runs `producer`, a shell command, into the file, which must come to `size` bytes if known. */
+static bool store(struct call *call, const struct download *download, const char *producer,
+                  const struct payload *payload)
+{
+	const char *folder = words_quoted(call->arena, download->private_folder);
+	const char *path = words_quoted(call->arena, download->path);
+	struct buf *script = arena_buf(call->arena);
+	struct reply reply;
+
+	buf_printf(script, "mkdir -m 700 %s || return; %s >%s", folder, producer, path);
+	if (payload)
+		buf_printf(script, " && [ $(wc -c <%s) = %" PRIu64 " ]", path, payload->size);
+	buf_printf(script, " || { rm -rf %s; return 1; }", folder);
+	if (!target_script_with(call->target, buf_str(script), payload, &reply, call->error))
+		return false;
+	return reply.status == 0 || call_fail(call, "cannot store %s: %.*s",
+	                                      url_shown(call->arena, download->request.url),
+	                                      STR_FMT(str_trim(reply.err)));
+}
+
+static bool spool(void *state, struct str data, struct error *error)
+{
+	struct payload *payload = state;
+
+	payload->size += data.len;
+	return file_write_fd(payload->fd, data) ||
+	       error_set(error, "cannot write a temporary file: %s", strerror(errno));
+}
+
+/* The host's connection is busy with the download, so the bytes wait in a file without a name. */
+static bool through_controller(struct call *call, struct download *download)
+{
+	struct http_request request = download->request;
+	struct payload payload = { 0 };
+	FILE *file = tmpfile();
+	bool ok;
+
+	if (!file)
+		return call_fail(call, "cannot make a temporary file: %s", strerror(errno));
+	payload.fd = fileno(file);
+	request.sink = spool;
+	request.sink_state = &payload;
+	ok = fetch(call, download, &request);
+	lseek(payload.fd, 0, SEEK_SET);
+	ok = ok && store(call, download, "prov_payload", &payload);
+	fclose(file);
+	return ok;
+}
+
+static bool copy_on_host(struct call *call, struct download *download, const char *path)
+{
+	download->response = (struct http_response){ HTTP_ANSWERED, .reason = "OK",
+		                                     .url = download->request.url };
+	return store(call, download,
+	             arena_printf(call->arena, "cat <%s", words_quoted(call->arena, path)), NULL);
+}
+
+bool download_to_host(struct call *call, struct download *download)
+{
+	const char *path = file_path(call->arena, download->request.url);
+
+	if (choose_paths(call, download) &&
+	    (path ? copy_on_host(call, download, path) : through_controller(call, download)))
+		return true;
+	download->path = download->private_folder = NULL;
+	return false;
+}
+
+void download_discard(struct call *call, struct download *download)
+{
+	int64_t deadline = call->target->deadline;
+	struct error ignored;
+	struct reply reply;
+
+	if (!download->private_folder)
+		return;
+	call->target->deadline = clock_after(CLEANUP_SECONDS);
+	target_script(call->target,
+	              str_c(arena_printf(call->arena, "rm -rf %s",
+	                                 words_quoted(call->arena, download->private_folder))),
+	              &reply, &ignored);
+	call->target->deadline = deadline;
+	download->path = download->private_folder = NULL;
+}

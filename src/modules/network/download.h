@@ -1,0 +1,36 @@
+/*
+ * "Fetch this URL, as the host sees it", for modules that accept one: http, https, ftp or file.
+ * The task's proxies apply. Any status but 2xx fails the task. Both also act in check mode.
+ *
+ *	struct download download = download_of(call, url);
+ *
+ *	return download_to_memory(call, &download, &key);
+ */
+#ifndef PROV_MODULES_NETWORK_DOWNLOAD_H
+#define PROV_MODULES_NETWORK_DOWNLOAD_H
+
+#include "modules/network/request.h"
+
+struct download {
+	struct http_request request;
+	const char *folder; /* on the host, for the temporary one; NULL is $TMPDIR or /tmp */
+
+	struct http_response response;
+	/* Set by download_to_host(). The file is named after the URL, alone in a private folder. */
+	const char *path, *private_folder;
+};
+
+/* Honours the module's `validate_certs`, if it has one. url_has_scheme() tells a URL. */
+struct download download_of(const struct call *call, const char *url);
+
+/* For keys and other small files. */
+bool download_to_memory(struct call *call, struct download *download, struct str *out);
+/* For files of any size. After success, call download_discard() whatever else happens. */
+bool download_to_host(struct call *call, struct download *download);
+/* Removes the file and its folder, if there are any, and leaves the call's error alone. */
+void download_discard(struct call *call, struct download *download);
+
+/* The last part of a URL's path, decoded and fit to be a file's name; or "index.html". */
+NEVER_NULL const char *download_name(struct arena *arena, const char *url);
+
+#endif

@@ -1,0 +1,146 @@
+#include "modules/network/request.h"
+
+#include "base/file.h"
+#include "target/file_inspect.h"
+#include "target/forward.h"
+
+#include <stdlib.h>
+
+static const char host_authorities[] =
+	"for f in \"$SSL_CERT_FILE\" /etc/ssl/certs/ca-certificates.crt "
+	"/etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem /etc/ssl/cert.pem; do\n"
+	"  [ -f \"$f\" ] && cat \"$f\" && break\n"
+	"done";
+
+bool host_is_remote(const struct call *call)
+{
+	return call->target && call->target->login->kind != LOGIN_LOCAL;
+}
+
+bool host_variable(struct call *call, const char *name, const char **out)
+{
+	const struct identity *identity;
+
+	*out = call->target ? value_c(map_get(call->target->environment, name)) : NULL;
+	if (*out)
+		return true;
+	if (!call->target || (!host_is_remote(call) && !call->target->become)) {
+		*out = getenv(name);
+		return true;
+	}
+	identity = target_identity(call->target, call->error);
+	if (identity && map_get(identity->environment, name))
+		*out = arena_dup(call->arena, value_str(map_get(identity->environment, name)));
+	return identity != NULL;
+}
+
+static bool either_variable(struct call *call, const char *name, const char *other,
+                            const char **out)
+{
+	return host_variable(call, name, out) && (*out || host_variable(call, other, out));
+}
+
+bool host_proxies(struct call *call, struct http_proxies *out)
+{
+	return either_variable(call, "http_proxy", "HTTP_PROXY", &out->http) &&
+	       either_variable(call, "https_proxy", "HTTPS_PROXY", &out->https) &&
+	       either_variable(call, "ftp_proxy", "FTP_PROXY", &out->ftp) &&
+	       either_variable(call, "no_proxy", "NO_PROXY", &out->except);
+}
+
+static bool collect(void *state, struct str data, struct error *error)
+{
+	struct buf *content = state;
+
+	if (content->len + data.len > FILE_MAX_SIZE)
+		return error_set(error, "the file exceeds %zu bytes", FILE_MAX_SIZE);
+	buf_add(content, data);
+	return true;
+}
+
+bool host_read(struct call *call, const char *path, struct str *out)
+{
+	struct buf *content = arena_buf(call->arena);
+
+	*out = (struct str){ 0 };
+	if (!path)
+		return true;
+	if (!(call->target ? file_download(call->target, path, collect, content, call->error)
+	                   : file_read(path, content, call->error)))
+		return false;
+	*out = (struct str){ buf_c(content), content->len };
+	return true;
+}
+
+static int connect_there(void *state, const char *host, int port, int64_t deadline, bool *reusable,
+                         struct error *error)
+{
+	bool relayed = false;
+	int socket;
+
+	forwarder_connect(state, host, port, deadline, &socket, &relayed, error);
+	*reusable = !relayed;
+	return socket;
+}
+
+static size_t watch_there(void *state, const struct pollfd **fds, int64_t *deadline)
+{
+	struct watch watch = forwarder_watch(state);
+
+	*fds = watch.fds;
+	*deadline = watch.deadline;
+	return watch.count;
+}
+
+static bool serve_there(void *state, struct error *error)
+{
+	return forwarder_serve(state, error);
+}
+
+static bool send_from_host(struct call *call, struct http_request request,
+                           struct http_response *response)
+{
+	struct forwarder *forwarder;
+	bool ok;
+
+	if (!host_is_remote(call))
+		return http_send(call->arena, &request, response, call->error);
+	forwarder = forwarder_open(call->target, call->error);
+	if (!forwarder)
+		return false;
+	request.network = &(struct http_network){ forwarder, forwarder_identity(forwarder),
+		                                  connect_there, watch_there, serve_there };
+	ok = http_send(call->arena, &request, response, call->error);
+	forwarder_close(forwarder);
+	return ok;
+}
+
+/* Empty if there are none, or if asking failed: the first error says more. */
+static struct str authorities_of_host(struct call *call)
+{
+	struct step step = { host_authorities };
+	struct error ignored;
+
+	return call->target && target_steps(call->target, &step, 1, &ignored) ? step.reply.out
+	                                                                      : STR("");
+}
+
+bool host_send(struct call *call, const struct http_request *request,
+               struct http_response *response)
+{
+	struct http_request own = *request;
+	struct http_proxies *proxies = &own.proxies;
+
+	*response = (struct http_response){ .reason = "", .problem = "", .url = request->url };
+	if (!own.deadline || call->deadline < own.deadline)
+		own.deadline = call->deadline;
+	if (!proxies->http && !proxies->https && !proxies->except && !host_proxies(call, proxies))
+		return false;
+	if (send_from_host(call, own, response))
+		return true;
+	if (!response->untrusted || own.tls.ca.text.ptr || own.tls.ca.file ||
+	    (response->delivery != HTTP_NOT_SENT && !http_is_transient(own.method, response)))
+		return false;
+	own.tls.ca.text = authorities_of_host(call);
+	return own.tls.ca.text.len > 0 && send_from_host(call, own, response);
+}
