@@ -1,0 +1,37 @@
+/*
+ * Remote mode: prov runs itself on a bastion, and that far prov repeats the caller's command.
+ *
+ * The far prov starts in a copy of the caller's current folder, within a mirror of the files that
+ * were sent. There, path_absolute() turns the caller's name for any of them into the mirror's.
+ * ssh_config, key files, the agent, known hosts, vault passwords, password files, inventory scripts
+ * and questions stay the caller's: the far prov asks for them, and writes none to its disk.
+ */
+#ifndef PROV_REMOTE_REMOTE_H
+#define PROV_REMOTE_REMOTE_H
+
+#include "base/value.h"
+#include "transport/transport.h"
+
+/* Zero it, then set what applies. Paths on the caller are absolute. */
+struct remote {
+	struct login login;    /* to the bastion */
+	const char *directory; /* there, for the cache and the runs; NULL is ~/.cache/prov */
+	const char *program;   /* a prov that is installed there; NULL uploads this one */
+	const char *installer; /* a script on the caller, to be run there first; or NULL */
+	const char *installer_directory; /* where that runs; NULL is the login's home */
+	bool sudo;                       /* do all this as root */
+	bool keep;                       /* leave the run's folder there */
+
+	struct vec folders;  /* the playbooks' folders: what the run creates in them comes back */
+	struct vec paths;    /* further files and folders to send; missing ones are passed over */
+	struct vec withheld; /* files that stay behind wherever they lie, such as keys */
+	/* Text for the far prov's memory alone, such as a plays file that holds keys. */
+	struct str handover;
+};
+
+/* Whether this is the far prov, which must play instead of going remote again. */
+bool remote_is_far(void);
+/* In the far prov: the caller's `handover`. Its `ptr` is NULL if there is none. */
+struct str remote_handover(void);
+
+#endif
