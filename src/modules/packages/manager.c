@@ -1,0 +1,166 @@
+#include "modules/packages/manager.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define LOCK_POLL_MS 500
+
+/* Prints the holder. Its arguments are left out, as they may hold secrets. */
+#define FIND_HOLDER                                                                                \
+	"holder() { [ -n \"$1\" ] && read -r name <\"/proc/$1/comm\" &&"                           \
+	" echo \"process $1 ($name)\"; }\n"                                                        \
+	"for file in %s; do\n"                                                                     \
+	"  inode=$(stat -Lc %%i \"$file\") || continue\n"                                          \
+	"  while read -r _ _ _ _ pid place _; do\n"                                                \
+	"    case $place in *:*:\"$inode\") holder \"$pid\" && return;; esac\n"                    \
+	"  done </proc/locks\n"                                                                    \
+	"done\n"                                                                                   \
+	"for file in %s; do pid=; read -r pid <\"$file\"; holder \"$pid\" && return; done"
+
+bool manager_pause(struct call *call, int64_t milliseconds)
+{
+	if (!clock_sleep(clock_until(clock_earlier(clock_ms() + milliseconds, call->deadline))))
+		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+	if (clock_until(call->deadline) == 0)
+		return error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's time ran out");
+	return true;
+}
+
+static bool was_locked_out(const struct package_lock *lock, const struct reply *reply)
+{
+	struct str rest = str_c(lock->complaints), complaint;
+
+	while (reply->status != 0 && str_next_field(&rest, ',', &complaint))
+		if (str_find(reply->err, complaint) != STR_NOT_FOUND)
+			return true;
+	return false;
+}
+
+/* Sets *holder to empty text if none can be seen. */
+static bool find_holder(struct call *call, const struct package_lock *lock, struct str *holder)
+{
+	struct query query = { .script = arena_printf(call->arena, FIND_HOLDER,
+		                                      lock->files ? lock->files : "",
+		                                      lock->pid_files ? lock->pid_files : "") };
+
+	if (!tool_ask(call, &query, 1))
+		return false;
+	*holder = str_trim(query.reply.out);
+	return true;
+}
+
+struct lock_wait {
+	int64_t seconds, deadline;
+	struct str announced;
+};
+
+/* Returns once no holder is to be seen. */
+static bool await_release(struct call *call, const struct package_lock *lock,
+                          struct lock_wait *wait)
+{
+	for (bool first = true;; first = false) {
+		struct str holder;
+
+		if (!find_holder(call, lock, &holder))
+			return false;
+		if (holder.len == 0 && !first)
+			return true;
+		if (holder.len == 0)
+			holder = STR("another process");
+		if (clock_until(wait->deadline) == 0) {
+			call_fail(call,
+			          "Failed to lock %s for exclusive operation: %.*s still holds the "
+			          "lock after %" PRId64 " s",
+			          lock->name, STR_FMT(holder), wait->seconds);
+			return error_hint(call->error, "let that process finish%s",
+			                  arg(call, "lock_timeout") ? ", or raise lock_timeout"
+			                                            : "");
+		}
+		if (!str_eq(holder, wait->announced))
+			call->controller->progress(
+				call, arena_printf(call->arena,
+			                           "waiting up to %" PRId64
+			                           " s for the %s lock, which %.*s holds",
+			                           wait->seconds, lock->name, STR_FMT(holder)));
+		wait->announced = holder;
+		if (!manager_pause(call, LOCK_POLL_MS))
+			return false;
+	}
+}
+
+bool manager_try(struct call *call, const struct package_lock *lock, const struct command *command,
+                 struct reply *reply)
+{
+	struct lock_wait wait = { .seconds = DEFAULT_LOCK_TIMEOUT };
+
+	if (arg(call, "lock_timeout"))
+		wait.seconds = arg_int(call, "lock_timeout");
+	if (wait.seconds < 0 || wait.seconds > INT32_MAX)
+		wait.seconds = wait.seconds < 0 ? 0 : INT32_MAX;
+	wait.deadline = clock_after(wait.seconds);
+	while (tool_try(call, command, reply)) {
+		if (!was_locked_out(lock, reply))
+			return true;
+		if (!await_release(call, lock, &wait)) {
+			result_int(call, "rc", reply->status);
+			manager_report_output(call, reply);
+			break;
+		}
+	}
+	return false;
+}
+
+bool manager_run(struct call *call, const struct package_lock *lock, const struct command *command,
+                 struct reply *reply)
+{
+	return manager_try(call, lock, command, reply) &&
+	       (reply->status == 0 || tool_fail(call, command->argv, reply));
+}
+
+struct value *manager_list_arg(struct call *call, const char *name, bool split)
+{
+	struct value *list = value_in(call->arena, value_list());
+
+	LIST_EACH (item, arg(call, name)) {
+		struct str rest = value_str(item), piece;
+
+		while (str_next_field(&rest, split ? ',' : '\n', &piece))
+			if (str_trim(piece).len > 0)
+				list_push(list, value_string(str_trim(piece)));
+	}
+	return list;
+}
+
+const char *manager_join(struct call *call, const struct value *list, const char *separator)
+{
+	struct buf *text = arena_buf(call->arena);
+
+	LIST_EACH (item, list) {
+		if (item_index > 0)
+			buf_add_c(text, separator);
+		buf_add(text, value_str(item));
+	}
+	return buf_c(text);
+}
+
+bool manager_has_wildcard(const char *name)
+{
+	return strpbrk(name, "*?[") != NULL;
+}
+
+void manager_report_output(struct call *call, const struct reply *reply)
+{
+	result_str(call, "stdout", reply->out);
+	result_str(call, "stderr", reply->err);
+}
+
+void manager_report_diff(struct call *call, struct str text)
+{
+	struct value *diff = value_map();
+
+	if (call->diff)
+		map_set(diff, "prepared", value_string(text));
+	result_set(call, "diff", diff);
+}

@@ -1,0 +1,37 @@
+/* What the modules of all package managers share. */
+#ifndef PROV_MODULES_PACKAGES_MANAGER_H
+#define PROV_MODULES_PACKAGES_MANAGER_H
+
+#include "modules/tool.h"
+
+/* Seconds to wait for a lock, in modules that have no `lock_timeout`. */
+#define DEFAULT_LOCK_TIMEOUT 60
+
+struct package_lock {
+	const char *name;       /* for messages */
+	const char *complaints; /* comma-separated: what the tool says when another holds it */
+	const char *files;      /* shell words: files that the holder locks, or NULL */
+	const char *pid_files;  /* shell words: files in which it leaves its number, or NULL */
+};
+
+/* tool_try() that waits while another process holds the lock, and says which one does. */
+bool manager_try(struct call *call, const struct package_lock *lock, const struct command *command,
+                 struct reply *reply);
+/* The same, and a status other than 0 fails the task. */
+bool manager_run(struct call *call, const struct package_lock *lock, const struct command *command,
+                 struct reply *reply);
+/* Waits, unless the task's time runs out or the run is interrupted. */
+bool manager_pause(struct call *call, int64_t milliseconds);
+
+/* A list argument without blank items and surrounding space; also split at commas, if `split`. */
+NEVER_NULL struct value *manager_list_arg(struct call *call, const char *name, bool split);
+NEVER_NULL const char *manager_join(struct call *call, const struct value *list,
+                                    const char *separator);
+bool manager_has_wildcard(const char *name);
+
+/* Sets the result's stdout and stderr. */
+void manager_report_output(struct call *call, const struct reply *reply);
+/* Under --diff, shows this text as it is. */
+void manager_report_diff(struct call *call, struct str text);
+
+#endif

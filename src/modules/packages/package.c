@@ -1,0 +1,89 @@
+/* Hands the task to the module of the host's package manager. */
+#include "modules/tool.h"
+
+#include <string.h>
+
+/* Debian offers other systems' managers as packages, so its own is looked for first. */
+static const char probe[] =
+	"[ -e /etc/debian_version ] && prov_find apt-get && echo apt && return\n"
+	"for name in dnf5 dnf yum zypper apk pacman; do prov_find $name && echo $name && return; "
+        "done\n"
+	"prov_find apt-get && echo apt";
+
+static const struct param params[] = {
+	{ "name", P_RAW, .help = "A package, or a list of them." },
+	{ "state", P_RAW,
+	  .help = "`present`, `absent`, or another that the manager's module has." },
+	{ "use", P_STR, .fallback = "auto",
+	  .help = "The module to use. `auto` goes by the variable `ansible_package_use`, then the "
+	          "fact `pkg_mgr`, then what the host has." },
+	{ 0 }
+};
+
+/* Sets *name to NULL if no variable says. */
+static bool manager_from_variables(struct call *call, const char **name)
+{
+	const struct value *found;
+
+	if (!call->controller->variable(call, "ansible_package_use", &found))
+		return false;
+	*name = value_c(found);
+	if (*name && strcmp(*name, "auto") != 0)
+		return true;
+	*name = NULL;
+	/* The facts are not those of a delegate. */
+	if (strcmp(call->host, call->target->name) != 0)
+		return true;
+	if (!call->controller->variable(call, "ansible_facts", &found))
+		return false;
+	*name = value_c(map_get(found, "pkg_mgr"));
+	return true;
+}
+
+static const char *find_manager(struct call *call)
+{
+	struct query query = { .script = probe };
+	const char *name = arg_c(call, "use");
+
+	if (arg_is(call, "use", "auto") && !manager_from_variables(call, &name))
+		return NULL;
+	if (name && strcmp(name, "unknown") != 0)
+		return name;
+	if (!tool_ask(call, &query, 1))
+		return NULL;
+	if (query.reply.status == 0)
+		return arena_dup(call->arena, str_trim(query.reply.out));
+	call_fail(call, "Could not detect a package manager on the host");
+	error_hint(call->error, "name its module with `use`");
+	return NULL;
+}
+
+static bool run(struct call *call)
+{
+	struct value *given = value_in(call->arena, value_copy(call->args));
+	const char *name = find_manager(call);
+	const struct module *manager = name ? module_find(str_c(name)) : NULL;
+
+	if (!name)
+		return false;
+	if (!manager || manager == call->module)
+		return error_of(call->error, ERROR_UNSUPPORTED, arg_loc(call, "use"),
+		                "Could not find a matching action for the \"%s\" package manager.",
+		                name);
+	map_remove(given, STR("use"));
+	return call_module(call, manager, given);
+}
+
+const struct module module_package = {
+	.name = "package",
+	.summary = "Install and remove packages with the host's own package manager.",
+	.notes = "Other parameters go to that manager's module, whose result this gives: apt, dnf "
+	         "or "
+		 "apk. Without facts, finding the manager costs a round trip.",
+	.example = "- package:\n"
+		   "    name: [git, curl]\n"
+		   "    state: present\n",
+	.params = params,
+	.flags = MODULE_ANY_PARAMS,
+	.run = run,
+};
