@@ -21,7 +21,7 @@ static bool run(struct call *call)
 
 const struct module module_add_host = {
 	.name = "add_host",
-	.summary = "Add a host to the inventory, for later plays",
+	.summary = "Add a host to the inventory, for later plays.",
 	.notes = "Every other argument is a variable of the host. It runs for the first host only.",
 	.example = "- add_host:\n    name: web1\n    groups: web\n    ansible_host: 10.0.0.5\n",
 	.params =

@@ -53,7 +53,7 @@ static bool run(struct call *call)
 
 const struct module module_assert = {
 	.name = "assert",
-	.summary = "Fail the host unless conditions hold",
+	.summary = "Fail the host unless conditions hold.",
 	.example = "- assert:\n    that: workers | default(1) > 0\n    fail_msg: workers must be "
 	           "positive\n",
 	.params =

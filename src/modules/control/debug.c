@@ -38,7 +38,7 @@ static bool run(struct call *call)
 
 const struct module module_debug = {
 	.name = "debug",
-	.summary = "Print a message or a variable",
+	.summary = "Print a message or a variable.",
 	.example = "- debug:\n    msg: \"{{ inventory_hostname }} is ready\"\n",
 	.params =
 		(const struct param[]){

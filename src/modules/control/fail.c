@@ -10,7 +10,7 @@ static bool run(struct call *call)
 
 const struct module module_fail = {
 	.name = "fail",
-	.summary = "Fail the host with a message",
+	.summary = "Fail the host with a message.",
 	.example = "- fail:\n    msg: Set db_password first\n  when: db_password is not defined\n",
 	.params =
 		(const struct param[]){

@@ -32,7 +32,7 @@ static const struct param role_params[] = {
 
 const struct module module_include_tasks = {
 	.name = "include_tasks",
-	.summary = "Run the tasks of a file that is chosen while the play runs",
+	.summary = "Run the tasks of a file that is chosen while the play runs.",
 	.example = "- include_tasks: \"{{ ansible_os_family }}.yml\"\n",
 	.params =
 		(const struct param[]){ { "apply", P_DICT, .expression = true, .help = APPLY_HELP },
@@ -45,7 +45,7 @@ const struct module module_include_tasks = {
 
 const struct module module_import_tasks = {
 	.name = "import_tasks",
-	.summary = "Put the tasks of a file here, before the play starts",
+	.summary = "Put the tasks of a file here, before the play starts.",
 	.notes = "Its keywords apply to each of those tasks.",
 	.example = "- import_tasks: users.yml\n",
 	.params = file_params,
@@ -56,7 +56,7 @@ const struct module module_import_tasks = {
 
 const struct module module_include = {
 	.name = "include",
-	.summary = "The old name of both import_tasks and include_tasks",
+	.summary = "The old name of both import_tasks and include_tasks.",
 	.notes = "Accepted with a warning. Other arguments become variables.",
 	.example = "- include: users.yml group=admins\n",
 	.params = file_params,
@@ -67,7 +67,7 @@ const struct module module_include = {
 
 const struct module module_include_role = {
 	.name = "include_role",
-	.summary = "Run a role that is chosen while the play runs",
+	.summary = "Run a role that is chosen while the play runs.",
 	.example = "- include_role:\n    name: \"{{ item }}\"\n  loop: [base, web]\n",
 	.params =
 		(const struct param[]){ { "apply", P_DICT, .expression = true, .help = APPLY_HELP },
@@ -81,7 +81,7 @@ const struct module module_include_role = {
 
 const struct module module_import_role = {
 	.name = "import_role",
-	.summary = "Put a role's tasks here, before the play starts",
+	.summary = "Put a role's tasks here, before the play starts.",
 	.example = "- import_role:\n    name: web\n",
 	.params = (const struct param[]){ { "public", P_BOOL, .fallback = "true",
 	                                    .help = "Let the whole play see its variables." },
@@ -93,7 +93,7 @@ const struct module module_import_role = {
 
 const struct module module_import_playbook = {
 	.name = "import_playbook",
-	.summary = "Put the plays of another playbook here",
+	.summary = "Put the plays of another playbook here.",
 	.notes = "It stands among plays, not among tasks.",
 	.example = "- import_playbook: web.yml\n",
 	.params = (const struct param[]){ { "file", P_STR, .required = true,
@@ -106,7 +106,7 @@ const struct module module_import_playbook = {
 
 const struct module module_meta = {
 	.name = "meta",
-	.summary = "Steer the play itself: run handlers now, end it, reconnect",
+	.summary = "Steer the play itself: run handlers now, end it, reconnect.",
 	.example = "- meta: flush_handlers\n",
 	.params = (const struct param[]){ { "free_form", P_STR, .required = true,
 	                                    .choices = "clear_facts,clear_host_errors,end_batch,"

@@ -21,7 +21,7 @@ static bool run(struct call *call)
 
 const struct module module_group_by = {
 	.name = "group_by",
-	.summary = "Put the host in a group, for later plays",
+	.summary = "Put the host in a group, for later plays.",
 	.example = "- group_by:\n    key: \"os_{{ ansible_os_family }}\"\n",
 	.params =
 		(const struct param[]){

@@ -152,7 +152,7 @@ static bool run(struct call *call)
 
 const struct module module_include_vars = {
 	.name = "include_vars",
-	.summary = "Load variables from a file or a folder",
+	.summary = "Load variables from a file or a folder.",
 	.example = "- include_vars: \"{{ ansible_os_family }}.yml\"\n",
 	.params =
 		(const struct param[]){

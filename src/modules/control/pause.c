@@ -82,7 +82,7 @@ static bool run(struct call *call)
 
 const struct module module_pause = {
 	.name = "pause",
-	.summary = "Wait for a time, or for an answer at the terminal",
+	.summary = "Wait for a time, or for an answer at the terminal.",
 	.notes =
 		"It runs for the first host only. Ctrl-C stops the run; it does not skip the wait.",
 	.example = "- pause:\n    seconds: 5\n",

@@ -21,7 +21,7 @@ static bool run(struct call *call)
 
 const struct module module_set_fact = {
 	.name = "set_fact",
-	.summary = "Set variables of the host for the rest of the run",
+	.summary = "Set variables of the host for the rest of the run.",
 	.notes = "Every other argument is a variable. prov keeps no fact cache between runs.",
 	.example = "- set_fact:\n    url: \"https://{{ inventory_hostname }}\"\n",
 	.params =

@@ -16,7 +16,7 @@ static bool run(struct call *call)
 
 const struct module module_set_stats = {
 	.name = "set_stats",
-	.summary = "Record values that describe the run",
+	.summary = "Record values that describe the run.",
 	.notes = "The recap shows them under show_custom_stats.",
 	.example = "- set_stats:\n    data:\n      packages_installed: 3\n",
 	.params =

@@ -156,7 +156,7 @@ static bool run(struct call *call)
 
 const struct module module_validate_argument_spec = {
 	.name = "validate_argument_spec",
-	.summary = "Check variables against an argument spec, as is done before a role",
+	.summary = "Check variables against an argument spec, as is done before a role.",
 	.notes = "It checks type, elements, required, choices and options, and converts nothing.",
 	.example = "- validate_argument_spec:\n    argument_spec:\n      port: {type: int, "
 	           "required: true}\n",
