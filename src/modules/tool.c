@@ -25,6 +25,7 @@ static const struct {
 	{ "ip", "iproute2 (iproute on Red Hat)" },
 	{ "ip6tables,iptables-save,iptables-restore", "iptables" },
 	{ "locale-gen", "locales" },
+	{ "luseradd,lusermod,luserdel,lgroupadd,lgroupmod,lgroupdel", "libuser" },
 	{ "modprobe,lsmod,rmmod", "kmod" },
 	{ "pip,pip3", "python3-pip" },
 	{ "rc-service,rc-update,rc-status", "openrc" },
