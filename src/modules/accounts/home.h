@@ -1,0 +1,21 @@
+/*
+ * Shell functions for files in a folder that another user controls.
+ *
+ * put.h trusts the folders on a file's path. Here their owner may swap any name for a link at any
+ * moment, so a script enters the folder once, judges where it ended up, and then uses only names
+ * within it, in ways that follow no link. Run them in a subshell with $uid and $gid set; each
+ * ends that subshell when it fails.
+ *
+ *	enter FOLDER     status 1 if it is missing. A user's link may only lead to a folder of
+ *theirs. claim FOLDER     enter it, made if need be, and give it to the user with mode 0700 show
+ *NAME        print the file, if any. A user's link may only lead to a file of theirs. place NAME
+ *UMASK SIZE    replace the file with the SIZE bytes of stdin, owned by the user
+ */
+#ifndef PROV_MODULES_ACCOUNTS_HOME_H
+#define PROV_MODULES_ACCOUNTS_HOME_H
+
+#include "base/arena.h"
+
+NEVER_NULL const char *home_functions(struct arena *arena);
+
+#endif

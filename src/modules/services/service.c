@@ -1,0 +1,141 @@
+/* Finds the host's init system and asks it about the service, in one round trip. */
+#include "modules/services/manager.h"
+
+static const struct manager *const managers[] = { &systemd_manager, &openrc_manager,
+	                                          &sysv_manager };
+
+#define DETECT                                                                                     \
+	"if [ -d /run/systemd/system ] && prov_find systemctl; then manager=systemd\n"             \
+	"elif [ -e /sbin/openrc ]; then manager=openrc\n"                                          \
+	"elif %s && [ /sbin/init -ef /lib/systemd/systemd ]; then manager=systemd\n"               \
+	"else manager=sysvinit; fi; printf %%s $manager"
+
+static const struct manager *manager_named(struct str name)
+{
+	for (size_t i = 0; i < COUNT_OF(managers); i++)
+		if (str_is(name, managers[i]->name))
+			return managers[i];
+	return NULL;
+}
+
+static struct str use(const struct call *call)
+{
+	struct str name = arg_str(call, "use");
+
+	if (!str_take_prefix(&name, "ansible.builtin."))
+		str_take_prefix(&name, "ansible.legacy.");
+	return str_is(name, "systemd_service") ? STR("systemd") : name;
+}
+
+/* What only another init system understands is never dropped in silence. */
+static bool review_arguments(struct call *call, const struct manager *manager)
+{
+	bool is_systemd = manager == &systemd_manager;
+
+	MAP_EACH (entry, call->args) {
+		struct str key = value_str(entry->key);
+		bool idle = is_systemd ? str_in_words(key, "pattern,runlevel,sleep,arguments")
+		                       : str_in_words(key,
+		                                      "daemon_reload,daemon_reexec,no_block,force");
+
+		if (!value_truthy(entry->value))
+			continue;
+		if (idle || (manager == &sysv_manager && str_is(key, "runlevel")))
+			result_warn(call, "Ignoring \"%s\" as it is not used in \"%s\"", key.ptr,
+			            manager->name);
+		else if (!is_systemd && str_in_words(key, "masked,scope") &&
+		         !str_is(value_str(entry->value), "system"))
+			return call_fail_arg(call, key.ptr,
+			                     "'%s' needs systemd, and this host has %s", key.ptr,
+			                     manager->name);
+	}
+	if (!is_systemd && !arg(call, "state") && !arg(call, "enabled"))
+		return call_fail(call, "one of the following is required: state, enabled");
+	return true;
+}
+
+static bool detect_and_manage(struct call *call)
+{
+	struct query queries[1 + COUNT_OF(managers) * MANAGER_QUERIES] = { 0 };
+
+	/* As in Ansible, use=service passes over a systemd that is installed but not running. */
+	queries[0].script =
+		arena_printf(call->arena, DETECT, str_is(use(call), "service") ? "false" : "true");
+	for (size_t i = 0; i < COUNT_OF(managers); i++) {
+		struct query *own = &queries[1 + i * MANAGER_QUERIES];
+
+		managers[i]->ask(call, own);
+		for (size_t j = 0; j < MANAGER_QUERIES; j++)
+			if (own[j].script)
+				own[j].script =
+					arena_printf(call->arena, "[ $manager = %s ] || return\n%s",
+				                     managers[i]->name, own[j].script);
+	}
+	if (!tool_ask(call, queries, COUNT_OF(queries)))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(managers); i++)
+		if (str_is(queries[0].reply.out, managers[i]->name))
+			return review_arguments(call, managers[i]) &&
+			       managers[i]->settle(call, &queries[1 + i * MANAGER_QUERIES]);
+	return call_fail(call, "cannot tell which init system the host has");
+}
+
+static bool run(struct call *call)
+{
+	const struct manager *manager = manager_named(use(call));
+
+	if (!arg(call, "name")) {
+		if (arg(call, "state") || arg(call, "enabled") || arg(call, "masked") ||
+		    !(arg(call, "daemon_reload") || arg(call, "daemon_reexec")))
+			return call_fail(call, "missing required arguments: name");
+		manager = &systemd_manager;
+	}
+	if (manager)
+		return review_arguments(call, manager) && service_manage(call, manager);
+	if (!str_in_words(use(call), "auto,service"))
+		result_warn(call, "prov has no service manager '%s', so it uses the host's own",
+		            arg_c(call, "use"));
+	return service_check_name(call) && detect_and_manage(call);
+}
+
+static const struct param params[] = {
+	{ "name", P_STR, .aliases = "service,unit", .help = "The service." },
+	{ "daemon_reload", P_BOOL, .aliases = "daemon-reload",
+	  .help = "First have systemd read its unit files again." },
+	{ "use", P_STR, .fallback = "auto",
+	  .help = "systemd, sysvinit or openrc, in place of what the host is found to have." },
+	{ "arguments", P_STR, .aliases = "args", .help = "More words for an init script." },
+	{ "pattern", P_STR,
+	  .help = "For an init script without `status`: text in the command line of the running "
+	          "service." },
+	{ "sleep", P_INT,
+	  .help = "Seconds between an init script's stop and start, in a restart." },
+	{ "runlevel", P_STR,
+	  .help = "The OpenRC runlevel that `enabled` concerns, if not `default`." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "name", "The service." },
+	{ "state", "started or stopped, with systemd and OpenRC." },
+	{ "enabled", "As it was asked for, with systemd and OpenRC." },
+	{ "status", "As from systemd_service or sysvinit." },
+	{ 0 },
+};
+
+const struct module module_service = {
+	.name = "service",
+	.summary = "Start, stop or enable a service, with systemd, OpenRC or SysV scripts.",
+	.notes = "The init system is found on the host, not read from the facts. `masked` and "
+		 "`scope` need systemd; its other parameters draw a warning elsewhere, where "
+		 "Ansible "
+		 "fails.",
+	.example = "- service:\n"
+		   "    name: nginx\n"
+		   "    state: started\n"
+		   "    enabled: true\n",
+	.params = params,
+	.shared_params = systemd_params,
+	.returns = returns,
+	.run = run,
+};

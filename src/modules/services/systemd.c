@@ -1,0 +1,297 @@
+#include "base/words.h"
+#include "modules/services/manager.h"
+
+enum { ASK_RELOAD, ASK_SHOW, ASK_ENABLED, ASK_OFFLINE };
+
+/* Without it, `systemctl --user` under become finds no manager. */
+#define RUNTIME_FOLDER "/run/user/"
+
+struct unit {
+	struct call *call;
+	const char *name;
+	const struct query *replies;
+	struct reply enablement; /* of `systemctl is-enabled` */
+	const struct value *status;
+};
+
+static struct value *systemctl(struct call *call, const char *verb, const char *unit)
+{
+	return ARGV(call, "systemctl", arg_is(call, "scope", "user") ? "--user" : NULL,
+	            arg_is(call, "scope", "global") ? "--global" : NULL,
+	            arg_bool(call, "no_block") ? "--no-block" : NULL,
+	            arg_bool(call, "force") ? "--force" : NULL, verb,
+	            str_is(str_c(verb), "is-enabled") ? "--full" : NULL, unit ? "--" : NULL, unit);
+}
+
+static const char *systemctl_line(struct call *call, const char *verb, const char *unit)
+{
+	const char *line = argv_line(call->arena, systemctl(call, verb, unit));
+
+	if (!arg_is(call, "scope", "user"))
+		return line;
+	return arena_printf(call->arena, "XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-%s$(id -u)} %s",
+	                    RUNTIME_FOLDER, line);
+}
+
+static const char *reload_script(struct call *call)
+{
+	struct buf *script = arena_buf(call->arena);
+
+	buf_add_c(script, "prov_find systemctl || return 127");
+	if (!call->check && arg_bool(call, "daemon_reload"))
+		buf_printf(script, "; %s || return", systemctl_line(call, "daemon-reload", NULL));
+	if (!call->check && arg_bool(call, "daemon_reexec"))
+		buf_printf(script, "; %s", systemctl_line(call, "daemon-reexec", NULL));
+	return buf_c(script);
+}
+
+static void ask(struct call *call, struct query *queries)
+{
+	const char *name = arg_str(call, "name").len > 0 ? arg_c(call, "name") : NULL;
+
+	queries[ASK_RELOAD].script = reload_script(call);
+	queries[ASK_OFFLINE].script =
+		"[ \"${SYSTEMD_OFFLINE-}\" = 1 ] || [ -n \"${debian_chroot-}\" ] ||"
+		" { [ -e /proc/1/root/. ] && ! [ / -ef /proc/1/root/. ]; }";
+	if (!name)
+		return;
+	/* The second line tells of an init script, which is a unit only after the next reload. */
+	queries[ASK_SHOW].script =
+		arena_printf(call->arena, "%s; [ -f /etc/init.d/%s ]",
+	                     systemctl_line(call, "show", name), words_quoted(call->arena, name));
+	if (arg(call, "enabled") || arg(call, "masked"))
+		queries[ASK_ENABLED].script = systemctl_line(call, "is-enabled", name);
+}
+
+/* The length of the first property's value. A command in braces may span lines. */
+static size_t value_length(struct str key, struct str rest)
+{
+	bool is_command = str_has_prefix(key, "Exec") && str_has_prefix(rest, "{");
+	size_t end = str_find(rest, is_command ? STR("}\n") : STR("\n"));
+
+	return end == STR_NOT_FOUND ? rest.len : end + is_command;
+}
+
+static struct value *parse_properties(struct str text)
+{
+	struct value *properties = value_map();
+	struct str key, rest;
+
+	while (str_split(text, '=', &key, &rest)) {
+		size_t length = value_length(key, rest);
+
+		map_set_str(properties, str_trim(key),
+		            value_string(str_trim(str_slice(rest, 0, length))));
+		text = str_from(rest, length + 1);
+	}
+	return properties;
+}
+
+static struct str property(const struct unit *unit, const char *name)
+{
+	return value_str(map_get(unit->status, name));
+}
+
+static bool enablement_in(const struct unit *unit, const char *states)
+{
+	struct str rest = unit->enablement.out, state;
+
+	return str_next_word(&rest, &state) && str_in_words(state, states);
+}
+
+static bool exists(const struct unit *unit)
+{
+	if (unit->replies[ASK_SHOW].reply.status == 0)
+		return true;
+	if (property(unit, "LoadState").len > 0)
+		return !str_is(property(unit, "LoadState"), "not-found");
+	/* No manager answered, so only the files can tell. */
+	return str_trim(unit->enablement.out).len > 0 && !enablement_in(unit, "not-found");
+}
+
+static bool try_verb(struct call *call, const char *verb, const char *name, struct reply *reply)
+{
+	struct command command = { .argv = systemctl(call, verb, name) };
+
+	if (arg_is(call, "scope", "user"))
+		command.argv = ARGV(call, "sh", "-c", systemctl_line(call, verb, name));
+	return tool_try(call, &command, reply);
+}
+
+static bool act(const struct unit *unit, const char *verb)
+{
+	struct call *call = unit->call;
+	struct reply reply = { 0 };
+
+	if (!call->check && !try_verb(call, verb, unit->name, &reply))
+		return false;
+	if (reply.status != 0)
+		return call_fail(call, "Unable to %s service %s: %.*s", verb, unit->name,
+		                 STR_FMT(str_trim(reply.err.len ? reply.err : reply.out)));
+	result_changed(call);
+	return true;
+}
+
+static bool ask_enablement(struct unit *unit)
+{
+	return try_verb(unit->call, "is-enabled", unit->name, &unit->enablement);
+}
+
+static bool settle_mask(struct unit *unit)
+{
+	bool wanted = arg_bool(unit->call, "masked");
+
+	if (wanted == enablement_in(unit, "masked"))
+		return true;
+	return act(unit, wanted ? "mask" : "unmask") &&
+	       (!arg(unit->call, "enabled") || ask_enablement(unit));
+}
+
+static bool settle_enablement(const struct unit *unit)
+{
+	bool wanted = arg_bool(unit->call, "enabled");
+	/* An indirect unit is enabled if links are listed after that word. */
+	bool enabled = unit->enablement.status == 0 && !enablement_in(unit, "enabled-runtime") &&
+	               !str_is(str_trim(unit->enablement.out), "indirect");
+
+	if (wanted != enabled && !act(unit, wanted ? "enable" : "disable"))
+		return false;
+	result_bool(unit->call, "enabled", wanted);
+	return true;
+}
+
+static bool is_offline(const struct query *replies)
+{
+	return replies[ASK_OFFLINE].reply.status == 0;
+}
+
+static bool settle_state(const struct unit *unit)
+{
+	struct call *call = unit->call;
+	struct str state = property(unit, "ActiveState");
+	bool running = str_in_words(state, "active,activating");
+
+	result_text(call, "state", arg_c(call, "state"));
+	if (state.len == 0 && is_offline(unit->replies)) {
+		result_warn(call, "systemd is offline or this is a chroot, so %s is not %s",
+		            unit->name, arg_c(call, "state"));
+		return true;
+	}
+	if (state.len == 0)
+		return call_fail(call, "Service is in unknown state: %.*s",
+		                 STR_FMT(str_trim(unit->replies[ASK_SHOW].reply.err)));
+	if (arg_is(call, "state", "stopped"))
+		return !(running || str_is(state, "deactivating")) || act(unit, "stop");
+	result_text(call, "state", "started");
+	if (!running)
+		return act(unit, "start");
+	return arg_is(call, "state", "started") ||
+	       act(unit, arg_is(call, "state", "reloaded") ? "reload" : "restart");
+}
+
+static bool check_reloaded(struct call *call, const struct query *replies)
+{
+	const struct reply *reply = &replies[ASK_RELOAD].reply;
+
+	if (reply->status == 127)
+		return tool_missing(call, "systemctl");
+	if (reply->status == 0)
+		return true;
+	if (!is_offline(replies))
+		return call_fail(call, "failure %d during daemon-reload: %.*s", reply->status,
+		                 STR_FMT(str_trim(reply->err)));
+	result_warn(call, "systemd is offline or this is a chroot, so it was not reloaded");
+	return true;
+}
+
+static bool settle_unit(struct unit *unit)
+{
+	struct call *call = unit->call;
+	bool needed = arg(call, "enabled") || arg(call, "state"), found;
+
+	if (map_len(unit->status) == 0 && !unit->replies[ASK_ENABLED].script &&
+	    !ask_enablement(unit))
+		return false;
+	found = exists(unit);
+	if (!found && map_len(unit->status) == 0 && !is_offline(unit->replies) && needed)
+		return call_fail(call, "cannot ask systemd about %s: %.*s", unit->name,
+		                 STR_FMT(str_trim(unit->replies[ASK_SHOW].reply.err)));
+	if (found && property(unit, "LoadError").len > 0 &&
+	    !str_in_words(property(unit, "LoadState"), "masked,not-found"))
+		return call_fail(call, "Error loading unit file '%s': %.*s", unit->name,
+		                 STR_FMT(property(unit, "LoadError")));
+	if (arg(call, "masked") && !settle_mask(unit))
+		return false;
+	if (needed && !found)
+		return service_fail_missing(call);
+	return (!arg(call, "enabled") || settle_enablement(unit)) &&
+	       (!arg(call, "state") || settle_state(unit));
+}
+
+static bool settle(struct call *call, const struct query *replies)
+{
+	struct value *status = value_in(call->arena, parse_properties(replies[ASK_SHOW].reply.out));
+	struct unit unit = { call, arg_c(call, "name"), replies, replies[ASK_ENABLED].reply,
+		             status };
+
+	if (!check_reloaded(call, replies) || (replies[ASK_SHOW].script && !settle_unit(&unit)))
+		return false;
+	result_text(call, "name", unit.name);
+	result_set(call, "status", value_retain(status));
+	return true;
+}
+
+const struct manager systemd_manager = { "systemd", ask, settle };
+
+static bool run(struct call *call)
+{
+	static const char *const need_name[] = { "state", "enabled", "masked" };
+
+	for (size_t i = 0; i < COUNT_OF(need_name); i++)
+		if (arg(call, need_name[i]) && !arg(call, "name"))
+			return call_fail_arg(call, need_name[i],
+			                     "missing parameter(s) required by '%s': name",
+			                     need_name[i]);
+	return service_manage(call, &systemd_manager);
+}
+
+const struct param systemd_params[] = {
+	{ "name", P_STR, .aliases = "service,unit",
+	  .help = "One unit. Without a suffix it is a service." },
+	{ "state", P_STR, .choices = "reloaded,restarted,started,stopped",
+	  .help = "reloaded and restarted always act, and start a unit that is not running." },
+	{ "enabled", P_BOOL, .help = "Whether it starts at boot." },
+	{ "masked", P_BOOL, .help = "Whether systemd forbids starting it." },
+	{ "daemon_reload", P_BOOL, .aliases = "daemon-reload", .fallback = "false",
+	  .help = "First have systemd read its unit files again. This is not counted as a "
+	          "change." },
+	{ "daemon_reexec", P_BOOL, .aliases = "daemon-reexec", .fallback = "false",
+	  .help = "First have systemd start itself anew. This is not counted as a change." },
+	{ "scope", P_STR, .choices = "system,user,global", .fallback = "system",
+	  .help = "Whose units: the system's, those of the task's user, or every user's." },
+	{ "force", P_BOOL, .help = "Let systemctl replace links that are in the way." },
+	{ "no_block", P_BOOL, .fallback = "false", .help = "Queue the job, and do not wait." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "name", "The unit." },
+	{ "status", "What `systemctl show` said before any change." },
+	{ "state", "started or stopped, if a state was asked for." },
+	{ "enabled", "As it was asked for." },
+	{ 0 },
+};
+
+const struct module module_systemd_service = {
+	.name = "systemd_service",
+	.aliases = "systemd",
+	.summary = "Start, stop, enable or mask a systemd unit.",
+	.example = "- systemd_service:\n"
+		   "    name: nginx\n"
+		   "    state: started\n"
+		   "    enabled: true\n"
+		   "    daemon_reload: true\n",
+	.params = systemd_params,
+	.returns = returns,
+	.run = run,
+};
