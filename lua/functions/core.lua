@@ -85,6 +85,7 @@ local function run_lookup(name, terms, errors, options)
   if not ERROR_POLICIES[errors] then
     py.fail("errors must be strict, warn or ignore")
   end
+  native.permit_lookup()
   local ok, result = pcall(require("lookups.shared.run").call, registry.get("lookup", name), terms, options)
   if ok then
     return result

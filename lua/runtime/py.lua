@@ -48,6 +48,13 @@ end
 
 py.call_filter = caller_of("filter")
 py.call_test = caller_of("test")
-py.call_lookup = caller_of("lookup")
+local call_lookup = caller_of("lookup")
+
+---@param name string
+---@return any items
+function py.call_lookup(name, ...)
+  require("runtime.native").permit_lookup()
+  return call_lookup(name, ...)
+end
 
 return py

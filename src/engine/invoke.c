@@ -37,6 +37,8 @@ static bool prepare_target(struct job *job, struct trial *trial, struct target *
 		of_host->overlay = job->loop_vars ? value_copy(job->loop_vars) : NULL;
 	}
 	target->arena = &trial->arena;
+	target->local_directory = own->task->play->folder;
+	target->lookahead = &job->lookahead;
 	target->environment = arguments_environment(own, &trial->arena, &trial->error);
 	return target->environment && login_resolve(own, of_host, target, &trial->error);
 }
@@ -107,8 +109,7 @@ static bool call_and_wait(struct job *job, struct trial *trial, const struct inv
 		timeout > 0 && timeout < MAX_SECONDS ? clock_ms() + timeout * 1000 : NO_DEADLINE;
 	target.on_output = trial->no_log ? NULL : on_output;
 	target.listener = job;
-	target.local_directory =
-		value_c(list_at(call->search_path, list_len(call->search_path) - 1));
+
 	call->target = trial->module->flags & MODULE_LOCAL ? NULL : &target;
 	call->deadline = target.deadline;
 	runlock_release();

@@ -4,6 +4,7 @@
 
 #include "engine/facts.h"
 #include "modules/call.h"
+#include "target/file_lookahead.h"
 
 /* Where the engine stands in a play's tree. */
 struct flow {
@@ -45,6 +46,7 @@ struct job {
 	struct vec *yields;
 	struct value *notify;                  /* names */
 	const struct value *loop_vars, *label; /* of the current item, or NULL */
+	struct lookahead lookahead;
 	struct controller controller;
 	const struct trial *trial; /* the one under way */
 };

@@ -6,7 +6,11 @@
 #include "base/names.h"
 #include "base/runlock.h"
 #include "base/warning.h"
+#include "engine/rehearsal.h"
 #include "modules/params.h"
+
+/* How many items one round trip asks about. */
+#define LOOKAHEAD_ITEMS 256
 
 struct loop {
 	struct job *job;
@@ -168,6 +172,31 @@ static bool should_break(struct loop *loop, struct trial *trial)
 	return !failed;
 }
 
+static void enter_item(struct loop *loop, size_t index, struct arena *arena)
+{
+	struct job *job = loop->job;
+
+	job->loop_vars = value_in(arena, item_variables(loop, index));
+	MAP_EACH (entry, job->loop_vars)
+		scope_overlay(job->scope, entry->key->string, value_retain(entry->value));
+}
+
+static void look_ahead(struct loop *loop, size_t from)
+{
+	struct rehearsal rehearsal = { 0 };
+	struct arena arena = { 0 };
+
+	lookahead_free(&loop->job->lookahead);
+	for (size_t index = from; index < from + LOOKAHEAD_ITEMS && index < list_len(loop->items);
+	     index++) {
+		enter_item(loop, index, &arena);
+		if (!rehearsal_add(&rehearsal, loop->job))
+			break;
+	}
+	loop->total->round_trips += rehearsal_finish(&rehearsal, loop->job);
+	arena_free(&arena);
+}
+
 /* False ends the loop early. */
 static bool run_item(struct loop *loop, size_t index)
 {
@@ -177,11 +206,12 @@ static bool run_item(struct loop *loop, size_t index)
 	struct trial trial;
 
 	trial_init(&trial);
-	job->loop_vars = value_in(&trial.arena, item_variables(loop, index));
-	MAP_EACH (entry, job->loop_vars)
-		scope_overlay(job->scope, entry->key->string, value_retain(entry->value));
+	enter_item(loop, index, &trial.arena);
 	job->label = label_of(loop, &trial, index);
 	trial_run(job, &trial);
+	/* Whatever was sent may have changed what the later items will find. */
+	if (trial.round_trips)
+		lookahead_free(&job->lookahead);
 	map_update(trial.result, job->loop_vars);
 	if (registered)
 		scope_overlay(job->scope, registered->string, value_copy(trial.result));
@@ -200,6 +230,7 @@ static void run_items(struct loop *loop)
 {
 	double pause = loop->pause && loop->pause->number < 1e9 ? loop->pause->number : 0;
 	struct run *run = loop->job->scope->run;
+	bool looks_ahead = rehearsal_is_worthwhile(loop->job->turn->task);
 
 	for (size_t index = 0; index < list_len(loop->items); index++) {
 		if (index && pause > 0) {
@@ -212,6 +243,9 @@ static void run_items(struct loop *loop)
 			loop->unexcused++;
 			return;
 		}
+		if (looks_ahead && index % LOOKAHEAD_ITEMS == 0 &&
+		    index + 2 < list_len(loop->items))
+			look_ahead(loop, index);
 		if (!run_item(loop, index))
 			return;
 	}
@@ -266,6 +300,7 @@ bool loop_run(struct job *job, struct trial *total)
 	map_set(total->result, "results", loop.results = value_list());
 	map_set(total->result, "changed", value_bool(false));
 	run_items(&loop);
+	lookahead_free(&job->lookahead);
 	finish_total(&loop);
 	return list_len(loop.items) > 0;
 }

@@ -52,6 +52,9 @@ enum module_flag {
 	MODULE_SETS_VARS = 1 << 7,     /* its ansible_facts rank as set_fact's */
 	MODULE_LOADS_VARS = 1 << 8,    /* its ansible_facts rank as include_vars' */
 	MODULE_LENIENT = 1 << 9,       /* as in Ansible, an unknown parameter only warns */
+	/* Changes only its host, and starts with file_inspect(): a loop can ask for all items at
+	   once. */
+	MODULE_INSPECTS_FIRST = 1 << 10,
 };
 
 struct call;

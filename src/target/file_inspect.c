@@ -2,6 +2,7 @@
 #include "target/file_inspect.h"
 
 #include "base/words.h"
+#include "target/file_lookahead.h"
 #include "target/file_script.h"
 
 #include <errno.h>
@@ -190,6 +191,13 @@ static struct payload names_payload(struct arena *arena, const struct vec *names
 
 bool file_inspect(struct target *target, struct host_file *const *files, struct error *error)
 {
+	if (target->is_rehearsal) {
+		lookahead_note(target, files);
+		return error_set(error, "a rehearsal gets no answer");
+	}
+	if (target->lookahead && lookahead_answer(target, files))
+		return true;
+
 	struct buf *script = arena_buf(target->arena);
 	struct str marker = script_begin(target->arena, script);
 	struct payload names = { 0 };

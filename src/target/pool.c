@@ -283,6 +283,10 @@ bool pool_send(struct target *target, struct shell *shell, struct request *reque
                struct reply *reply, struct error *error)
 {
 	struct lease *lease = target->lease;
+
+	if (target->is_rehearsal)
+		return error_set(error, "a rehearsal sends nothing");
+
 	bool ok = request_send(target, shell, request, reply, error);
 
 	target->round_trips++;

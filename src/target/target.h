@@ -29,6 +29,8 @@ struct target {
 	const char
 		*local_directory; /* where a local shell starts: the playbook's folder; or NULL */
 	unsigned round_trips;     /* counted here; opening a connection or a shell is not one */
+	struct lookahead *lookahead; /* or NULL: see file_lookahead.h */
+	bool is_rehearsal;           /* every request fails, unsent */
 	struct lease *lease;
 };
 

@@ -18,6 +18,7 @@ struct render_context {
 	/* A new list of the names of the hosts that match a pattern. May be NULL. */
 	struct value *(*match_hosts)(void *state, struct str pattern, struct error *error);
 	void *state;
+	bool forbids_lookups; /* as they may have effects, and this render is only a trial */
 };
 
 /* Whether this is a trusted string with template syntax in it. Needs no lock. */

@@ -274,5 +274,6 @@ const struct module module_copy = {
 	.shared_params = file_write_params,
 	.one_of = "src,content",
 	.returns = copy_returns,
+	.flags = MODULE_INSPECTS_FIRST,
 	.run = run,
 };

@@ -449,5 +449,6 @@ const struct module module_file = {
 	.params = params,
 	.shared_params = file_params,
 	.returns = returns,
+	.flags = MODULE_INSPECTS_FIRST,
 	.run = run,
 };

@@ -153,5 +153,6 @@ const struct module module_stat = {
 		   "  register: conf\n",
 	.params = params,
 	.returns = returns,
+	.flags = MODULE_INSPECTS_FIRST,
 	.run = run,
 };

@@ -71,5 +71,6 @@ const struct module module_template = {
 	.params = params,
 	.shared_params = file_write_params,
 	.returns = copy_returns,
+	.flags = MODULE_INSPECTS_FIRST,
 	.run = run,
 };

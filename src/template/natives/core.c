@@ -105,6 +105,14 @@ static struct value *native_search_path(struct native_call *call)
 	return call->context->search_path ? value_retain(call->context->search_path) : value_list();
 }
 
+static struct value *native_permit_lookup(struct native_call *call)
+{
+	if (!call->context->forbids_lookups)
+		return value_null();
+	error_format(call->error, ERROR_CANCELLED, NO_LOC, "no lookup may run here");
+	return NULL;
+}
+
 static struct value *native_is_regular_file(struct native_call *call)
 {
 	const char *path = path_argument(call, 0);
@@ -197,6 +205,7 @@ const struct native natives_core[] = {
 	{ "read_file", native_read_file },
 	{ "find_file", native_find_file },
 	{ "search_path", native_search_path },
+	{ "permit_lookup", native_permit_lookup },
 	{ "is_regular_file", native_is_regular_file },
 	{ "folder_names", native_folder_names },
 	{ "now", native_now },

@@ -1,0 +1,96 @@
+#include "target/file_lookahead.h"
+
+#include <string.h>
+
+/* Content is read to be edited, under a lock; trees are large, and their readers change them. */
+#define NEVER_AHEAD (INSPECT_CONTENT | INSPECT_TREE | INSPECT_FILES_IN | INSPECT_CLOCK)
+
+/* An item may choose its own user, or even its own address. */
+static const char *shell_of(const struct target *target)
+{
+	const struct login *login = target->login;
+
+	return arena_printf(target->arena, "%s\n%d %s:%d\n%s\n%s", target->name, (int)login->kind,
+	                    str_c(login->host).ptr, login->port, str_c(login->user).ptr,
+	                    target->become ? target->become->user : "");
+}
+
+static struct str question_of(struct arena *arena, const struct host_file *file)
+{
+	struct buf *script = arena_buf(arena);
+
+	file_inspect_script(arena, script, file);
+	return buf_str(script);
+}
+
+static const char *kept(struct lookahead *lookahead, const char *text)
+{
+	return text ? arena_dup(&lookahead->arena, str_c(text)) : NULL;
+}
+
+void lookahead_note(struct target *target, struct host_file *const *files)
+{
+	struct lookahead *lookahead = target->lookahead;
+
+	if (!lookahead->shell)
+		lookahead->shell = kept(lookahead, shell_of(target));
+	if (strcmp(lookahead->shell, shell_of(target)) != 0)
+		return;
+	for (; *files; files++) {
+		struct str question = question_of(target->arena, *files);
+
+		if ((*files)->want & NEVER_AHEAD || table_get(&lookahead->by_question, question))
+			continue;
+
+		struct host_file *copy = ARENA_NEW(&lookahead->arena, struct host_file);
+
+		*copy = (struct host_file){ .path = kept(lookahead, (*files)->path),
+			                    .want = (*files)->want,
+			                    .inside = kept(lookahead, (*files)->inside),
+			                    .algorithm = kept(lookahead, (*files)->algorithm),
+			                    .expected_size = (*files)->expected_size,
+			                    .owner_name = kept(lookahead, (*files)->owner_name),
+			                    .group_name = kept(lookahead, (*files)->group_name) };
+		table_put(&lookahead->by_question, question, copy);
+		vec_push(&lookahead->files, copy);
+	}
+}
+
+void lookahead_fetch(struct lookahead *lookahead, struct target *target)
+{
+	struct error ignored;
+
+	target->arena = &lookahead->arena;
+	if (!lookahead->shell || strcmp(lookahead->shell, shell_of(target)) != 0 ||
+	    !file_inspect_all(target, &lookahead->files, &ignored))
+		table_free(&lookahead->by_question, NULL);
+}
+
+bool lookahead_answer(struct target *target, struct host_file *const *files)
+{
+	const struct lookahead *lookahead = target->lookahead;
+	struct vec *answers = arena_vec(target->arena);
+
+	if (target->round_trips || lookahead->by_question.len == 0 ||
+	    strcmp(lookahead->shell, shell_of(target)) != 0)
+		return false;
+	for (struct host_file *const *file = files; *file; file++) {
+		const struct host_file *answer =
+			table_get(&lookahead->by_question, question_of(target->arena, *file));
+
+		if (!answer)
+			return false;
+		vec_push(answers, answer);
+	}
+	VEC_EACH (const struct host_file, answer, answers)
+		*files[answer_index] = *answer;
+	return true;
+}
+
+void lookahead_free(struct lookahead *lookahead)
+{
+	vec_free(&lookahead->files);
+	table_free(&lookahead->by_question, NULL);
+	arena_free(&lookahead->arena);
+	*lookahead = (struct lookahead){ 0 };
+}
