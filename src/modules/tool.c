@@ -20,6 +20,8 @@ static const struct {
 	{ "debconf-get-selections", "debconf-utils" },
 	{ "dpkg-query,dpkg-deb", "dpkg" },
 	{ "getenforce,setenforce,selinuxenabled", "libselinux-utils (selinux-utils on Debian)" },
+	{ "getsebool", "libselinux-utils (selinux-utils on Debian)" },
+	{ "setsebool", "policycoreutils" },
 	{ "getent", "libc-bin (glibc-common on Red Hat, musl-utils on Alpine)" },
 	{ "gpg", "gnupg" },
 	{ "ip", "iproute2 (iproute on Red Hat)" },

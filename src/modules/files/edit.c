@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "modules/files/text.h"
+#include "target/file_script.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -75,7 +76,27 @@ static bool check_readable(struct call *call, const struct host_file *file)
 	                 strerror(file->readable ? EIO : EACCES));
 }
 
-static bool read_edit_write(struct call *call, struct put *put, file_editor *editor, void *state)
+static bool inspect(struct call *call, struct host_file *file, struct query *queries, size_t count)
+{
+	struct buf *script = arena_buf(call->arena);
+	struct query *all;
+	struct str marker;
+
+	if (count == 0)
+		return file_inspect(call->target, FILES(file), call->error);
+	marker = script_begin(call->arena, script);
+	file_inspect_script(call->arena, script, file);
+	all = arena_alloc(call->arena, (count + 1) * sizeof(*all));
+	memcpy(all, queries, count * sizeof(*all));
+	all[count].script = buf_c(script);
+	if (!tool_ask(call, all, count + 1))
+		return false;
+	memcpy(queries, all, count * sizeof(*all));
+	return file_inspect_parse(call->arena, marker, &all[count].reply, FILES(file), call->error);
+}
+
+static bool read_edit_write(struct call *call, struct put *put, struct query *queries, size_t count,
+                            file_editor *editor, void *state)
 {
 	const char *encoding = arg_c(call, "encoding");
 	struct host_file *file = &put->file;
@@ -87,7 +108,7 @@ static bool read_edit_write(struct call *call, struct put *put, file_editor *edi
 	put_ask(call, put, NULL);
 	file->want = (file->want & ~(unsigned)INSPECT_CHECKSUM) | INSPECT_CONTENT;
 	file->content_limit = EDIT_MAX_BYTES;
-	if (!file_inspect(call->target, FILES(file), call->error) || !check_readable(call, file))
+	if (!inspect(call, file, queries, count) || !check_readable(call, file))
 		return false;
 	text = (struct file_text){ file->resolves, file->content.ptr ? file->content : STR("") };
 	if (!text_decode(call, encoding, &text.content))
@@ -107,11 +128,17 @@ static bool read_edit_write(struct call *call, struct put *put, file_editor *edi
 
 bool edit_file(struct call *call, struct put *put, file_editor *editor, void *state)
 {
+	return edit_file_asking(call, put, NULL, 0, editor, state);
+}
+
+bool edit_file_asking(struct call *call, struct put *put, struct query *queries, size_t count,
+                      file_editor *editor, void *state)
+{
 	struct turn turn = { .key = turn_key(call, put->path) };
 	bool ok;
 
 	begin_turn(&turn);
-	ok = read_edit_write(call, put, editor, state);
+	ok = read_edit_write(call, put, queries, count, editor, state);
 	end_turn(&turn);
 	return ok;
 }

@@ -8,6 +8,7 @@
 #define PROV_MODULES_FILES_EDIT_H
 
 #include "modules/files/put.h"
+#include "modules/tool.h"
 
 /* The largest file that can be edited. */
 #define EDIT_MAX_BYTES ((size_t)128 << 20)
@@ -25,6 +26,9 @@ typedef bool file_editor(struct call *call, struct file_text *text, void *state)
 
 /* A module with an `encoding` parameter gets UTF-8, and the file keeps that encoding. */
 bool edit_file(struct call *call, struct put *put, file_editor *editor, void *state);
+/* The same, with tool_ask() in the round trip that reads the file. The editor sees the replies. */
+bool edit_file_asking(struct call *call, struct put *put, struct query *queries, size_t count,
+                      file_editor *editor, void *state);
 
 /* For the `returns` of a module that sets msg and backup_file. */
 extern const struct returned edit_returns[];
