@@ -1,0 +1,349 @@
+#include "base/path.h"
+#include "modules/system/fstab.h"
+#include "modules/system/settings.h"
+#include "target/file_script.h"
+
+#include <string.h>
+
+#define SYSTEM_FSTAB "/etc/fstab"
+
+enum { ASK_MOUNTS, ASK_REAL_PATH, ASK_MISSING, ASK_SAME_SOURCE, ASK_COUNT };
+
+struct job {
+	struct fstab_entry entry;
+	const char *path, *source; /* safe as operands */
+	struct query asked[ASK_COUNT];
+	struct put put;
+	struct file_text old_fstab;
+	bool was_unmounted; /* for a remount that the file system could not do in place */
+};
+
+static bool state_in(const struct call *call, const char *states)
+{
+	return str_in_words(arg_str(call, "state"), states);
+}
+
+static const char *text_or(const struct call *call, const char *name, const char *fallback)
+{
+	return arg_str(call, name).len > 0 ? arg_c(call, name) : fallback;
+}
+
+static const char *options_of(struct call *call)
+{
+	const char *options = text_or(call, "opts", "defaults");
+
+	if (arg_bool(call, "boot") || state_in(call, "ephemeral"))
+		return options;
+	if (!str_in_words(STR("noauto"), options))
+		return arena_printf(call->arena, "%s,noauto", options);
+	return options;
+}
+
+static bool read_arguments(struct call *call, struct job *job)
+{
+	const char *reason = arena_printf(call->arena, "state is %s", arg_c(call, "state"));
+
+	job->entry =
+		(struct fstab_entry){ { text_or(call, "src", NULL), text_or(call, "path", NULL),
+		                        text_or(call, "fstype", NULL), options_of(call),
+		                        text_or(call, "dump", "0"),
+		                        text_or(call, "passno", "0") } };
+	job->put = (struct put){ .path = text_or(call, "fstab", SYSTEM_FSTAB),
+		                 .make_parents = true,
+		                 .backup = arg_bool(call, "backup") };
+	if (!job->entry.field[FSTAB_PATH])
+		return call_fail_arg(call, "path", "path cannot be blank");
+	job->path = script_path(call->arena, job->entry.field[FSTAB_PATH]);
+	job->source = job->entry.field[FSTAB_SOURCE];
+	if (!state_in(call, "present,mounted,ephemeral"))
+		return true;
+	return settings_require(call, reason, "src,fstype") &&
+	       ((job->source && job->entry.field[FSTAB_TYPE]) ||
+	        call_fail(call, "src and fstype cannot be blank"));
+}
+
+static void report(struct call *call, const struct job *job)
+{
+	static const char *const keys[] = { "src", "name", "fstype", "opts", "dump", "passno" };
+
+	for (size_t i = 0; i < FSTAB_FIELDS; i++)
+		if (job->entry.field[i])
+			result_text(call, keys[i], job->entry.field[i]);
+	result_text(call, "fstab", job->put.path);
+	result_text(call, "boot", arg_bool(call, "boot") ? "yes" : "no");
+	result_text(call, "backup_file", job->put.backup_file ? job->put.backup_file : "");
+}
+
+/* Prints a dot for each folder that the path lacks, from the deepest up. */
+static const char *missing_script(struct arena *arena, const char *path)
+{
+	struct buf *script = arena_buf(arena);
+
+	for (path = path_normalize(arena, path); *path_basename(path);
+	     path = path_dirname(arena, path))
+		buf_printf(script, "[ -e %s ] && return; printf .\n", script_word(arena, path));
+	return buf_c(script);
+}
+
+static void prepare_questions(struct call *call, struct job *job)
+{
+	struct arena *arena = call->arena;
+	const char *path = script_word(arena, job->path);
+
+	if (state_in(call, "present,absent_from_fstab"))
+		return;
+	job->asked[ASK_MOUNTS].argv = ARGV(call, "cat", "/proc/self/mounts");
+	job->asked[ASK_REAL_PATH].argv = ARGV(call, "readlink", "-f", job->path);
+	job->asked[ASK_MISSING].script = missing_script(arena, job->path);
+	if (state_in(call, "ephemeral")) {
+		const char *source = script_word(arena, job->source);
+
+		/* A bind mount, a label or an image is not listed under the name it was given. */
+		job->asked[ASK_SAME_SOURCE].script =
+			arena_printf(arena,
+		                     "[ %s -ef %s ] || findmnt -S %s -M %s ||\n"
+		                     "{ _d=$(losetup -nO NAME -j %s) && [ -n \"$_d\" ] && findmnt "
+		                     "-S \"$_d\" -M %s; }",
+		                     source, path, source, path, source, path);
+	}
+}
+
+static const char *mounted_source(struct call *call, const struct job *job)
+{
+	struct str path = job->asked[ASK_REAL_PATH].reply.out;
+
+	/* readlink fails on a network mount whose server is gone. */
+	path = path.len > 0 ? str_slice(path, 0, path.len - 1)
+	                    : str_c(path_normalize(call->arena, job->path));
+	return fstab_mounted_source(call->arena, job->asked[ASK_MOUNTS].reply.out, path);
+}
+
+static size_t missing_folders(const struct job *job)
+{
+	return job->asked[ASK_MISSING].reply.out.len;
+}
+
+static bool act(struct call *call, const struct job *job, const char *doing,
+                const struct value *argv)
+{
+	struct reply reply;
+
+	if (call->check)
+		return true;
+	if (!tool_try(call, &(struct command){ argv }, &reply))
+		return false;
+	return reply.status == 0 ||
+	       call_fail(call, "Error %s %s: %.*s", doing, job->entry.field[FSTAB_PATH],
+	                 STR_FMT(str_trim(reply.err.len ? reply.err : reply.out)));
+}
+
+static struct value *mount_command(struct call *call, const struct job *job, const char *options)
+{
+	struct value *argv = ARGV(call, "mount");
+	bool ephemeral = state_in(call, "ephemeral");
+
+	argv_option(argv, "-o", options);
+	if (ephemeral)
+		ARGV_ADD(argv, "-t", job->entry.field[FSTAB_TYPE], "--", job->source);
+	else if (strcmp(job->put.path, SYSTEM_FSTAB) != 0)
+		ARGV_ADD(argv, "-T", job->put.path);
+	return ARGV_ADD(argv, job->path);
+}
+
+static bool mount(struct call *call, const struct job *job)
+{
+	const char *options = state_in(call, "ephemeral") ? text_or(call, "opts", NULL) : NULL;
+
+	return act(call, job, "mounting", mount_command(call, job, options));
+}
+
+static bool unmount(struct call *call, const struct job *job)
+{
+	return act(call, job, "unmounting", ARGV(call, "umount", job->path));
+}
+
+static bool remount(struct call *call, struct job *job)
+{
+	const char *given = job->entry.field[FSTAB_OPTIONS];
+	bool own_options = !state_in(call, "mounted") && strcmp(given, "defaults") != 0;
+	const char *options =
+		own_options ? arena_printf(call->arena, "remount,%s", given) : "remount";
+
+	if (act(call, job, "remounting", mount_command(call, job, options)))
+		return true;
+	/* Mounting anew would silently trade the given options for those in fstab. */
+	if (call->error->kind != ERROR_GENERAL || (own_options && state_in(call, "remounted")))
+		return false;
+	if (mounted_source(call, job)) {
+		if (!unmount(call, job))
+			return false;
+		job->was_unmounted = true;
+	}
+	return mount(call, job);
+}
+
+static bool restore(struct call *call, struct file_text *text, void *old)
+{
+	(void)call;
+	*text = *(const struct file_text *)old;
+	return true;
+}
+
+/* An entry that cannot be mounted could stop the next boot. Returns false, with the first error. */
+static bool undo(struct call *call, struct job *job)
+{
+	struct value *rmdir = ARGV(call, "rmdir", "--");
+	const char *folder = path_normalize(call->arena, job->path);
+	struct put put = { .path = job->put.path };
+	struct call quiet = *call;
+	struct error second;
+
+	quiet.error = &second;
+	quiet.result = value_in(call->arena, value_map());
+	if (job->put.content_changed && !edit_file(&quiet, &put, restore, &job->old_fstab))
+		return error_hint(call->error, "%s keeps the new entry: %s", put.path,
+		                  second.message);
+	if (job->was_unmounted && (!job->put.content_changed || !mount(&quiet, job)))
+		return error_hint(call->error, "%s is no longer mounted", job->path);
+	map_remove(call->result, STR("changed"));
+	map_remove(call->result, STR("diff"));
+	for (size_t i = 0; i < missing_folders(job); i++) {
+		ARGV_ADD(rmdir, folder);
+		folder = path_dirname(call->arena, folder);
+	}
+	if (missing_folders(job) > 0)
+		(void)act(&quiet, job, "removing", rmdir);
+	return false;
+}
+
+static bool is_same_source(const struct job *job, const char *source)
+{
+	return strcmp(source, job->source) == 0 || job->asked[ASK_SAME_SOURCE].reply.status == 0;
+}
+
+static bool make_mounted(struct call *call, struct job *job)
+{
+	const char *source = mounted_source(call, job);
+	bool ephemeral = state_in(call, "ephemeral"), ok;
+
+	if (source && !ephemeral && !job->put.content_changed)
+		return true;
+	if (source && ephemeral && !is_same_source(job, source)) {
+		call_fail(call, "%s is already mounted with a different source, %s", job->path,
+		          source);
+		return error_hint(call->error, "unmount it first, with `state: unmounted`");
+	}
+	if (source)
+		ok = remount(call, job);
+	else
+		ok = (missing_folders(job) == 0 ||
+		      act(call, job, "making dir", ARGV(call, "mkdir", "-p", job->path))) &&
+		     mount(call, job);
+	if (!ok)
+		return undo(call, job);
+	result_changed(call);
+	return true;
+}
+
+static bool make_absent(struct call *call, const struct job *job)
+{
+	if (!job->put.content_changed)
+		return true;
+	if (mounted_source(call, job) && !unmount(call, job))
+		return false;
+	return missing_folders(job) > 0 || act(call, job, "rmdir", ARGV(call, "rmdir", job->path));
+}
+
+static bool edit(struct call *call, struct file_text *text, void *state)
+{
+	struct job *job = state;
+
+	if (!tool_answered(call, &job->asked[ASK_MOUNTS]))
+		return false;
+	job->old_fstab = *text;
+	if (state_in(call, "present,mounted"))
+		*text = (struct file_text){ true,
+			                    fstab_with(call->arena, text->content, &job->entry) };
+	else
+		text->content = fstab_without(call->arena, text->content, &job->entry);
+	return true;
+}
+
+static bool settle(struct call *call, struct job *job)
+{
+	if (state_in(call, "mounted,ephemeral"))
+		return make_mounted(call, job);
+	if (state_in(call, "absent"))
+		return make_absent(call, job);
+	if (state_in(call, "remounted")) {
+		if (!remount(call, job))
+			return false;
+		result_changed(call);
+	} else if (state_in(call, "unmounted") && mounted_source(call, job)) {
+		if (!unmount(call, job))
+			return false;
+		result_changed(call);
+	}
+	return true;
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { 0 };
+	bool ok;
+
+	if (!read_arguments(call, &job))
+		return false;
+	prepare_questions(call, &job);
+	if (state_in(call, "unmounted,remounted,ephemeral"))
+		ok = tool_ask(call, job.asked, ASK_COUNT) &&
+		     tool_answered(call, &job.asked[ASK_MOUNTS]);
+	else
+		ok = edit_file_asking(call, &job.put, job.asked, ASK_COUNT, edit, &job);
+	if (!ok || !settle(call, &job))
+		return false;
+	report(call, &job);
+	return true;
+}
+
+static const struct param params[] = {
+	{ "path", P_PATH, .aliases = "name", .required = true,
+	  .help = "The mount point, or `none` for swap." },
+	{ "state", P_STR, .required = true,
+	  .choices = "absent,absent_from_fstab,mounted,present,unmounted,remounted,ephemeral",
+	  .help = "mounted and absent change both fstab and what is mounted; present and "
+	          "absent_from_fstab only fstab; the others only what is mounted." },
+	{ "src", P_PATH, .help = "What to mount: a device, UUID=..., a share or a folder." },
+	{ "fstype", P_STR, .help = "The type of file system." },
+	{ "opts", P_STR, .help = "Mount options, with commas between them." },
+	{ "dump", P_STR, .fallback = "0", .help = "The fifth field in fstab." },
+	{ "passno", P_STR, .fallback = "0", .help = "The sixth: its turn in the check at boot." },
+	{ "boot", P_BOOL, .fallback = "true", .help = "False adds the option noauto." },
+	{ "fstab", P_STR, .help = "Another file than /etc/fstab." },
+	{ "backup", P_BOOL, .fallback = "false", .help = "Keep a dated copy of the old fstab." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "name", "The mount point. src, fstype, opts, dump, passno, boot and fstab come too." },
+	{ "backup_file", "Where the old fstab is, or empty." },
+	{ 0 },
+};
+
+const struct module module_mount = {
+	.name = "mount",
+	.collection = "ansible.posix",
+	.summary = "Mount a file system, and keep its entry in fstab.",
+	.notes = "Linux only. If mounting fails, fstab is put back, what was mounted is mounted "
+	         "again, and the new folders are removed. Unlike Ansible, prov recognises an entry "
+	         "that ends in a comment or whose path differs by a final slash, makes a missing "
+	         "fstab only to add to it, and shows it under --diff.",
+	.example = "- mount:\n"
+		   "    path: /srv/data\n"
+		   "    src: LABEL=data\n"
+		   "    fstype: ext4\n"
+		   "    state: mounted\n",
+	.params = params,
+	.returns = returns,
+	.run = run,
+};

@@ -1,0 +1,177 @@
+#include "base/words.h"
+#include "modules/system/settings.h"
+#include "target/file_script.h"
+
+#define OFF_AT_BOOT "selinux=0"
+
+enum { ASK_MODE, ASK_KERNEL, ASK_POLICY, ASK_BOOT, ASK_COUNT };
+
+struct job {
+	const char *state, *policy, *path;
+	struct query asked[ASK_COUNT];
+	struct buf *said;
+	const char *mode; /* the running one */
+};
+
+static bool read_mode(struct call *call, struct job *job)
+{
+	struct str said = str_trim(job->asked[ASK_MODE].reply.out);
+
+	job->mode = "disabled";
+	if (job->asked[ASK_MODE].reply.launch == LAUNCH_NO_PROGRAM &&
+	    job->asked[ASK_KERNEL].reply.status != 0)
+		return true;
+	if (str_is(said, "Enforcing"))
+		job->mode = "enforcing";
+	else if (str_is(said, "Permissive"))
+		job->mode = "permissive";
+	return tool_answered(call, &job->asked[ASK_MODE]);
+}
+
+/* Turning SELinux on or off takes a boot; until then, off is approached by permissive. */
+static bool settle_mode(struct call *call, const struct job *job)
+{
+	bool is_off = str_is(str_c(job->mode), "disabled"), off = arg_is(call, "state", "disabled");
+	const char *mode = off ? "permissive" : job->state;
+	struct command setenforce = { ARGV(call, "setenforce",
+		                           arg_is(call, "state", "enforcing") ? "1" : "0") };
+
+	result_bool(call, "reboot_required", is_off != off);
+	if (is_off != off)
+		result_warn(call, "SELinux becomes %s only after a reboot", job->state);
+	if (is_off || str_is(str_c(job->mode), mode))
+		return true;
+	buf_printf(settings_next_remark(job->said, ", "), "SELinux state changed from '%s' to '%s'",
+	           job->mode, mode);
+	return tool_change(call, &setenforce, NULL);
+}
+
+static bool edit(struct call *call, struct file_text *text, void *state)
+{
+	struct str policy = settings_get(text->content, "SELINUXTYPE");
+	struct str mode = settings_get(text->content, "SELINUX");
+	struct job *job = state;
+
+	if (!text->exists) {
+		call_fail(call, "Unable to find file %s", job->path);
+		return error_hint(call->error,
+		                  "install the package selinux-policy (selinux-basics on Debian)");
+	}
+	if (!job->policy) {
+		job->policy = policy.ptr ? arena_dup(call->arena, policy) : NULL;
+	} else if (!str_is(policy, job->policy)) {
+		if (job->asked[ASK_POLICY].reply.status != 0)
+			return call_fail_arg(call, "policy",
+			                     "Policy %s does not exist in /etc/selinux/",
+			                     job->policy);
+		text->content =
+			settings_set(call->arena, text->content, "SELINUXTYPE", job->policy);
+		buf_printf(settings_next_remark(job->said, ", "),
+		           "SELinux policy configuration in '%s' changed from '%.*s' to '%s'",
+		           job->path, STR_FMT(policy), job->policy);
+	}
+	if (!str_is(mode, job->state)) {
+		text->content = settings_set(call->arena, text->content, "SELINUX", job->state);
+		buf_printf(settings_next_remark(job->said, ", "),
+		           "Config SELinux state changed from '%.*s' to '%s'", STR_FMT(mode),
+		           job->state);
+	}
+	return read_mode(call, job);
+}
+
+static bool turns_off(struct str arguments)
+{
+	struct str word;
+
+	while (str_next_word(&arguments, &word))
+		if (str_is(str_trim_right(str_trim_left(word, "\""), "\""), OFF_AT_BOOT))
+			return true;
+	return false;
+}
+
+static bool settle_boot(struct call *call, const struct job *job)
+{
+	const struct query *entries = &job->asked[ASK_BOOT];
+	bool off = arg_is(call, "state", "disabled"), differs = false;
+	struct command grubby = { ARGV(call, "grubby", "--update-kernel=ALL",
+		                       off ? "--args" : "--remove-args", OFF_AT_BOOT) };
+	struct str rest = entries->reply.out, line;
+
+	if (entries->reply.launch == LAUNCH_NO_PROGRAM) {
+		result_warn(call, "update_kernel_param did nothing: install the package grubby");
+		return true;
+	}
+	if (!tool_answered(call, entries))
+		return false;
+	while (str_next_line(&rest, &line))
+		differs |= str_take_prefix(&line, "args=") && turns_off(line) != off;
+	if (!differs)
+		return true;
+	buf_printf(settings_next_remark(job->said, ", "), "Kernel SELinux state changed to '%s'",
+	           off ? "disabled" : "enabled");
+	return tool_change(call, &grubby, NULL);
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { arg_c(call, "state"), NULL, arg_c(call, "configfile") };
+	struct put put = { .path = job.path };
+
+	if (!settings_one_word(call, "policy"))
+		return false;
+	if (arg_str(call, "policy").len > 0) {
+		job.policy = arg_c(call, "policy");
+		job.asked[ASK_POLICY].script =
+			arena_printf(call->arena, "[ -e /etc/selinux/%s/policy ]",
+		                     words_quoted(call->arena, job.policy));
+	} else if (!arg_is(call, "state", "disabled")) {
+		return call_fail(call, "Policy is required if state is not 'disabled'");
+	}
+	job.asked[ASK_MODE].argv = ARGV(call, "getenforce");
+	job.asked[ASK_KERNEL].script = SELINUX_IS_ON;
+	if (arg_bool(call, "update_kernel_param"))
+		job.asked[ASK_BOOT].argv = ARGV(call, "grubby", "--info=ALL");
+	job.said = arena_buf(call->arena);
+	if (!edit_file_asking(call, &put, job.asked, ASK_COUNT, edit, &job) ||
+	    !settle_mode(call, &job) || !settle_boot(call, &job))
+		return false;
+	result_str(call, "msg", buf_str(job.said));
+	result_text(call, "configfile", job.path);
+	result_set(call, "policy", value_cstring(job.policy));
+	result_text(call, "state", job.state);
+	return true;
+}
+
+static const struct param params[] = {
+	{ "state", P_STR, .choices = "disabled,enforcing,permissive", .required = true,
+	  .help = "The mode." },
+	{ "policy", P_STR, .help = "The policy, such as targeted. Needed unless disabled." },
+	{ "configfile", P_STR, .aliases = "conf,file", .fallback = "/etc/selinux/config",
+	  .help = "The file that holds both." },
+	{ "update_kernel_param", P_BOOL, .fallback = "false",
+	  .help = "Also add or remove selinux=0 in the boot entries, with grubby." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "reboot_required", "Whether the mode takes effect only after a reboot." },
+	{ "msg", "What was changed." },
+	{ "state", "The mode. policy and configfile come too." },
+	{ 0 },
+};
+
+const struct module module_selinux = {
+	.name = "selinux",
+	.collection = "ansible.posix",
+	.summary = "Set SELinux's mode and policy.",
+	.notes = "It uses getenforce and setenforce, not Python's bindings. A new policy is "
+	         "written to the file and loads at the next boot. Test hosts have no SELinux, so "
+	         "it is tested against stand-ins for those tools and grubby, and was not compared "
+	         "with Ansible.",
+	.example = "- selinux:\n"
+		   "    policy: targeted\n"
+		   "    state: enforcing\n",
+	.params = params,
+	.returns = returns,
+	.run = run,
+};

@@ -1,0 +1,106 @@
+#include "modules/system/settings.h"
+
+#include "base/words.h"
+#include "modules/files/text.h"
+
+#include <string.h>
+
+static bool refuse_characters(struct call *call, const char *names, const char *set,
+                              const char *wanted)
+{
+	struct str rest = str_c(names), field;
+
+	while (str_next_field(&rest, ',', &field)) {
+		const char *name = arena_dup(call->arena, field);
+		struct str text = arg_str(call, name);
+
+		if (text.len > 0 && strcspn(text.ptr, set) < text.len)
+			return call_fail_arg(call, name, "%s must be %s", name, wanted);
+	}
+	return true;
+}
+
+bool settings_one_line(struct call *call, const char *names)
+{
+	return refuse_characters(call, names, "\r\n", "a single line");
+}
+
+bool settings_one_word(struct call *call, const char *names)
+{
+	return refuse_characters(call, names, " \t\r\n\v\f", "a single word");
+}
+
+bool settings_require(struct call *call, const char *reason, const char *names)
+{
+	struct buf *missing = arena_buf(call->arena);
+	struct str rest = str_c(names), name;
+
+	while (str_next_field(&rest, ',', &name))
+		if (!arg(call, arena_dup(call->arena, name)))
+			buf_printf(missing, "%s%.*s", missing->len ? ", " : "", STR_FMT(name));
+	return missing->len == 0 || call_fail(call, "%s but all of the following are missing: %s",
+	                                      reason, buf_c(missing));
+}
+
+size_t settings_words(struct str line, struct str *words, size_t limit)
+{
+	struct str word;
+	size_t count = 0;
+
+	for (; str_next_word(&line, &word); count++)
+		if (count < limit)
+			words[count] = word;
+	return count;
+}
+
+static bool assigns(struct str line, const char *key, struct str *value)
+{
+	struct str name;
+
+	return str_split(line, '=', &name, value) && str_is(str_trim(name), key);
+}
+
+struct str settings_get(struct str text, const char *key)
+{
+	struct str line, value, found = { 0 };
+
+	while (str_next_line(&text, &line))
+		if (assigns(line, key, &value))
+			found = str_trim_right(str_trim_left(str_trim(value), "\"'"), "\"'");
+	return found;
+}
+
+struct str settings_set(struct arena *arena, struct str text, const char *key, const char *value)
+{
+	struct str rest = text_terminated(arena, text), line, old;
+	struct buf *out = arena_buf(arena);
+	bool found = false;
+
+	while (text_next_line(&rest, &line)) {
+		if (assigns(line, key, &old)) {
+			buf_printf(out, "%s=%s\n", key, value);
+			found = true;
+		} else {
+			buf_add(out, line);
+		}
+	}
+	if (!found)
+		buf_printf(out, "%s=%s\n", key, value);
+	return buf_str(out);
+}
+
+const char *settings_read_script(struct arena *arena, const char *path)
+{
+	return arena_printf(arena,
+	                    "_p=%s; [ -f \"$_p\" ] || return 0\n"
+	                    "while IFS= read -r _l || [ -n \"$_l\" ]; do printf '%%s\\n' \"$_l\"; "
+	                    "done <\"$_p\"",
+	                    words_quoted(arena, path));
+}
+
+struct buf *settings_next_remark(struct buf *said, const char *separator)
+{
+	if (said->len > 0)
+		buf_add_c(said, separator);
+	return said;
+}

@@ -1,0 +1,186 @@
+#include "base/words.h"
+#include "modules/system/settings.h"
+
+#define ZONES "/usr/share/zoneinfo/"
+
+enum { ASK_SYSTEMD, ASK_KNOWN, ASK_LINK, ASK_COPY, ASK_NAME_FILE, ASK_ADJTIME, ASK_COUNT };
+
+struct job {
+	const char *name;
+	struct query asked[ASK_COUNT];
+	struct buf *said;
+	struct value *before, *after;
+};
+
+static bool holds(const struct job *job, int question)
+{
+	return job->asked[question].reply.status == 0;
+}
+
+/* The files that timedatectl reads: asking it would start a service. */
+static bool ask(struct call *call, struct job *job)
+{
+	struct arena *arena = call->arena;
+	struct query *asked = job->asked;
+
+	asked[ASK_SYSTEMD].script = SYSTEMD_IS_RUNNING " && prov_find timedatectl";
+	if (job->name) {
+		const char *zone = words_quoted(arena, arena_printf(arena, ZONES "%s", job->name));
+
+		asked[ASK_KNOWN].script = arena_printf(arena, "[ -f %s ]", zone);
+		asked[ASK_LINK].script = "[ -e /etc/localtime ] || { echo zoneinfo/UTC; return; }\n"
+					 "readlink /etc/localtime";
+		asked[ASK_COPY].script = arena_printf(
+			arena, "[ ! -L /etc/localtime ] && cmp -s /etc/localtime %s", zone);
+		asked[ASK_NAME_FILE].script = settings_read_script(arena, "/etc/timezone");
+	}
+	if (arg(call, "hwclock"))
+		asked[ASK_ADJTIME].script = settings_read_script(arena, "/etc/adjtime");
+	return tool_ask(call, asked, ASK_COUNT);
+}
+
+static struct str current_zone(const struct job *job)
+{
+	struct str link = str_trim(job->asked[ASK_LINK].reply.out);
+	struct str named = str_trim(job->asked[ASK_NAME_FILE].reply.out);
+	size_t start = str_find(link, STR("zoneinfo/"));
+	struct str zone = STR("n/a");
+
+	if (start != STR_NOT_FOUND)
+		zone = str_from(link, start + STR("zoneinfo/").len);
+	else if (holds(job, ASK_COPY))
+		zone = str_c(job->name);
+	if (!holds(job, ASK_SYSTEMD) && named.len > 0 && str_is(zone, job->name))
+		return named;
+	return zone;
+}
+
+static bool differs(struct job *job, const char *key, struct str have, const char *want)
+{
+	map_set(job->before, key, value_string(have));
+	map_set(job->after, key, value_cstring(want));
+	return !str_is(have, want);
+}
+
+static bool execute(struct call *call, const struct job *job, const struct value *argv)
+{
+	if (!tool_change(call, &(struct command){ argv }, NULL))
+		return false;
+	buf_printf(settings_next_remark(job->said, "\n"), "executed `%s`",
+	           argv_line(call->arena, argv));
+	return true;
+}
+
+/* Without D-Bus, as on a minimal image, timedatectl is there but cannot work. */
+static bool timedatectl_works(struct call *call, const struct job *job, bool *works)
+{
+	struct reply reply = { .status = 1 };
+
+	if (holds(job, ASK_SYSTEMD) &&
+	    !tool_try(call, &(struct command){ ARGV(call, "timedatectl") }, &reply))
+		return false;
+	*works = reply.status == 0;
+	return true;
+}
+
+static bool name_zone(struct call *call, struct file_text *text, void *key)
+{
+	const char *name = arg_c(call, "name");
+
+	if (key)
+		text->content = settings_set(call->arena, text->content, key,
+		                             arena_printf(call->arena, "\"%s\"", name));
+	else
+		text->content = str_c(arena_printf(call->arena, "%s\n", name));
+	return true;
+}
+
+/* The two files that name the zone are kept up to date where a system has them. */
+static bool set_zone_by_files(struct call *call, const struct job *job)
+{
+	struct put debian = { .path = "/etc/timezone" },
+		   red_hat = { .path = "/etc/sysconfig/clock" };
+	const char *zone = arena_printf(call->arena, ZONES "%s", job->name);
+	struct call without_diff = *call;
+	char key[] = "ZONE";
+
+	without_diff.diff = false;
+	return execute(call, job, ARGV(call, "ln", "-sfn", zone, "/etc/localtime")) &&
+	       edit_file(&without_diff, &debian, name_zone, NULL) &&
+	       edit_file(&without_diff, &red_hat, name_zone, key);
+}
+
+static bool change(struct call *call, const struct job *job, bool zone, bool clock)
+{
+	bool local = arg_is(call, "hwclock", "local"), systemd;
+
+	if (!timedatectl_works(call, job, &systemd))
+		return false;
+	if (zone &&
+	    !(systemd ? execute(call, job, ARGV(call, "timedatectl", "set-timezone", job->name))
+	              : set_zone_by_files(call, job)))
+		return false;
+	if (!clock)
+		return true;
+	if (systemd)
+		return execute(call, job,
+		               ARGV(call, "timedatectl", "set-local-rtc", local ? "yes" : "no"));
+	return execute(call, job,
+	               ARGV(call, "hwclock", "--systohc", local ? "--localtime" : "--utc"));
+}
+
+static bool run(struct call *call)
+{
+	struct job job = { arg_c(call, "name"), .before = value_in(call->arena, value_map()),
+		           .after = value_in(call->arena, value_map()) };
+	const char *hwclock = arg_c(call, "hwclock");
+	bool zone, clock, local;
+
+	if (!settings_one_word(call, "name") || !ask(call, &job))
+		return false;
+	if (job.name && (!holds(&job, ASK_KNOWN) || str_contains(str_c(job.name), ".."))) {
+		call_fail_arg(call, "name", "given timezone \"%s\" is not available", job.name);
+		return error_hint(call->error, "the package tzdata puts the zones in " ZONES);
+	}
+	local = str_contains(job.asked[ASK_ADJTIME].reply.out, "LOCAL");
+	zone = job.name && differs(&job, "name", current_zone(&job), job.name);
+	clock = hwclock && differs(&job, "hwclock", local ? STR("local") : STR("UTC"), hwclock);
+	if (!zone && !clock)
+		return true;
+	job.said = arena_buf(call->arena);
+	if (!call->check && !change(call, &job, zone, clock))
+		return false;
+	if (job.said->len > 0)
+		result_str(call, "msg", buf_str(job.said));
+	result_changed(call);
+	result_diff(call, NULL, value_retain(job.before), NULL, value_retain(job.after));
+	return true;
+}
+
+static const struct param params[] = {
+	{ "name", P_STR, .help = "The zone, such as Europe/Paris." },
+	{ "hwclock", P_STR, .aliases = "rtc", .choices = "local,UTC",
+	  .help = "Which time the hardware clock keeps." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "msg", "The commands that made the change." },
+	{ 0 },
+};
+
+const struct module module_timezone = {
+	.name = "timezone",
+	.collection = "community.general",
+	.summary = "Set the host's time zone.",
+	.notes = "Linux only. It uses timedatectl where that works; elsewhere it links "
+	         "/etc/localtime, and updates /etc/timezone and /etc/sysconfig/clock if they "
+	         "exist. The result has `diff` only under --diff. Test hosts have no hardware "
+	         "clock, so `hwclock` is tested against a stand-in.",
+	.example = "- timezone:\n"
+		   "    name: Europe/Paris\n",
+	.params = params,
+	.one_of = "hwclock,name",
+	.returns = returns,
+	.run = run,
+};
