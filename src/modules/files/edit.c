@@ -143,6 +143,17 @@ bool edit_file_asking(struct call *call, struct put *put, struct query *queries,
 	return ok;
 }
 
+bool edit_in_turn(struct call *call, const char *name, bool (*work)(struct call *call))
+{
+	struct turn turn = { .key = turn_key(call, name) };
+	bool ok;
+
+	begin_turn(&turn);
+	ok = work(call);
+	end_turn(&turn);
+	return ok;
+}
+
 const struct returned edit_returns[] = {
 	{ "msg", "What was done." },
 	{ "backup_file", "Where the old file is, if one was kept." },

@@ -30,6 +30,9 @@ bool edit_file(struct call *call, struct put *put, file_editor *editor, void *st
 bool edit_file_asking(struct call *call, struct put *put, struct query *queries, size_t count,
                       file_editor *editor, void *state);
 
+/* Takes turns in the same way at something that edit_file() cannot reach, such as a crontab. */
+bool edit_in_turn(struct call *call, const char *name, bool (*work)(struct call *call));
+
 /* For the `returns` of a module that sets msg and backup_file. */
 extern const struct returned edit_returns[];
 
