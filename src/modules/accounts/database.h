@@ -46,17 +46,6 @@ enum toolset { TOOLS_SHADOW, TOOLS_BUSYBOX, TOOLS_LIBUSER };
 #define TOOLSET_SCRIPT "! prov_find useradd && prov_find adduser"
 enum toolset toolset_of(const struct call *call, const struct query *toolset_script);
 
-/* Refuses arguments, named in a comma-separated list, that would break a record apart. */
-bool check_record_args(struct call *call, const char *names);
-/* Refuses a name that no account can have, and that a tool would misread. */
-bool check_account_name(struct call *call, const char *parameter);
-/* Fails if one of these arguments is set, since `tools` cannot honour it. */
-bool refuse_args(struct call *call, const char *names, const char *tools);
-/* An integer argument in decimal, or NULL. */
-const char *arg_digits(struct call *call, const char *name);
-/* Appends -K KEY=VALUE for shadow's tools, if the argument is given. */
-void add_login_default(struct call *call, struct value *argv, const char *key, const char *name);
-
 /* For BusyBox, which has no usermod: sets those of the RECORD_FIELDS `fields` that are not NULL. */
 bool record_edit(struct call *call, const char *database, const char *name,
                  const char *const *fields);

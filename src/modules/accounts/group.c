@@ -1,3 +1,4 @@
+#include "modules/accounts/arguments.h"
 #include "modules/accounts/database.h"
 
 static bool change(struct call *call, const struct value *argv)

@@ -11,12 +11,13 @@ static const char functions[] =
 	"  while [ -n \"$rest\" ]; do\n"
 	"    part=${rest%%/*} rest=${rest#*/} here=${PWD%/}\n"
 	"    case $part in '' | .) continue ;; esac\n"
-	"    [ -e \"./$part\" ] || return 1\n"
+	"    [ -e \"./$part\" ] || { [ -n \"${2-}\" ] && [ -z \"$led\" ] && mkdir \"./$part\"; } "
+	"|| return 1\n"
 	"    if ours || [ \"$part\" = .. ]; then safe=1; else safe=; fi\n"
 	"    cd -P \"./$part\" 2>/dev/null || refuse \"cannot enter $here/$part\"\n"
 	"    [ -n \"$safe\" ] || [ \"$PWD\" = \"$here/$part\" ] || led=$here/$part\n"
 	"  done\n"
-	"  [ -z \"${led-}\" ] || [ \"$(stat -c %u .)\" = \"$uid\" ] ||\n"
+	"  [ -z \"$led\" ] || [ \"$(stat -c %u .)\" = \"$uid\" ] ||\n"
 	"    refuse \"$led is a link to a folder that does not belong to the user\"\n"
 	"}\n"
 	"label() {\n"
@@ -41,10 +42,10 @@ static const char functions[] =
 	"  if ! ours; then\n"
 	"    opened=$(stat -L -c '%u %d:%i' /proc/self/fd/3)\n"
 	"    [ \"${opened% *}\" = \"$uid\" ] || [ \"$opened\" = \"$(stat -c '%u %d:%i' \"./$1\")\" "
-        "] ||\n"
+	"] ||\n"
 	"      refuse \"$PWD/$1 is a link to a file that does not belong to the user\"\n"
 	"  fi\n"
-	"  cat <&3\n"
+	"  head -c \"$2\" <&3\n"
 	"}\n"
 	/* BusyBox's mv got -T late. */
 	"place() {\n"
@@ -52,12 +53,13 @@ static const char functions[] =
 	"  (set -C; umask \"$2\"; cat >\"$new\") && [ \"$(stat -c %s \"$new\")\" = \"$3\" ] &&\n"
 	"    chown -h \"$uid:$gid\" \"$new\" &&\n"
 	"    { mv -fT \"$new\" \"./$1\" 2>/dev/null || { [ ! -d \"./$1\" ] && mv -f \"$new\" "
-        "\"./$1\"; }; } ||\n"
+	"\"./$1\"; }; } ||\n"
 	"    { rm -f \"$new\"; refuse \"cannot write $PWD/$1\"; }\n"
 	"  label \"./$1\"\n"
 	"}\n";
 
 const char *home_functions(struct arena *arena)
 {
-	return arena_printf(arena, "temporary=%s\n%s", script_temporary_name(arena), functions);
+	return arena_printf(arena, "led= temporary=%s\n%s", script_temporary_name(arena),
+	                    functions);
 }

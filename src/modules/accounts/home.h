@@ -3,13 +3,13 @@
  *
  * put.h trusts the folders on a file's path. Here their owner may swap any name for a link at any
  * moment, so a script enters the folder once, judges where it ended up, and then uses only names
- * within it, in ways that follow no link. Run them in a subshell with $uid and $gid set; each
- * ends that subshell when it fails.
+ * within it. A link that the user could have made may only lead to what is theirs.
+ * Run them in a subshell with $uid and $gid set; a refusal ends that subshell.
  *
- *	enter FOLDER     status 1 if it is missing. A user's link may only lead to a folder of
- *theirs. claim FOLDER     enter it, made if need be, and give it to the user with mode 0700 show
- *NAME        print the file, if any. A user's link may only lead to a file of theirs. place NAME
- *UMASK SIZE    replace the file with the SIZE bytes of stdin, owned by the user
+ *	enter FOLDER [make]    status 1 if it is missing
+ *	claim FOLDER           enter it, made if need be, and give it to the user with mode 0700
+ *	show NAME LIMIT        print the first bytes of the file, if there is one
+ *	place NAME UMASK SIZE  replace the file with the SIZE bytes of stdin, owned by the user
  */
 #ifndef PROV_MODULES_ACCOUNTS_HOME_H
 #define PROV_MODULES_ACCOUNTS_HOME_H

@@ -2,23 +2,13 @@
 
 #include "base/words.h"
 
-#include <string.h>
-
 enum { STATUS_NO_KEYGEN = 127 };
-
-bool keygen_check_passphrase(struct call *call, const char *parameter)
-{
-	struct str passphrase = arg_str(call, parameter);
-
-	if (passphrase.len > 0 && strcspn(passphrase.ptr, "\r\n") != passphrase.len)
-		return call_fail_arg(call, parameter, "'%s' cannot hold a line break", parameter);
-	return true;
-}
 
 /* Without a terminal or an askpass program, it reads stdin. printf is built into the shell. */
 const char *keygen_line(struct arena *arena, const char *arguments, struct str passphrase)
 {
-	const char *word = words_quoted(arena, arena_dup(arena, passphrase));
+	const char *word = words_quoted(
+		arena, arena_dup(arena, str_trim_right(str_trim_left(passphrase, "\r\n"), "\r\n")));
 
 	return arena_printf(arena,
 	                    "printf '%%s\\n' %s %s %s | (unset DISPLAY WAYLAND_DISPLAY SSH_ASKPASS "

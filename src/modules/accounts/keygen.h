@@ -4,8 +4,6 @@
 
 #include "modules/tool.h"
 
-/* Refuses a passphrase argument that cannot be typed as one line. */
-bool keygen_check_passphrase(struct call *call, const char *parameter);
 /* Shell text: ssh-keygen with these arguments, which is told the passphrase whenever it asks. */
 NEVER_NULL const char *keygen_line(struct arena *arena, const char *arguments,
                                    struct str passphrase);

@@ -1,7 +1,6 @@
 #include "modules/accounts/user.h"
 
 #include "base/words.h"
-#include "modules/accounts/keygen.h"
 
 #include <string.h>
 
@@ -211,7 +210,7 @@ static bool check_arguments(struct call *call)
 	user_review_password(call);
 	return check_account_name(call, "name") &&
 	       check_record_args(call, "password,comment,home,shell,group") &&
-	       keygen_check_passphrase(call, "ssh_key_passphrase") &&
+	       check_one_line(call, "ssh_key_passphrase") &&
 	       (!arg_bool(call, "local") || refuse_args(call, "umask,uid_min,uid_max", "'local'"));
 }
 

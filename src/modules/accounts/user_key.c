@@ -32,8 +32,8 @@ const char *user_key_script(struct call *call)
 		call->arena,
 		"(%skey=%s%s\n"
 		"[ -n \"$entry\" ] && { [ -e \"$key\" ] || [ -e \"$key.pub\" ]; } || exit %d\n"
-		"ssh-keygen -l -f \"$key\" || echo\n"
-		"enter \"${key%%/*}/\" && show \"${key##*/}.pub\")",
+		"[ -f \"$key\" ] && ssh-keygen -l -f \"$key\" || echo\n"
+		"enter \"${key%%/*}/\" && show \"${key##*/}.pub\" 65536)",
 		home_functions(call->arena), path[0] == '/' ? "" : "$home/",
 		words_quoted(call->arena, path), STATUS_NO_KEY);
 }

@@ -1,0 +1,20 @@
+/* Arguments on their way into line-based files and the account tools. */
+#ifndef PROV_MODULES_ACCOUNTS_ARGUMENTS_H
+#define PROV_MODULES_ACCOUNTS_ARGUMENTS_H
+
+#include "modules/call.h"
+
+/* Refuses a line break within the argument. Those at its ends, which YAML adds, may stay. */
+bool check_one_line(struct call *call, const char *name);
+/* Refuses arguments, named in a comma-separated list, that would break a record apart. */
+bool check_record_args(struct call *call, const char *names);
+/* Refuses a name that no account can have, and that a tool would misread. */
+bool check_account_name(struct call *call, const char *parameter);
+/* Fails if one of these arguments is set, since `tools` cannot honour it. */
+bool refuse_args(struct call *call, const char *names, const char *tools);
+/* An integer argument in decimal, or NULL. */
+const char *arg_digits(struct call *call, const char *name);
+/* Appends -K KEY=VALUE for shadow's tools, if the argument is given. */
+void add_login_default(struct call *call, struct value *argv, const char *key, const char *name);
+
+#endif

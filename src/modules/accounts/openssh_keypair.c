@@ -1,0 +1,403 @@
+#include "base/digest.h"
+#include "base/path.h"
+#include "modules/accounts/arguments.h"
+#include "modules/accounts/key_list.h"
+#include "modules/accounts/keygen.h"
+#include "modules/files/put.h"
+#include "target/file_script.h"
+
+#include <inttypes.h>
+
+#define PUBLIC_MAX_BYTES 65536
+
+enum { ASK_FILES, ASK_PUBLIC, ASK_HEADER, ASK_COUNT };
+enum { RSA_DEFAULT_BITS = 4096, RSA_MIN_BITS = 1024, DSA_BITS = 1024, CURVE_BITS = 256 };
+
+struct pair {
+	struct call *call;
+	int64_t bits; /* that are wanted */
+	struct put private, public;
+	struct key_line derived; /* from the private key; no blob if that cannot be read */
+	struct key_line listed;  /* in the .pub file */
+	struct str header;       /* the private key's first line */
+};
+
+static const struct {
+	const char *name, *option, *header;
+} formats[] = {
+	{ "ssh", NULL, "BEGIN OPENSSH PRIVATE" },
+	{ "pkcs8", "PKCS8", "BEGIN PRIVATE,BEGIN ENCRYPTED PRIVATE" },
+	{ "pkcs1", "PEM", "BEGIN RSA PRIVATE,BEGIN DSA PRIVATE,BEGIN EC PRIVATE" },
+};
+
+static struct key_line first_key(struct arena *arena, struct str text)
+{
+	const struct vec *lines = key_list_parse(arena, text);
+
+	return lines->len > 0 ? *(struct key_line *)lines->items[0] : (struct key_line){ 0 };
+}
+
+static struct str decoded(struct arena *arena, struct str blob)
+{
+	struct buf *bytes = arena_buf(arena);
+
+	return base64_decode(bytes, blob) ? buf_str(bytes) : STR("");
+}
+
+/* Takes one length-prefixed field of SSH's wire format. */
+static struct str take_field(struct str *wire)
+{
+	size_t length = 0;
+	struct str field;
+
+	for (size_t i = 0; i < 4 && i < wire->len; i++)
+		length = length << 8 | (unsigned char)wire->ptr[i];
+	field = str_slice(str_from(*wire, 4), 0, length);
+	*wire = str_from(*wire, 4 + field.len);
+	return field;
+}
+
+static const char *key_type(const struct key_line *key)
+{
+	if (str_has_prefix(key->type, "ecdsa-"))
+		return "ecdsa";
+	if (str_is(key->type, "ssh-rsa"))
+		return "rsa";
+	if (str_is(key->type, "ssh-dss"))
+		return "dsa";
+	return str_is(key->type, "ssh-ed25519") ? "ed25519" : "";
+}
+
+static int64_t key_bits(struct arena *arena, const struct key_line *key)
+{
+	struct str wire = decoded(arena, key->blob), curve = key->type, modulus;
+	int64_t bits;
+
+	if (str_take_prefix(&curve, "ecdsa-sha2-nistp"))
+		return str_to_int(curve, 10, &bits) ? bits : 0;
+	if (str_is(key->type, "ssh-ed25519"))
+		return CURVE_BITS;
+	take_field(&wire);
+	if (str_is(key->type, "ssh-rsa"))
+		take_field(&wire);
+	modulus = take_field(&wire);
+	if (modulus.len == 0)
+		return 0;
+	bits = ((int64_t)modulus.len - 1) * 8;
+	for (unsigned top = (unsigned char)modulus.ptr[0]; top; top >>= 1)
+		bits++;
+	return bits;
+}
+
+static const char *fingerprint(struct arena *arena, const struct key_line *key)
+{
+	struct buf *sum = arena_buf(arena), *text = arena_buf(arena);
+	char hex[DIGEST_HEX_SIZE];
+
+	if (key->blob.len == 0 || !digest_hex("sha256", decoded(arena, key->blob), hex))
+		return "";
+	hex_decode(sum, str_c(hex));
+	base64_encode(text, buf_str(sum));
+	return arena_printf(arena, "SHA256:%.*s", STR_FMT(str_trim_right(buf_str(text), "=")));
+}
+
+static struct value *summary(struct arena *arena, const struct key_line *key)
+{
+	struct value *map = value_map();
+
+	if (key->blob.len > 0) {
+		map_set(map, "size", value_int(key_bits(arena, key)));
+		map_set(map, "type", value_cstring(key_type(key)));
+		map_set(map, "fingerprint", value_cstring(fingerprint(arena, key)));
+	}
+	return map;
+}
+
+/* A key that opens without the passphrase is not the one that was asked for. */
+static const char *derive_script(struct call *call, const char *word)
+{
+	const char *plain = arena_printf(call->arena, "ssh-keygen -y -P '' -f %s", word);
+
+	if (arg_str(call, "passphrase").len > 0)
+		plain = arena_printf(call->arena, "! %s >/dev/null 2>&1 && %s", plain,
+		                     keygen_line(call->arena,
+		                                 arena_printf(call->arena, "-y -f %s", word),
+		                                 arg_str(call, "passphrase")));
+	return arena_printf(call->arena, "prov_find ssh-keygen || return 127; [ -f %s ] && %s",
+	                    word, plain);
+}
+
+/* One round trip. */
+static bool inspect(struct pair *pair)
+{
+	struct call *call = pair->call;
+	struct host_file *private = &pair->private.file, *public = &pair->public.file;
+	const char *word = script_word(call->arena, pair->private.path);
+	struct buf *script = arena_buf(call->arena);
+	struct str marker = script_begin(call->arena, script);
+	struct query queries[ASK_COUNT] = { 0 };
+
+	put_ask(call, &pair->private, NULL);
+	put_ask(call, &pair->public, NULL);
+	private->want &= ~(unsigned)(INSPECT_CHECKSUM | INSPECT_CONTENT);
+	public->want = (public->want & ~(unsigned)INSPECT_CHECKSUM) | INSPECT_CONTENT;
+	public->content_limit = PUBLIC_MAX_BYTES;
+	file_inspect_script(call->arena, script, private);
+	file_inspect_script(call->arena, script, public);
+	queries[ASK_FILES].script = buf_c(script);
+	queries[ASK_PUBLIC].script = derive_script(call, word);
+	queries[ASK_HEADER].script = arena_printf(
+		call->arena, "[ -f %s ] && read -r line <%s && printf %%s \"${line%% KEY*}\"", word,
+		word);
+	if (!tool_ask(call, queries, ASK_COUNT) ||
+	    !file_inspect_parse(call->arena, marker, &queries[ASK_FILES].reply,
+	                        FILES(private, public), call->error))
+		return false;
+	if (queries[ASK_PUBLIC].reply.status == 127 && arg_is(call, "state", "present"))
+		return tool_missing(call, "ssh-keygen");
+	pair->derived = first_key(call->arena, queries[ASK_PUBLIC].reply.out);
+	pair->listed = first_key(call->arena, public->content);
+	pair->header = str_trim_left(queries[ASK_HEADER].reply.out, "-");
+	return true;
+}
+
+static bool is_as_wanted(const struct pair *pair)
+{
+	/* An Ed25519 key has only OpenSSH's own format. */
+	for (size_t i = 0; i < COUNT_OF(formats) && !arg_is(pair->call, "type", "ed25519"); i++)
+		if (arg_is(pair->call, "private_key_format", formats[i].name) &&
+		    !str_in_words(pair->header, formats[i].header))
+			return false;
+	return arg_is(pair->call, "type", key_type(&pair->derived)) &&
+	       pair->bits == key_bits(pair->call->arena, &pair->derived);
+}
+
+static bool decide(const struct pair *pair, bool *generate)
+{
+	struct call *call = pair->call;
+
+	*generate = true;
+	if (!pair->private.file.resolves || arg_bool(call, "force") ||
+	    arg_is(call, "regenerate", "always"))
+		return true;
+	if (pair->derived.blob.len == 0)
+		return arg_is(call, "regenerate", "full_idempotence") ||
+		       call_fail(call,
+		                 "Unable to read the key %s: it is broken, open to other users, "
+		                 "or has another passphrase. To replace it, set force, or "
+		                 "regenerate: full_idempotence",
+		                 pair->private.path);
+	*generate = !is_as_wanted(pair) && !arg_is(call, "regenerate", "never");
+	if (*generate && arg_is(call, "regenerate", "fail"))
+		return call_fail(call,
+		                 "Key has wrong type and/or size. To replace %s, set force, or "
+		                 "regenerate: partial_idempotence",
+		                 pair->private.path);
+	return true;
+}
+
+static const char *generate_line(const struct pair *pair)
+{
+	struct call *call = pair->call;
+	struct value *options = ARGV(call, "-q", "-t", arg_c(call, "type"), "-b",
+	                             arena_printf(call->arena, "%" PRId64, pair->bits), "-C",
+	                             arg(call, "comment") ? arg_c(call, "comment") : "");
+
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (arg_is(call, "private_key_format", formats[i].name))
+			argv_option(options, "-m", formats[i].option);
+	return keygen_line(
+		call->arena,
+		arena_printf(call->arena, "%s -f \"$work/key\"", argv_line(call->arena, options)),
+		arg_str(call, "passphrase"));
+}
+
+/* The private key never leaves the host. It keeps the old one's owner, and its group's access. */
+static bool generate_private(struct pair *pair)
+{
+	struct arena *arena = pair->call->arena;
+	const struct host_file *old = &pair->private.file;
+	const char *path = old->resolves ? old->real_path : old->path, *inherit = ":";
+	const char *work =
+		path_join(arena, path_dirname(arena, path), script_temporary_name(arena));
+
+	if (old->resolves)
+		inherit = arena_printf(arena, "chown %u:%u \"$work/key\"; chmod %o \"$work/key\"",
+		                       old->stat.uid, old->stat.gid, old->stat.mode & 0660);
+	return keygen_change(
+		pair->call,
+		arena_printf(arena,
+	                     "work=%s; mkdir -m 700 \"$work\" || exit\n"
+	                     "trap 'rm -rf \"$work\"' EXIT; trap 'exit 1' HUP INT TERM\n"
+	                     "%s || exit\n%s\nmv -f \"$work/key\" %s",
+	                     script_word(arena, work), generate_line(pair), inherit,
+	                     script_word(arena, path)));
+}
+
+static bool settle_public(struct pair *pair)
+{
+	struct call *call = pair->call;
+	struct key_line wanted = pair->derived;
+	bool same_key = str_eq(pair->listed.blob, wanted.blob);
+	struct vec alone = { (void *[]){ &wanted }, 1, 1 };
+	struct source source;
+
+	wanted.comment = same_key ? pair->listed.comment : STR("");
+	if (arg(call, "comment"))
+		wanted.comment = arg_str(call, "comment");
+	source = source_of_text(key_list_text(call->arena, &alone));
+	wanted = first_key(call->arena, (struct str){ source.data, source.size });
+	if (same_key && str_eq(wanted.comment, pair->listed.comment))
+		return put_settle_attributes(call, &pair->public);
+	pair->listed = wanted;
+	return put_settle(call, &pair->public, &source);
+}
+
+static bool check_place(const struct pair *pair)
+{
+	struct call *call = pair->call;
+	const struct host_file *file = &pair->private.file;
+	const char *folder = path_dirname(call->arena, file->path);
+
+	if (file->is_folder)
+		return call_fail_arg(call, "path",
+		                     "%s is a directory. Please specify a path to a file.",
+		                     file->path);
+	if (file->exists || call->check ||
+	    (file->ancestor.is_folder &&
+	     file->ancestor.length >= str_trim_right(str_c(folder), "/").len))
+		return true;
+	return call_fail_arg(call, "path",
+	                     "The directory %s does not exist or the file is not a directory",
+	                     folder);
+}
+
+static bool make_present(struct pair *pair)
+{
+	struct call *call = pair->call;
+	struct key_line before = pair->derived;
+	bool generate;
+
+	if (!check_place(pair) || !decide(pair, &generate))
+		return false;
+	if (generate) {
+		if (!generate_private(pair) || (!call->check && !inspect(pair)))
+			return false;
+		result_diff(call, NULL, summary(call->arena, &before), NULL,
+		            call->check ? value_map() : summary(call->arena, &pair->derived));
+		if (call->check)
+			return true;
+		if (pair->derived.blob.len == 0)
+			return call_fail(call, "ssh-keygen cannot read the new key %s",
+			                 pair->private.path);
+	}
+	return put_settle_attributes(call, &pair->private) && settle_public(pair);
+}
+
+static bool choose_bits(struct call *call, int64_t *bits)
+{
+	int64_t size = arg_int(call, "size");
+	bool given = arg(call, "size");
+
+	*bits = given ? size : CURVE_BITS;
+	if (arg_is(call, "type", "ed25519")) {
+		*bits = CURVE_BITS;
+		return true;
+	}
+	if (arg_is(call, "type", "ecdsa"))
+		return *bits == 256 || *bits == 384 || *bits == 521 ||
+		       call_fail_arg(call, "size", "an ECDSA key has 256, 384 or 521 bits");
+	if (arg_is(call, "type", "dsa")) {
+		*bits = DSA_BITS;
+		return !given || size == DSA_BITS ||
+		       call_fail_arg(call, "size", "a DSA key has %d bits", DSA_BITS);
+	}
+	*bits = given ? size : RSA_DEFAULT_BITS;
+	return *bits >= RSA_MIN_BITS ||
+	       call_fail_arg(call, "size", "an RSA key has at least %d bits", RSA_MIN_BITS);
+}
+
+static void describe(const struct pair *pair)
+{
+	struct call *call = pair->call;
+	const struct key_line *key = &pair->listed;
+
+	result_int(call, "size", pair->bits);
+	result_text(call, "type", arg_c(call, "type"));
+	result_text(call, "filename", pair->private.path);
+	result_text(call, "fingerprint", fingerprint(call->arena, &pair->derived));
+	result_set(call, "public_key",
+	           key->blob.len ? value_printf("%.*s %.*s", STR_FMT(key->type), STR_FMT(key->blob))
+	                         : value_cstring(""));
+	result_str(call, "comment", key->blob.len ? key->comment : STR(""));
+}
+
+static bool run(struct call *call)
+{
+	struct pair pair = { .call = call };
+	bool present = arg_is(call, "state", "present");
+
+	if (!choose_bits(call, &pair.bits) || !check_one_line(call, "passphrase") ||
+	    !check_one_line(call, "comment") ||
+	    !put_from_args(call, arg_c(call, "path"), &pair.private))
+		return false;
+	pair.private.follow = present;
+	pair.public = pair.private;
+	pair.public.path = arena_printf(call->arena, "%s.pub", pair.private.path);
+	pair.public.new_mode = "0644";
+	if (!inspect(&pair))
+		return false;
+	if (present ? !make_present(&pair)
+	            : !(put_settle_absent(call, &pair.private) &&
+	                put_settle_absent(call, &pair.public)))
+		return false;
+	describe(&pair);
+	return true;
+}
+
+static const struct param params[] = {
+	{ "path", P_PATH, .required = true, .help = "The private key. The public one gets .pub." },
+	{ "state", P_STR, .choices = "present,absent", .fallback = "present",
+	  .help = "Whether the two files are to exist." },
+	{ "type", P_STR, .choices = "rsa,dsa,rsa1,ecdsa,ed25519", .fallback = "rsa",
+	  .help = "The algorithm, if the host's ssh-keygen still has it." },
+	{ "size", P_INT, .help = "Bits. By default 4096 for RSA and 256 for ECDSA." },
+	{ "comment", P_STR, .help = "The public key's comment." },
+	{ "passphrase", P_STR, .secret = true, .help = "Encrypts the private key." },
+	{ "private_key_format", P_STR, .choices = "auto,pkcs1,pkcs8,ssh", .fallback = "auto",
+	  .help = "auto takes any format, and writes ssh-keygen's own." },
+	{ "regenerate", P_STR, .choices = "never,fail,partial_idempotence,full_idempotence,always",
+	  .fallback = "partial_idempotence",
+	  .help = "When a key is replaced. partial_idempotence: if its type, size or format is "
+	          "wrong. full_idempotence: also if it cannot be read. fail: a wrong key fails the "
+	          "task." },
+	{ "force", P_BOOL, .fallback = "false", .help = "The same as regenerate: always." },
+	{ "backend", P_STR, .choices = "auto,cryptography,opensshbin", .fallback = "auto",
+	  .help = "Makes no difference: ssh-keygen does the work." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "filename", "The private key's path." },
+	{ "public_key", "The public key, without its comment." },
+	{ "fingerprint", "Its SHA256 fingerprint." },
+	{ "comment", "Its comment." },
+	{ "type", "As it was asked for." },
+	{ "size", "As it was asked for." },
+	{ 0 },
+};
+
+const struct module module_openssh_keypair = {
+	.name = "openssh_keypair",
+	.collection = "community.crypto",
+	.summary = "Make an SSH key pair on the host.",
+	.notes = "Needs ssh-keygen on the host, also for a passphrase. A new comment goes into the "
+		 "public key only; Ansible also rewrites the private one.",
+	.example = "- openssh_keypair:\n"
+		   "    path: /etc/ssh/ssh_host_ed25519_key\n"
+		   "    type: ed25519\n",
+	.params = params,
+	.shared_params = file_params,
+	.returns = returns,
+	.run = run,
+};
