@@ -208,9 +208,8 @@ static bool attempt(struct arena *arena, struct http_request request,
 	return false;
 }
 
-/* In milliseconds, or -1 if it is too long. */
-static int64_t pause_after(const struct http_retry *retry, int attempts,
-                           const struct http_response *response)
+int64_t http_retry_pause(const struct http_retry *retry, int attempts,
+                         const struct http_response *response)
 {
 	const char *asked = response->status ? http_header(response->headers, "retry-after") : NULL;
 	int64_t pause = retry->first_pause_ms > 0 ? retry->first_pause_ms : FIRST_PAUSE_MS;
@@ -239,7 +238,7 @@ static bool pause_for_retry(struct arena *arena, const struct http_request *requ
 	    !(retry->transient ? retry->transient(retry->state, request->method, response)
 	                       : http_is_transient(request->method, response)))
 		return false;
-	pause = pause_after(retry, attempts, response);
+	pause = http_retry_pause(retry, attempts, response);
 	if (pause < 0 || clock_ms() + pause >= request->deadline)
 		return false;
 	if (retry->on_pause)
@@ -264,6 +263,7 @@ bool http_send(struct arena *arena, const struct http_request *given,
 	} while (!final && pause_for_retry(arena, &request, ++attempts, response));
 	if (ok)
 		return true;
+	response->final = final;
 	if (was_lost)
 		response->delivery = HTTP_REPLY_LOST;
 	return error_prefix(error, "%s %s", request.method, url_shown(arena, request.url));

@@ -83,6 +83,7 @@ struct http_response {
 	/* If it was not answered: */
 	const char *problem; /* the error without the method and URL */
 	bool untrusted;      /* the server's certificate did not pass */
+	bool final;          /* trying again cannot mend it */
 };
 
 struct http_retry {
@@ -143,6 +144,9 @@ const char *http_header(const struct value *headers, const char *name);
 bool http_succeeded(const struct http_response *response); /* 2xx */
 /* Not sent, or 429; for a method that may be repeated, also a lost reply, 502, 503 and 504. */
 bool http_is_transient(const char *method, const struct http_response *response);
+/* The milliseconds to wait after that many attempts, or -1 if Retry-After asks for too many. */
+int64_t http_retry_pause(const struct http_retry *retry, int attempts,
+                         const struct http_response *response);
 /* Sets "METHOD URL: 404 Not Found: detail", with `detail` cut to one short line. Returns false. */
 bool http_fail(const struct http_request *request, const struct http_response *response,
                struct str detail, struct error *error);
