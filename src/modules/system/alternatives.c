@@ -246,7 +246,7 @@ const struct module module_alternatives = {
 	.collection = "community.general",
 	.summary = "Choose which program a generic name runs.",
 	.notes = "`path` is needed even with `family`. The diff has other fields than Ansible's. "
-	         "Red Hat's tool is tested only against a stand-in that prints its format.",
+		 "Red Hat's tool is tested only against a stand-in that prints its format.",
 	.example = "- alternatives:\n"
 		   "    name: editor\n"
 		   "    path: /usr/bin/vim.basic\n",

@@ -194,7 +194,7 @@ const struct module module_hostname = {
 	.name = "hostname",
 	.summary = "Set the host's name, now and at each boot.",
 	.notes = "Linux only. /etc/hosts is left alone. Every strategy also sets the running name, "
-	         "and `generic`, which Ansible refuses, writes /etc/hostname.",
+		 "and `generic`, which Ansible refuses, writes /etc/hostname.",
 	.example = "- hostname:\n"
 		   "    name: \"{{ inventory_hostname }}\"\n",
 	.params = params,

@@ -187,9 +187,9 @@ const struct module module_iptables = {
 	.name = "iptables",
 	.summary = "Change the running firewall's rules, chains and policies.",
 	.notes = "Rules are not saved for the next boot. A task without a rule or chain_management "
-	         "gets a warning where Ansible reports a change that it does not make. A leading ! "
-	         "in `comment` or `log_prefix` is text. `rule` leaves out `wait` and "
-	         "`set_counters`.",
+		 "gets a warning where Ansible reports a change that it does not make. A leading ! "
+		 "in `comment` or `log_prefix` is text. `rule` leaves out `wait` and "
+		 "`set_counters`.",
 	.example = "- iptables:\n"
 		   "    chain: INPUT\n"
 		   "    protocol: tcp\n"

@@ -159,8 +159,8 @@ const struct module module_locale_gen = {
 	.collection = "community.general",
 	.summary = "Build or remove locales.",
 	.notes = "For systems with /etc/locale.gen: Debian, Ubuntu and Arch. The lists that "
-	         "Ubuntu's language packs put in /var/lib/locales are left alone. A supported "
-	         "locale that the file lacks is added to it, and --diff shows the file.",
+		 "Ubuntu's language packs put in /var/lib/locales are left alone. A supported "
+		 "locale that the file lacks is added to it, and --diff shows the file.",
 	.example = "- locale_gen:\n"
 		   "    name: en_GB.UTF-8\n",
 	.params = params,

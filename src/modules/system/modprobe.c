@@ -230,9 +230,9 @@ const struct module module_modprobe = {
 	.collection = "community.general",
 	.summary = "Load or unload a kernel module.",
 	.notes = "A module that is built into the kernel counts as loaded. `persistent` writes "
-	         "NAME.conf in /etc/modules-load.d and /etc/modprobe.d, and keeps other lines "
-	         "there, such as a blacklist. Test hosts cannot load modules, so it is tested "
-	         "against stand-ins for modprobe and lsmod, and was not compared with Ansible.",
+		 "NAME.conf in /etc/modules-load.d and /etc/modprobe.d, and keeps other lines "
+		 "there, such as a blacklist. Test hosts cannot load modules, so it is tested "
+		 "against stand-ins for modprobe and lsmod, and was not compared with Ansible.",
 	.example = "- modprobe:\n"
 		   "    name: br_netfilter\n"
 		   "    persistent: present\n",

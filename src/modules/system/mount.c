@@ -164,11 +164,15 @@ static bool unmount(struct call *call, const struct job *job)
 
 static bool remount(struct call *call, struct job *job)
 {
-	const char *given = job->entry.field[FSTAB_OPTIONS];
+	const struct identity *host = target_identity(call->target, call->error);
+	const char *given = job->entry.field[FSTAB_OPTIONS], *options = "remount";
 	bool own_options = !state_in(call, "mounted") && strcmp(given, "defaults") != 0;
-	const char *options =
-		own_options ? arena_printf(call->arena, "remount,%s", given) : "remount";
 
+	if (!host)
+		return false;
+	/* BusyBox does not look in fstab for a remount. */
+	if (own_options || (host->busybox && state_in(call, "mounted")))
+		options = arena_printf(call->arena, "remount,%s", given);
 	if (act(call, job, "remounting", mount_command(call, job, options)))
 		return true;
 	/* Mounting anew would silently trade the given options for those in fstab. */
@@ -335,9 +339,9 @@ const struct module module_mount = {
 	.collection = "ansible.posix",
 	.summary = "Mount a file system, and keep its entry in fstab.",
 	.notes = "Linux only. If mounting fails, fstab is put back, what was mounted is mounted "
-	         "again, and the new folders are removed. Unlike Ansible, prov recognises an entry "
-	         "that ends in a comment or whose path differs by a final slash, makes a missing "
-	         "fstab only to add to it, and shows it under --diff.",
+		 "again, and the new folders are removed. Unlike Ansible, prov recognises an entry "
+		 "that ends in a comment or whose path differs by a final slash, makes a missing "
+		 "fstab only to add to it, and shows it under --diff.",
 	.example = "- mount:\n"
 		   "    path: /srv/data\n"
 		   "    src: LABEL=data\n"

@@ -132,7 +132,7 @@ const struct module module_pam_limits = {
 	.collection = "community.general",
 	.summary = "Set a resource limit for users' sessions.",
 	.notes = "Unlike Ansible, prov adds no blank line after a line that keeps its comment, and "
-	         "makes a backup only when the file changes.",
+		 "makes a backup only when the file changes.",
 	.example = "- pam_limits:\n"
 		   "    domain: \"*\"\n"
 		   "    limit_type: hard\n"

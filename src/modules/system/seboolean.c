@@ -59,9 +59,9 @@ const struct module module_seboolean = {
 	.collection = "ansible.posix",
 	.summary = "Turn an SELinux boolean on or off.",
 	.notes = "It uses getsebool and setsebool, not Python's bindings. With `persistent`, the "
-	         "first run saves the value even if it is the policy's default. Test hosts have no "
-	         "SELinux, so it is tested against stand-ins for those tools, and was not compared "
-	         "with Ansible.",
+		 "first run saves the value even if it is the policy's default. Test hosts have no "
+		 "SELinux, so it is tested against stand-ins for those tools, and was not compared "
+		 "with Ansible.",
 	.example = "- seboolean:\n"
 		   "    name: httpd_can_network_connect\n"
 		   "    state: true\n"

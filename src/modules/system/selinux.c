@@ -165,9 +165,9 @@ const struct module module_selinux = {
 	.collection = "ansible.posix",
 	.summary = "Set SELinux's mode and policy.",
 	.notes = "It uses getenforce and setenforce, not Python's bindings. A new policy is "
-	         "written to the file and loads at the next boot. Test hosts have no SELinux, so "
-	         "it is tested against stand-ins for those tools and grubby, and was not compared "
-	         "with Ansible.",
+		 "written to the file and loads at the next boot. Test hosts have no SELinux, so "
+		 "it is tested against stand-ins for those tools and grubby, and was not compared "
+		 "with Ansible.",
 	.example = "- selinux:\n"
 		   "    policy: targeted\n"
 		   "    state: enforcing\n",

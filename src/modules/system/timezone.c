@@ -174,9 +174,9 @@ const struct module module_timezone = {
 	.collection = "community.general",
 	.summary = "Set the host's time zone.",
 	.notes = "Linux only. It uses timedatectl where that works; elsewhere it links "
-	         "/etc/localtime, and updates /etc/timezone and /etc/sysconfig/clock if they "
-	         "exist. The result has `diff` only under --diff. Test hosts have no hardware "
-	         "clock, so `hwclock` is tested against a stand-in.",
+		 "/etc/localtime, and updates /etc/timezone and /etc/sysconfig/clock if they "
+		 "exist. The result has `diff` only under --diff. Test hosts have no hardware "
+		 "clock, so `hwclock` is tested against a stand-in.",
 	.example = "- timezone:\n"
 		   "    name: Europe/Paris\n",
 	.params = params,

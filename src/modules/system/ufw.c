@@ -159,9 +159,9 @@ const struct module module_ufw = {
 	.summary = "Manage the ufw firewall.",
 	.notes =
 		"ufw itself is written in Python. `commands` leaves out the questions that Ansible "
-	        "lists. While ufw is off, prov still compares `default` and `logging` with the "
-	        "saved settings and counts the saved rules for `insert_relative_to`; Ansible then "
-	        "never reports a default as changed, and always reports logging as changed.",
+		"lists. While ufw is off, prov still compares `default` and `logging` with the "
+		"saved settings and counts the saved rules for `insert_relative_to`; Ansible then "
+		"never reports a default as changed, and always reports logging as changed.",
 	.example = "- ufw:\n"
 		   "    rule: limit\n"
 		   "    port: 22\n"
