@@ -86,3 +86,60 @@ enum exit_status findings_report(const struct loader *loader, struct review *rev
 	}
 	return status;
 }
+
+void findings_report_none(size_t play_count)
+{
+	report_print("%zu play%s checked: no errors\n", play_count, play_count == 1 ? "" : "s");
+}
+
+static void review_hosts(struct session *session, struct review *review, const struct play *play,
+                         bool are_known)
+{
+	struct vec *hosts = arena_vec(&session->arena);
+	struct error *error = &session->error;
+
+	if (!play->root->keywords[K_HOSTS])
+		return;
+	/* The pattern may be meant to come from -e, or from an earlier play. */
+	if (!run_play_hosts(session->run, play, hosts, error)) {
+		review_add(review, error, false);
+	} else if (hosts->len == 0 && session->config.strict) {
+		error_format(error, ERROR_GENERAL, play->root->keywords[K_HOSTS]->loc,
+		             "no host matches this play, which --strict forbids");
+		review_add(review, error, are_known);
+	}
+	VEC_EACH (struct host, host, hosts) {
+		const struct vec *layers = inventory_layers(session->inventory, host, error);
+
+		if (!layers) {
+			review_add(review, error, true);
+			return;
+		}
+		VEC_EACH (const struct layer, layer, layers)
+			review_vars(review, layer->vars, false);
+	}
+}
+
+static bool may_add_hosts(const struct vec *tasks)
+{
+	VEC_EACH (const struct task, task, tasks) {
+		if (task_is_include(task) ||
+		    (task->module &&
+		     str_in_words(str_c(task->module->name), "add_host,group_by")) ||
+		    may_add_hosts(&task->block) || may_add_hosts(&task->rescue) ||
+		    may_add_hosts(&task->always))
+			return true;
+	}
+	return false;
+}
+
+void findings_review_hosts(struct session *session, struct review *review, const struct vec *plays)
+{
+	bool are_known = true;
+
+	VEC_EACH (const struct play, play, plays) {
+		review_hosts(session, review, play, are_known);
+		for (size_t i = 0; i < COUNT_OF(play->sections); i++)
+			are_known = are_known && !may_add_hosts(&play->sections[i]);
+	}
+}

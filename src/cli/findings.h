@@ -2,8 +2,7 @@
 #ifndef PROV_CLI_FINDINGS_H
 #define PROV_CLI_FINDINGS_H
 
-#include "cli/options.h"
-#include "load/playbook/loader.h"
+#include "cli/session.h"
 #include "load/playbook/review.h"
 
 /*
@@ -12,5 +11,10 @@
  */
 enum exit_status findings_report(const struct loader *loader, struct review *review,
                                  bool is_strict);
+/* The last line of `prov validate`. */
+void findings_report_none(size_t play_count);
+
+/* Whether the plays have hosts, and the templates in those hosts' variables. */
+void findings_review_hosts(struct session *session, struct review *review, const struct vec *plays);
 
 #endif

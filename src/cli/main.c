@@ -9,7 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+extern const struct subcommand subcommand_adhoc;
 extern const struct subcommand subcommand_doc;
+extern const struct subcommand subcommand_external;
 extern const struct subcommand subcommand_inventory;
 extern const struct subcommand subcommand_play;
 extern const struct subcommand subcommand_validate;
@@ -17,13 +19,9 @@ extern const struct subcommand subcommand_vars;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
-	&subcommand_play,
-	&subcommand_validate,
-	&subcommand_vars,
-	&subcommand_doc,
-	&subcommand_inventory,
-	&subcommand_vault,
-	NULL,
+	&subcommand_play,  &subcommand_adhoc,    &subcommand_validate,
+	&subcommand_vars,  &subcommand_doc,      &subcommand_inventory,
+	&subcommand_vault, &subcommand_external, NULL,
 };
 
 static void print_help(void)

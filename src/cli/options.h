@@ -10,14 +10,15 @@ enum exit_status {
 	EXIT_HOST_FAILED = 2,
 	EXIT_USAGE = 2,
 	EXIT_UNREACHABLE = 4,
-	EXIT_INVALID = 4, /* a file that cannot be parsed */
+	EXIT_INVALID = 4,     /* a file that cannot be parsed */
+	EXIT_BAD_OPTIONS = 5, /* an ad hoc run that makes no sense */
 	EXIT_INTERRUPTED = 99,
 };
 
 /* Tables end with { 0 }. */
 struct flag {
-	const char *name; /* without the dashes */
-	char letter;      /* or 0 */
+	const char *name;     /* without the dashes */
+	char letter;          /* or 0 */
 	const char *argument; /* its name in the help, or NULL if the flag takes none */
 	const char *help;     /* NULL hides the flag */
 	const char *aliases;  /* other long names, comma-separated */
@@ -28,7 +29,8 @@ struct subcommand {
 	const char *usage; /* what follows "prov NAME" */
 	const char *summary;
 	const struct flag *flags[6]; /* tables; the unused ones are NULL */
-	/* `given` maps each flag's name to the list of its values, true for each use of a switch. */
+	/* `given` maps each flag's name to the list of its values, true for each use of a switch.
+	 */
 	enum exit_status (*run)(const struct value *given, const struct value *operands);
 };
 

@@ -1,28 +1,29 @@
 #include "cli/findings.h"
 #include "cli/listing.h"
+#include "cli/plays_file.h"
 #include "cli/project_flags.h"
-#include "cli/session.h"
 
 static const struct flag play_flags[] = {
 	{ "start-at-task", 0, "NAME", "leave out the tasks before this one" },
 	{ "step", 0, NULL, "ask before each task" },
 	{ "force-handlers", 0, NULL, "run handlers on hosts that have failed too" },
 	{ "syntax-check", 0, NULL, "only load the playbooks" },
+	FROM_ENV_FLAG,
 	{ "flush-cache", 0, NULL, NULL }, /* prov keeps no facts between runs */
 	{ 0 },
 };
 
 static enum exit_status load_and_play(struct session *session, const struct value *given,
-                                      const struct value *paths)
+                                      const struct play_source *source)
 {
 	struct loader loader = run_loader(session->run);
 	struct vec *playbooks = arena_vec(&session->arena);
 	struct review review = { loader.project, &session->arena };
 
-	LIST_EACH (path, paths) {
+	LIST_EACH (path, source->names) {
 		struct vec *plays = arena_vec(&session->arena);
 
-		load_playbook(&loader, value_c(path), plays);
+		play_source_load(source, &loader, value_c(path), plays);
 		VEC_EACH (struct play, play, plays)
 			review_play(&review, play);
 		vec_push(playbooks, plays);
@@ -34,7 +35,7 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 		return status;
 	if (!flag_count(given, "syntax-check") && !listing_is_wanted(given))
 		return session_play(session, playbooks);
-	LIST_EACH (path, paths) {
+	LIST_EACH (path, source->names) {
 		if (!listing_print(session, given, value_c(path), playbooks->items[path_index]))
 			return exit_with(&session->error);
 	}
@@ -44,23 +45,27 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 static enum exit_status run(const struct value *given, const struct value *operands)
 {
 	struct session session;
+	struct play_source source;
+	enum exit_status status;
 
-	if (list_len(operands) == 0)
+	if (list_len(operands) == 0 && !flag_count(given, "from-env"))
 		return usage_error("name a playbook: prov play site.yml -i hosts");
-
-	enum exit_status status =
-		session_configure(&session, given) && session_start(&session, given)
-			? load_and_play(&session, given, operands)
-			: exit_with(&session.error);
-
+	if (!session_configure(&session, given) ||
+	    !play_source_read(&source, &session, given, operands))
+		status = exit_with(&session.error);
+	else if (plays_file_is(source.document))
+		status = plays_file_play(&session, given, &source);
+	else
+		status = session_start(&session, given) ? load_and_play(&session, given, &source)
+		                                        : exit_with(&session.error);
 	session_close(&session);
 	return status;
 }
 
 const struct subcommand subcommand_play = {
 	.name = "play",
-	.usage = "PLAYBOOK... [-i INVENTORY] [FLAGS]",
-	.summary = "Run playbooks on the hosts of an inventory",
+	.usage = "PLAYBOOK...|PLAYS_FILE|- [-i INVENTORY] [FLAGS]",
+	.summary = "Run playbooks on the hosts of an inventory, or a plays file",
 	.flags = { inventory_flags, selection_flags, run_flags, vault_flags, play_flags,
 	           listing_flags },
 	.run = run,

@@ -8,15 +8,13 @@
 #include "base/secret.h"
 #include "base/warning.h"
 #include "cli/project_flags.h"
-#include "report/report.h"
 
 #include <limits.h>
 
 const struct flag selection_flags[] = {
-	{ "extra-vars", 'e', "VARS", "variables that beat all others: a=1, JSON, YAML or @FILE" },
+	VARIABLE_FLAGS,
 	{ "tags", 't', "TAGS", "only the tasks with these tags" },
 	{ "skip-tags", 0, "TAGS", "leave out the tasks with these tags" },
-	{ "module-path", 'M', "FOLDER", "a further folder of your own modules" },
 	{ 0 },
 };
 
@@ -60,8 +58,8 @@ static void take_switch(const struct value *given, const char *name, bool *setti
 	*setting = *setting || flag_count(given, name) > 0;
 }
 
-static bool take_number(struct session *session, const struct value *given, const char *name,
-                        int64_t least, int64_t *setting)
+bool session_take_number(struct session *session, const struct value *given, const char *name,
+                         int64_t least, int64_t *setting)
 {
 	const char *text = flag_text(given, name);
 
@@ -133,7 +131,7 @@ static bool start_report(struct session *session, const struct value *given)
 	if (format.len && !str_in_words(format, "text,json"))
 		return error_of(&session->error, ERROR_USAGE, NO_LOC,
 		                "--output must be text or json");
-	report_start(&(struct report_options){
+	session->report = (struct report_options){
 		.json = str_is(format, "json"),
 		.verbosity = (int)config->verbosity,
 		.stream = flag_count(given, "stream") > 0,
@@ -144,7 +142,8 @@ static bool start_report(struct session *session, const struct value *given)
 		.hide_deprecations = !config->deprecation_warnings,
 		.force_color = config->force_color,
 		.no_color = config->no_color,
-	});
+	};
+	report_start(&session->report);
 	return true;
 }
 
@@ -240,9 +239,9 @@ bool session_configure(struct session *session, const struct value *given)
 		return false;
 	take_settings(session, given);
 	if (!start_report(session, given) ||
-	    !take_number(session, given, "forks", 1, &config->forks) ||
-	    !take_number(session, given, "timeout", 0, &config->timeout) ||
-	    !take_number(session, given, "wait", 0, &wait))
+	    !session_take_number(session, given, "forks", 1, &config->forks) ||
+	    !session_take_number(session, given, "timeout", 0, &config->timeout) ||
+	    !session_take_number(session, given, "wait", 0, &wait))
 		return false;
 	session->options.login.wait = (int)wait;
 	return read_passwords(session) && read_extra_vars(session, given);

@@ -15,6 +15,7 @@ struct config {
 	struct value *by_key;
 
 	struct value *inventory, *roles_path, *collections_path, *library;
+	const struct value *inline_inventory; /* from a plays file, in YAML's shape; or NULL */
 	struct value *filter_plugins, *test_plugins, *lookup_plugins;
 	struct value *run_tags, *skip_tags;
 	struct value *vault_identity_list;

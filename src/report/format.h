@@ -8,7 +8,8 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_DEPRECATION };
 
 struct timing;
 
-/* Most are as in report.h. A result under no_log has been censored. */
+/* Most are as in report.h. A result under no_log has been censored. Headers, progress and the
+ * recap may be NULL. */
 struct format {
 	void (*start)(const struct report_options *options); /* may be NULL */
 	void (*play)(const char *name, struct loc loc, bool check_mode);

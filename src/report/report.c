@@ -6,6 +6,7 @@
 #include "base/prompt.h"
 #include "base/warning.h"
 #include "report/activity.h"
+#include "report/adhoc.h"
 #include "report/censor.h"
 #include "report/place.h"
 #include "report/profile.h"
@@ -34,6 +35,9 @@ static bool is_ticking;
 		statement;                                                                         \
 		pthread_mutex_unlock(&lock);                                                       \
 	} while (0)
+
+/* For the events that a format may leave out. */
+#define TELL(event, ...) (form->event ? form->event(__VA_ARGS__) : (void)0)
 
 static void wait_for_tick(void)
 {
@@ -77,7 +81,7 @@ void report_start(const struct report_options *given)
 	signal(SIGPIPE, SIG_IGN);
 	pthread_mutex_lock(&lock);
 	options = *given;
-	form = options.json ? &json_format : &text_format;
+	form = options.json ? &json_format : options.is_adhoc ? &adhoc_format : &text_format;
 	console_start(options.force_color, options.no_color);
 	safe_show_secrets(options.show_secrets);
 	if (form->start)
@@ -112,12 +116,12 @@ bool report_write_failed(void)
 
 void report_play(const char *name, struct loc loc, bool check_mode)
 {
-	LOCKED(form->play(name, loc, check_mode));
+	LOCKED(TELL(play, name, loc, check_mode));
 }
 
 void report_task(const struct report_task *task)
 {
-	LOCKED(form->task(task));
+	LOCKED(TELL(task, task));
 }
 
 void report_running(const struct report_task *task, const char *host)
@@ -170,7 +174,7 @@ void report_progress(const struct report_task *task, const char *host, const cha
 	pthread_mutex_lock(&lock);
 	if (has_live_line)
 		activity_note_progress(activity_of(task, host), message);
-	form->progress(task, host, message);
+	TELL(progress, task, host, message);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -178,7 +182,7 @@ void report_retry(const struct report_task *task, const char *host, int64_t retr
 {
 	pthread_mutex_lock(&lock);
 	end_output(task, host, false);
-	form->retry(task, host, retries_left);
+	TELL(retry, task, host, retries_left);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -198,6 +202,8 @@ void report_result(const struct report_result *result)
 	struct arena arena = { 0 };
 	struct report_result shown = result->no_log ? censor_result(&arena, result) : *result;
 	pass_on_warnings(&arena, shown.result);
+	if (options.tree && !shown.item && shown.outcome != OUTCOME_SKIPPED)
+		adhoc_save_result(options.tree, &shown);
 	pthread_mutex_lock(&lock);
 	end_output(shown.task, shown.host, !shown.item);
 	form->result(&shown);
@@ -215,7 +221,7 @@ void report_included(const char *what, const struct vec *hosts, const struct val
 		if (activity)
 			activity_end(activity);
 	}
-	form->included(what, hosts, item);
+	TELL(included, what, hosts, item);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -226,14 +232,14 @@ void report_no_hosts_matched(void)
 
 void report_no_hosts_left(void)
 {
-	LOCKED(form->no_hosts_left());
+	LOCKED(TELL(no_hosts_left, ));
 }
 
 void report_recap(const struct report_counts *counts, size_t count, const struct value *custom)
 {
 	pthread_mutex_lock(&lock);
 	activity_forget_all();
-	form->recap(counts, count, custom);
+	TELL(recap, counts, count, custom);
 	pthread_mutex_unlock(&lock);
 }
 

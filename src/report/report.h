@@ -15,6 +15,8 @@ struct report_options {
 	bool show_secrets;
 	bool hide_skipped, hide_ok, hide_deprecations;
 	bool force_color, no_color;
+	bool is_adhoc, one_line; /* results alone, as the `ansible` command shows them */
+	const char *tree;        /* a folder that gets each host's result too; or NULL */
 };
 
 enum outcome { OUTCOME_OK, OUTCOME_CHANGED, OUTCOME_SKIPPED, OUTCOME_FAILED, OUTCOME_UNREACHABLE };

@@ -1,4 +1,6 @@
 /* A run as text. Scripts read these lines, so they are Ansible's. */
+#include "report/text.h"
+
 #include "base/utf8.h"
 #include "report/changes.h"
 #include "report/failure.h"
@@ -90,17 +92,23 @@ static void show_task(const struct report_task *task)
 	page_send(&page);
 }
 
+void text_add_tagged(struct page *page, const char *host, char mark, struct str line)
+{
+	page_color(page, COLOR_FAINT);
+	buf_add_char(&page->text, '[');
+	safe_add_c(&page->text, host);
+	buf_printf(&page->text, "] %c ", mark);
+	page_color(page, COLOR_NONE);
+	safe_add_output(&page->text, line);
+	page_end_line(page);
+}
+
 static void show_tagged(const struct report_task *task, const char *host, char mark,
                         struct str line)
 {
 	struct page page = task_page(task);
-	page_color(&page, COLOR_FAINT);
-	buf_add_char(&page.text, '[');
-	safe_add_c(&page.text, host);
-	buf_printf(&page.text, "] %c ", mark);
-	page_color(&page, COLOR_NONE);
-	safe_add_output(&page.text, line);
-	send_line(&page);
+	text_add_tagged(&page, host, mark, line);
+	page_send(&page);
 }
 
 static void show_output(const struct report_task *task, const char *host, bool is_stderr,
@@ -136,7 +144,7 @@ static enum color diff_color(struct str line)
 	                                    : COLOR_NONE;
 }
 
-static void add_changes(struct page *page, const struct report_result *result)
+void text_add_changes(struct page *page, const struct report_result *result)
 {
 	struct buf changes = { 0 };
 	changes_describe(&changes, result);
@@ -173,8 +181,7 @@ static void add_item(struct buf *out, const char *before, const struct value *it
 	buf_add_char(out, ')');
 }
 
-/* A new map, without what is bookkeeping. Of debug, only what was asked for is left. */
-static struct value *shown_values(const struct report_result *result)
+struct value *text_shown_values(const struct report_result *result)
 {
 	const char *module = result->task->module;
 	bool is_debug = str_is(str_c(module), "debug") || str_has_suffix(str_c(module), ".debug");
@@ -205,13 +212,13 @@ static void add_success(struct page *page, const struct report_result *result)
 		[OUTCOME_CHANGED] = { "changed", COLOR_YELLOW },
 		[OUTCOME_SKIPPED] = { "skipping", COLOR_CYAN },
 	};
-	add_changes(page, result);
+	text_add_changes(page, result);
 	page_color(page, looks[result->outcome].color);
 	add_host(&page->text, looks[result->outcome].word, result);
 	add_item(&page->text, " => ", result->item);
 	bool is_asked_for = result->shows_result && result->outcome != OUTCOME_SKIPPED;
 	if (!result->is_loop_total && (is_asked_for || options.verbosity > 0)) {
-		struct value *shown = shown_values(result);
+		struct value *shown = text_shown_values(result);
 		buf_add_c(&page->text, " => ");
 		safe_add_json(&page->text, shown, is_asked_for || options.verbosity >= 3);
 		value_release(shown);

@@ -28,6 +28,9 @@ struct login {
 	const char *host_key; /* pinned: "TYPE BASE64" or "SHA256:FINGERPRINT" */
 	const char *ssh_args; /* OpenSSH's command-line options, as one line */
 	bool skip_host_key_check;
+	/* For new machines: unless a setting says how to check, the first key holds for this run.
+	 */
+	bool trusts_first_key;
 	int timeout; /* seconds to connect and log in */
 	int retries; /* further attempts after a failure to connect */
 	int wait;    /* seconds to keep trying until a login works, with a warning that says why */

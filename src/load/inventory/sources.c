@@ -220,11 +220,28 @@ static bool read_source(struct survey *survey, const char *source, int depth, st
 	return ok;
 }
 
+static bool read_inline(struct survey *survey, struct error *error)
+{
+	struct reading reading = { .earlier = survey->roster, .path = "", .accepts_lists = true };
+	bool ok;
+
+	roster_init(&reading.roster, survey->config);
+	reading.implied = value_in(&reading.scratch, value_map());
+	ok = inventory_read_yaml(&reading, survey->config->inline_inventory, error) &&
+	     roster_merge(survey->roster, &reading.roster, error);
+	survey->sources_read++;
+	roster_free(&reading.roster);
+	arena_free(&reading.scratch);
+	return ok;
+}
+
 static bool read_all(struct survey *survey, struct error *error)
 {
 	const struct config *config = survey->config;
 	bool any_named = false;
 
+	if (config->inline_inventory && !read_inline(survey, error))
+		return false;
 	LIST_EACH (item, config->inventory) {
 		const char *source = value_c(item);
 

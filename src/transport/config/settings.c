@@ -133,6 +133,9 @@ static enum host_key_policy host_key_policy(const struct ssh_choice *choice)
 	    (is_on(choice, "NoHostAuthenticationForLocalhost", false) &&
 	     str_in_words(str_c(choice->host), "localhost,127.0.0.1,::1")))
 		return HOST_KEY_UNCHECKED;
+	if (choice->login->trusts_first_key && strcasecmp(value, "ask") == 0 &&
+	    !is_argument(choice, "UserKnownHostsFile"))
+		return HOST_KEY_FIRST_SEEN;
 	if (strcasecmp(value, "accept-new") == 0)
 		return HOST_KEY_ACCEPT_NEW;
 	return strcasecmp(value, "ask") == 0 ? HOST_KEY_ASK : HOST_KEY_STRICT;

@@ -4,7 +4,13 @@
 
 #include "transport/config/algorithms.h"
 
-enum host_key_policy { HOST_KEY_ASK, HOST_KEY_STRICT, HOST_KEY_ACCEPT_NEW, HOST_KEY_UNCHECKED };
+enum host_key_policy {
+	HOST_KEY_ASK,
+	HOST_KEY_STRICT,
+	HOST_KEY_ACCEPT_NEW,
+	HOST_KEY_UNCHECKED,
+	HOST_KEY_FIRST_SEEN, /* in this run: nothing is recorded, and known_hosts can only warn */
+};
 
 /* FROM_RUN is the inventory, Ansible's configuration or ssh's arguments. */
 enum setting_source { FROM_DEFAULT, FROM_SSH_CONFIG, FROM_RUN };

@@ -248,7 +248,8 @@ static bool decide_new(struct host_key_check *check, const struct offer *offer, 
 		return false;
 	if (!earlier)
 		table_put(&accepted, str_c(place), xstrdup(offer->fingerprint));
-	record(check, offer);
+	if (policy != HOST_KEY_FIRST_SEEN)
+		record(check, offer);
 	return true;
 }
 
@@ -261,6 +262,32 @@ static struct str server_blob(struct arena *arena, ssh_session ssh)
 
 	ssh_key_free(key);
 	return blob;
+}
+
+static bool decide_in_turn(struct host_key_check *check, const struct offer *offer,
+                           struct error *error)
+{
+	pthread_mutex_lock(&decision_lock);
+	bool ok = decide_new(check, offer, error);
+
+	pthread_mutex_unlock(&decision_lock);
+	return ok;
+}
+
+/* Clouds give an old machine's address to a new one. */
+static bool verify_first_seen(struct host_key_check *check, const struct offer *offer,
+                              struct error *error)
+{
+	const struct known_key *old = find(check->known, KNOWN_KEY, STR(""));
+
+	if (!decide_in_turn(check, offer, error))
+		return false;
+	if (old && !find(check->known, KNOWN_KEY, offer->blob))
+		warn_at(NO_LOC,
+		        "the host key of %s differs from the one in %s:%u, and is trusted for this "
+		        "run: %s",
+		        check->name, old->loc.file, old->loc.line, offer->text);
+	return true;
 }
 
 bool host_key_verify(struct host_key_check *check, ssh_session ssh, struct error *error)
@@ -280,6 +307,8 @@ bool host_key_verify(struct host_key_check *check, ssh_session ssh, struct error
 		return false;
 	if (check->pins->len > 0)
 		return verify_pinned(check, &offer, error);
+	if (settings->host_key_policy == HOST_KEY_FIRST_SEEN)
+		return verify_first_seen(check, &offer, error);
 	if (find(check->known, KNOWN_KEY, offer.blob))
 		return true;
 	const struct known_key *old = find(check->known, KNOWN_KEY, STR(""));
@@ -290,13 +319,7 @@ bool host_key_verify(struct host_key_check *check, ssh_session ssh, struct error
 	if (check->name[0] == '[' && (!find_known(check, settings->host, portless, error) ||
 	                              !refuse_revoked(check, portless, &offer, error)))
 		return false;
-	if (find(portless, KNOWN_KEY, offer.blob))
-		return true;
-	pthread_mutex_lock(&decision_lock);
-	bool ok = decide_new(check, &offer, error);
-
-	pthread_mutex_unlock(&decision_lock);
-	return ok;
+	return find(portless, KNOWN_KEY, offer.blob) || decide_in_turn(check, &offer, error);
 }
 
 bool host_key_drop_type(struct host_key_check *check, ssh_session ssh)

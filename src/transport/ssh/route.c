@@ -44,12 +44,14 @@ static void inherit(struct route *route, const struct route *behind, enum kinshi
 		vec_extend(own->global_known_hosts, theirs->user_known_hosts);
 	}
 	vec_extend(own->global_known_hosts, theirs->global_known_hosts);
+	bool is_first_seen = theirs->host_key_policy == HOST_KEY_FIRST_SEEN;
+
 	if (own->host_key_policy_source != FROM_DEFAULT ||
-	    theirs->host_key_policy_source != FROM_RUN)
+	    (theirs->host_key_policy_source != FROM_RUN && !is_first_seen))
 		return;
 	own->host_key_policy = theirs->host_key_policy;
 	own->host_key_policy_source = FROM_RUN;
-	if (kinship == KIN_SSH && own->host_key_policy == HOST_KEY_UNCHECKED)
+	if (kinship == KIN_SSH && (own->host_key_policy == HOST_KEY_UNCHECKED || is_first_seen))
 		own->host_key_policy = HOST_KEY_ACCEPT_NEW;
 }
 

@@ -1,0 +1,121 @@
+#include "cli/play_source.h"
+
+#include "base/document.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "load/plays_file/plays_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STDIN_NAME "<stdin>"
+
+static void wipe(void *text)
+{
+	buf_wipe(text);
+}
+
+/* The variable may hold keys, so the programs that prov starts do not inherit it. */
+static bool take_variable(const char *name, struct buf *text, struct error *error)
+{
+	char *value = getenv(name);
+
+	if (!value)
+		return error_of(error, ERROR_USAGE, NO_LOC,
+		                "--from-env: the environment variable %s is not set", name);
+	buf_add_c(text, value);
+	explicit_bzero(value, strlen(value));
+	unsetenv(name);
+	return true;
+}
+
+static bool read_once(const char *variable, const char *operand, struct buf *text,
+                      struct error *error)
+{
+	if (variable)
+		return take_variable(variable, text, error);
+	return strcmp(operand, "-") == 0 ? file_read_fd(STDIN_FILENO, "standard input", text, error)
+	                                 : file_read(operand, text, error);
+}
+
+static bool read_text(struct play_source *source, struct session *session, const char *variable)
+{
+	const char *name = value_c(list_at(source->names, 0));
+	struct buf *text = ARENA_NEW(&session->arena, struct buf);
+	struct error *error = &session->error;
+
+	arena_defer(&session->arena, wipe, text);
+	if (!read_once(variable, name, text, error))
+		return false;
+	name = strcmp(name, "-") == 0 ? STDIN_NAME : name;
+	source->text = buf_str(text);
+	source->document = value_in(&session->arena, document_parse(source->text, name, error));
+	if (!source->document || plays_file_is(source->document) || list_len(source->document))
+		return source->document;
+	error_format(error, ERROR_SYNTAX, source->document->loc,
+	             "%s holds neither a plays file nor a list of plays", name);
+	return source->document->type == V_MAP &&
+	       error_hint(error, "each play of a playbook starts with \"- \"");
+}
+
+static bool is_stream(const char *operand)
+{
+	return strcmp(operand, "-") == 0 ||
+	       (file_exists(operand) && !file_is_regular(operand) && !file_is_directory(operand));
+}
+
+/* What cannot be read is left to the playbook loader, which says why. */
+static void find_plays_file(struct play_source *source, struct arena *arena, const char *operand)
+{
+	const char *path = path_absolute(arena, operand);
+	struct error ignored;
+	struct value *document = file_is_regular(path) ? document_load(path, &ignored) : NULL;
+
+	if (!plays_file_is(document)) {
+		value_release(document);
+		return;
+	}
+	source->document = value_in(arena, document);
+	source->path = path;
+	source->folder = path_dirname(arena, path);
+}
+
+bool play_source_read(struct play_source *source, struct session *session,
+                      const struct value *given, const struct value *operands)
+{
+	struct arena *arena = &session->arena;
+	const char *variable = flag_text(given, "from-env");
+	const char *first = value_c(list_at(operands, 0));
+
+	*source = (struct play_source){ operands, .folder = path_absolute(arena, ".") };
+	if (variable && first)
+		return error_of(&session->error, ERROR_USAGE, NO_LOC,
+		                "give either --from-env or a file, not both");
+	if (variable) {
+		struct value *names = value_in(arena, value_list());
+
+		list_push(names, value_printf("$%s", variable));
+		source->names = names;
+		return read_text(source, session, variable);
+	}
+	if (list_len(operands) == 1 && is_stream(first))
+		return read_text(source, session, NULL);
+	LIST_EACH (operand, operands) {
+		find_plays_file(source, arena, value_c(operand));
+		if (list_len(operands) > 1 && (source->document || str_is(operand->string, "-")))
+			return error_of(&session->error, ERROR_USAGE, NO_LOC,
+			                "%s must be the only file on the command line",
+			                source->document ? "a plays file" : "-");
+	}
+	return true;
+}
+
+void play_source_load(const struct play_source *source, struct loader *loader, const char *name,
+                      struct vec *plays)
+{
+	if (source->document)
+		load_plays(loader, source->document, source->folder, plays);
+	else
+		load_playbook(loader, name, plays);
+}

@@ -1,0 +1,194 @@
+#include "cli/plays_file.h"
+
+#include "cli/findings.h"
+#include "cli/listing.h"
+#include "cli/step.h"
+#include "cli/step_login.h"
+#include "cli/version.h"
+
+/* What is found in the file, and in all that it names. */
+struct inspection {
+	const struct plays_command *command;
+	struct review found;
+	bool is_thorough; /* as `prov validate` is */
+	size_t play_count;
+};
+
+static void note(struct inspection *inspection, const struct error *error)
+{
+	review_add(&inspection->found, error, true);
+}
+
+/* Each password is read once, however many plays name it. */
+static void unlock_vaults(struct inspection *inspection)
+{
+	struct session *session = inspection->command->session;
+	struct value *known = value_in(&session->arena, value_list());
+
+	VEC_EACH (const struct step, step, inspection->command->file->steps) {
+		LIST_EACH (id, map_get(step->settings, "vault_id")) {
+			struct vault_secret secret;
+
+			if (list_has_string(known, id->string))
+				continue;
+			list_push(known, value_retain(id));
+			if (config_read_vault_id(&session->config, value_c(id), false,
+			                         &session->arena, &secret, &session->error))
+				vault_add_password(secret.label, secret.password);
+			else
+				note(inspection, &session->error);
+		}
+	}
+}
+
+/* Returns whether the plays are whole, which they are not while they lack a role. */
+static bool note_problems(struct inspection *inspection, const struct loaded_step *loaded)
+{
+	const struct vec *problems = loaded->loader.problems;
+	bool is_whole = true;
+
+	for (size_t i = 0; problems && i < problems->len; i++) {
+		const struct error *problem = problems->items[i];
+
+		if (loaded->may_lack_roles && problem->kind == ERROR_NOT_FOUND &&
+		    str_has_prefix(str_c(problem->message), "the role "))
+			is_whole = false;
+		else
+			note(inspection, problem);
+	}
+	return is_whole;
+}
+
+static void review_step(struct inspection *inspection, const struct step *step,
+                        struct loaded_step *loaded)
+{
+	struct session *session = &loaded->session;
+	struct review review = { loaded->loader.project, &session->arena, inspection->is_thorough };
+	/* A module's arguments are part of the plays file. */
+	bool is_strict = step->kind == STEP_MODULE || inspection->is_thorough;
+
+	if (!note_problems(inspection, loaded))
+		return;
+	if (is_strict && !loaded->may_lack_hosts)
+		findings_review_hosts(session, &review, loaded->plays);
+	VEC_EACH (struct play, play, loaded->plays)
+		review_play(&review, play);
+	for (size_t i = 0; review.findings && i < review.findings->len; i++) {
+		const struct finding *finding = review.findings->items[i];
+
+		review_add(&inspection->found, &finding->error,
+		           finding->is_certain && is_strict && !loaded->may_lack_roles);
+	}
+}
+
+static void inspect_step(struct inspection *inspection, const struct step *step)
+{
+	struct loaded_step loaded;
+
+	if (step_load(&loaded, inspection->command, step, false)) {
+		review_step(inspection, step, &loaded);
+		inspection->play_count += loaded.plays->len;
+	} else {
+		error_place(&loaded.session.error, step->action->loc);
+		note(inspection, &loaded.session.error);
+	}
+	session_close(&loaded.session);
+}
+
+/* Loads the file, and reports all that is wrong with it. Returns whether it may be played. */
+static bool inspect(struct inspection *inspection, struct plays_command *command)
+{
+	struct session *session = command->session;
+	const struct play_source *source = command->source;
+
+	command->file =
+		plays_file_load(&session->arena, source->document, source->folder, PROV_VERSION);
+	inspection->command = command;
+	inspection->found.arena = &session->arena;
+	VEC_EACH (const struct error, problem, command->file->problems)
+		note(inspection, problem);
+	unlock_vaults(inspection);
+	if (!step_login_apply(session, command->given, command->file))
+		note(inspection, &session->error);
+	VEC_EACH (const struct step, step, command->file->steps) {
+		if (step->kind != STEP_GALAXY_INSTALL)
+			inspect_step(inspection, step);
+	}
+	return findings_report(&(struct loader){ 0 }, &inspection->found, true) == EXIT_OK;
+}
+
+static enum exit_status list_step(const struct plays_command *command, const struct step *step,
+                                  struct loaded_step *loaded)
+{
+	const char *name = value_c(
+		map_get(step->action, step->kind == STEP_PLAYBOOK ? "file_path" : "module"));
+
+	return listing_print(&loaded->session, command->given, name, loaded->plays)
+	               ? EXIT_OK
+	               : exit_with(&loaded->session.error);
+}
+
+static bool only_lists(const struct value *given)
+{
+	return flag_count(given, "syntax-check") || listing_is_wanted(given);
+}
+
+static enum exit_status play_loaded(struct loaded_step *loaded)
+{
+	struct session *session = &loaded->session;
+	struct review review = { loaded->loader.project, &session->arena };
+	struct vec *playbooks = arena_vec(&session->arena);
+
+	if (findings_report(&loaded->loader, &review, false) != EXIT_OK)
+		return EXIT_INVALID;
+	vec_push(playbooks, loaded->plays);
+	report_start(&session->report);
+	return session_play(session, playbooks);
+}
+
+/* The step is loaded anew, since those before it may have changed its files. */
+static enum exit_status play_step(const struct plays_command *command, const struct step *step)
+{
+	bool is_due = !only_lists(command->given);
+	struct loaded_step loaded;
+	enum exit_status status;
+
+	if (step->kind == STEP_GALAXY_INSTALL)
+		return is_due ? usage_error("this prov cannot install roles") : EXIT_OK;
+	if (!step_load(&loaded, command, step, is_due))
+		status = exit_with(&loaded.session.error);
+	else
+		status = is_due ? play_loaded(&loaded) : list_step(command, step, &loaded);
+	session_close(&loaded.session);
+	return status;
+}
+
+enum exit_status plays_file_play(struct session *session, const struct value *given,
+                                 const struct play_source *source)
+{
+	struct plays_command command = { session, given, source };
+	struct inspection inspection = { 0 };
+	enum exit_status status = EXIT_OK;
+
+	if (!inspect(&inspection, &command))
+		return EXIT_INVALID;
+	if (command.file->remote && command.file->steps->len && !only_lists(given))
+		return usage_error("this prov has no remote mode");
+	VEC_EACH (const struct step, step, command.file->steps) {
+		if (status == EXIT_OK)
+			status = play_step(&command, step);
+	}
+	return status;
+}
+
+enum exit_status plays_file_validate(struct session *session, const struct value *given,
+                                     const struct play_source *source)
+{
+	struct plays_command command = { session, given, source };
+	struct inspection inspection = { .is_thorough = true };
+
+	if (!inspect(&inspection, &command))
+		return EXIT_INVALID;
+	findings_report_none(inspection.play_count);
+	return EXIT_OK;
+}

@@ -1,0 +1,14 @@
+/* A plays file's `connection` and `ansible_ssh_settings`, as logins. */
+#ifndef PROV_CLI_STEP_LOGIN_H
+#define PROV_CLI_STEP_LOGIN_H
+
+#include "cli/session.h"
+#include "load/plays_file/plays_file.h"
+
+/* Makes them the session's defaults for every host. What the command line says stays. */
+bool step_login_apply(struct session *session, const struct value *given,
+                      const struct plays_file *file);
+/* After that: the whole login to the machine that plays in remote mode. */
+struct login step_login_to_remote(const struct session *session, const struct plays_file *file);
+
+#endif
