@@ -18,9 +18,3 @@ void map_set_warning_of_repeat(struct value *map, struct value *key, struct valu
 	}
 	map_set_key(map, key, value);
 }
-
-bool refuse_nesting(struct error *error, struct loc loc)
-{
-	return error_syntax(error, loc, "data is nested past the limit of %d levels",
-	                    VALUE_MAX_DEPTH);
-}

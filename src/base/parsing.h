@@ -6,7 +6,11 @@
 
 /* map_set_key(), warning with both lines if a file gives the key twice. */
 void map_set_warning_of_repeat(struct value *map, struct value *key, struct value *value);
-/* The error for data past VALUE_MAX_DEPTH. Returns false. */
-bool refuse_nesting(struct error *error, struct loc loc);
+/* The error for data past VALUE_MAX_DEPTH. */
+static inline bool refuse_nesting(struct error *error, struct loc loc)
+{
+	return error_syntax(error, loc, "data is nested past the limit of %d levels",
+	                    VALUE_MAX_DEPTH);
+}
 
 #endif

@@ -123,7 +123,8 @@ static bool refuse_tag(struct loader *loader, struct str tag)
 	error_format(loader->error, ERROR_SYNTAX, here(loader),
 	             "the YAML tag %s%.*s is unknown, or does not fit this value", prefix,
 	             STR_FMT(tag));
-	return error_hint(loader->error, "text that starts with ! must be in quotes");
+	error_hint(loader->error, "text that starts with ! must be in quotes");
+	return false;
 }
 
 static struct value *binary_of(struct str text)
@@ -280,7 +281,8 @@ static bool load_alias(struct loader *loader, int depth, struct node *node)
 	if (!anchored) {
 		error_format(loader->error, ERROR_SYNTAX, here(loader),
 		             "the alias *%s has no finished anchor &%s before it", name, name);
-		return error_hint(loader->error, "text that starts with * must be in quotes");
+		error_hint(loader->error, "text that starts with * must be in quotes");
+		return false;
 	}
 	if (depth + anchored->height > VALUE_MAX_DEPTH)
 		return refuse_nesting(loader->error, here(loader));
@@ -347,7 +349,7 @@ static bool load_node(struct loader *loader, bool trusted, int depth, struct nod
 	                  ? load_scalar(loader, trusted, node)
 	                  : load_collection(loader, trusted, depth, node);
 
-	if (ok) {
+	if (ok && node->value) {
 		node->value->loc = loc;
 		if (anchor)
 			set_anchor(loader, anchor, node);

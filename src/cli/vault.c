@@ -431,7 +431,7 @@ static enum exit_status run(const struct value *given, const struct value *opera
 const struct subcommand subcommand_vault = {
 	.name = "vault",
 	.usage = "(create | decrypt | edit | encrypt | rekey | view) FILE... | encrypt_string "
-	         "[TEXT...]",
+		 "[TEXT...]",
 	.summary = "encrypt and decrypt files and values",
 	.flags = { flags, vault_flags },
 	.run = run,

@@ -54,13 +54,14 @@ static bool add_entries(struct rendering *rendering, const struct value *map, bo
 	MAP_EACH (entry, map) {
 		const struct param *param = param_find(rendering->module, value_str(entry->key));
 		struct value *key = entry->key, *value = entry->value;
+		struct loc loc = value->loc;
 
 		if (!is_rendered && template_is_template(key))
 			key = scope_render(scope, rendering->arena, key, rendering->error);
 		if (key && !is_rendered && !(param && param->expression))
 			value = scope_render(scope, rendering->arena, value, rendering->error);
 		if (!key || !value)
-			return error_place(rendering->error, entry->value->loc);
+			return error_place(rendering->error, loc);
 		put(rendering, weaker, key, value);
 	}
 	return true;
@@ -69,7 +70,7 @@ static bool add_entries(struct rendering *rendering, const struct value *map, bo
 /* A map, or a template for one. Only the project's own text may be split into key=value. */
 static bool add_layer(struct rendering *rendering, const struct value *layer)
 {
-	if (value_is_nothing(layer) || layer->type == V_MAP)
+	if (!layer || layer->type == V_NULL || layer->type == V_MAP)
 		return add_entries(rendering, layer, false);
 
 	const struct value *map =

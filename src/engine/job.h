@@ -52,7 +52,7 @@ struct job {
 };
 
 /* job.c */
-void job_run(void *turn, size_t index);
+void job_run(void *argument, size_t index); /* the argument is its turn */
 void trial_init(struct trial *trial);
 enum outcome trial_outcome(const struct trial *trial);
 /* Makes the result a failure, with trial->error as its reason. */

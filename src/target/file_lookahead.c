@@ -82,8 +82,8 @@ bool lookahead_answer(struct target *target, struct host_file *const *files)
 			return false;
 		vec_push(answers, answer);
 	}
-	VEC_EACH (const struct host_file, answer, answers)
-		*files[answer_index] = *answer;
+	for (size_t i = 0; files[i]; i++)
+		*files[i] = *(const struct host_file *)answers->items[i];
 	return true;
 }
 

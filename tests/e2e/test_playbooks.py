@@ -57,8 +57,8 @@ def test_a_bad_argument_or_variable_fails_only_when_reached(project):
 
 
 def test_a_playbook_saved_on_windows_works(project):
-    text = "- hosts: all\n  gather_facts: false\n  tasks:\n    - copy:\n        dest: x\n        content: |\n          a"
-    project.write("site.yml", b"\xef\xbb\xbf" + (text + "\n          b").replace("\n", "\r\n").encode())
+    text = "- hosts: all\n  gather_facts: false\n  tasks:\n    - copy:\n        dest: x\n        content: |\n"
+    project.write("site.yml", b"\xef\xbb\xbf" + (text + "          a\n          b").replace("\n", "\r\n").encode())
     project.play(status=0)
     assert project.read("x") == "a\nb"
 

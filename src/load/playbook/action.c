@@ -155,7 +155,7 @@ static void add_args_keyword(struct loader *loader, struct task *task, const str
 		task->more_args = given;
 	else if (value_is(given, V_MAP))
 		map_update(args, given);
-	else if (!value_is_nothing(given))
+	else if (given && given->type != V_NULL)
 		note_problem(loader, given->loc, "args must be a mapping, or a template for one");
 }
 

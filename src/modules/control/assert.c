@@ -55,7 +55,7 @@ const struct module module_assert = {
 	.name = "assert",
 	.summary = "Fail the host unless conditions hold.",
 	.example = "- assert:\n    that: workers | default(1) > 0\n    fail_msg: workers must be "
-	           "positive\n",
+		   "positive\n",
 	.params =
 		(const struct param[]){
 			{ "that", P_RAW, .required = true, .expression = true,

@@ -104,7 +104,7 @@ static void check_options(struct validation *validation, const struct value *opt
 		if (!value && required)
 			list_push(validation->errors,
 			          value_printf("missing required arguments: %s%s", name, within));
-		else if (!value_is_nothing(value) || (value && required))
+		else if (value && (value->type != V_NULL || required))
 			check_value(validation, option->value, name, type, value);
 	}
 	MAP_EACH (entry, given) {
@@ -159,7 +159,7 @@ const struct module module_validate_argument_spec = {
 	.summary = "Check variables against an argument spec, as is done before a role.",
 	.notes = "It checks type, elements, required, choices and options, and converts nothing.",
 	.example = "- validate_argument_spec:\n    argument_spec:\n      port: {type: int, "
-	           "required: true}\n",
+		   "required: true}\n",
 	.params =
 		(const struct param[]){
 			{ "argument_spec", P_RAW, .required = true, .expression = true,
