@@ -51,6 +51,11 @@ const char *http_header(const struct value *headers, const char *name)
 	return header ? value_c(header->value) : NULL;
 }
 
+bool http_is_gzipped(const struct http_response *response)
+{
+	return str_is_nocase(str_c(http_header(response->headers, "content-encoding")), "gzip");
+}
+
 void http_set_header(struct arena *arena, struct http_request *request, const char *name,
                      const char *text)
 {

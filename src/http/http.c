@@ -135,6 +135,16 @@ static bool locate(struct transfer *transfer, const char *base, const char *text
 	       error_set(transfer->error, "%s:// is not supported", transfer->url.scheme);
 }
 
+static bool carry(struct transfer *transfer)
+{
+	const struct http_request *request = transfer->request;
+
+	if (!request->carrier)
+		return transfer_run(transfer);
+	return request->carrier(request->carrier_state, request, &transfer->url, transfer->response,
+	                        transfer->error);
+}
+
 /* One attempt. `request` is the transfer's own, and changes at each redirect. */
 static bool follow(struct transfer *transfer, struct http_request *request)
 {
@@ -143,7 +153,7 @@ static bool follow(struct transfer *transfer, struct http_request *request)
 	transfer->final = true;
 	if (!locate(transfer, NULL, request->url))
 		return false;
-	for (int hops = 0; transfer_run(transfer); hops++) {
+	for (int hops = 0; carry(transfer); hops++) {
 		struct url from = transfer->url;
 
 		if (!should_follow(request, response))

@@ -81,7 +81,7 @@ struct http_response {
 	const char *url;       /* after redirects */
 	bool redirected;
 	/* If it was not answered: */
-	const char *problem; /* the error without the method and URL */
+	const char *problem; /* the error without the method and URL; NULL if none was tried */
 	bool untrusted;      /* the server's certificate did not pass */
 	bool final;          /* trying again cannot mend it */
 };
@@ -95,6 +95,13 @@ struct http_retry {
 	void *state;
 	int first_pause_ms; /* 0 is 500. It doubles up to 30 s; Retry-After overrides it */
 };
+
+struct http_request;
+struct url;
+
+/* Makes one request in libcurl's place, without following redirects. It sets `delivery`. */
+typedef bool http_carrier(void *state, const struct http_request *request, const struct url *url,
+                          struct http_response *response, struct error *error);
 
 /* Only `url` is needed. */
 struct http_request {
@@ -114,7 +121,7 @@ struct http_request {
 
 	enum http_redirects redirects;
 	const struct value *unredirected; /* a list of headers that follow no redirect at all */
-	bool keep_encoding;               /* do not undo Content-Encoding */
+	bool keep_encoding;               /* do not undo Content-Encoding: gzip */
 
 	int timeout;      /* seconds to connect, and of silence; 0 is the default */
 	int time_limit;   /* seconds for each attempt; 0 is the default */
@@ -125,6 +132,8 @@ struct http_request {
 	/* Takes a 2xx body piece by piece, without a limit, in place of the response. Or NULL. */
 	bool (*sink)(void *state, struct str data, struct error *error);
 	void *sink_state;
+	http_carrier *carrier; /* or NULL */
+	void *carrier_state;
 };
 
 /*
@@ -141,7 +150,8 @@ void http_set_header(struct arena *arena, struct http_request *request, const ch
 /* From a request's or a response's headers, in any case. Or NULL. */
 const char *http_header(const struct value *headers, const char *name);
 
-bool http_succeeded(const struct http_response *response); /* 2xx */
+bool http_is_gzipped(const struct http_response *response); /* by its Content-Encoding */
+bool http_succeeded(const struct http_response *response);  /* 2xx */
 /* Not sent, or 429; for a method that may be repeated, also a lost reply, 502, 503 and 504. */
 bool http_is_transient(const char *method, const struct http_response *response);
 /* The milliseconds to wait after that many attempts, or -1 if Retry-After asks for too many. */

@@ -133,6 +133,9 @@ static size_t on_header(char *line, size_t one, size_t size, void *state)
 		return FAIL(progress, "the answer's headers exceed %zu bytes", MAX_HEAD_SIZE);
 	}
 	header_receive(transfer->arena, transfer->response, (struct str){ line, size });
+	/* Servers put all sorts of things there, such as "UTF-8", which libcurl would refuse. */
+	if (http_header(transfer->response->headers, "content-encoding"))
+		SET(progress, HTTP_CONTENT_DECODING, (long)http_is_gzipped(transfer->response));
 	note_activity(progress);
 	return size;
 }
@@ -266,11 +269,11 @@ static void set_security(struct progress *progress)
 	SET(progress, KEYPASSWD, "");
 	if (tls->ciphers)
 		SET(progress, SSL_CIPHER_LIST, tls->ciphers);
+	SET(progress, HTTPAUTH, CURLAUTH_BASIC | (request->login_when_asked ? CURLAUTH_DIGEST : 0));
 	if (!request->user)
 		return;
 	SET(progress, USERNAME, request->user);
 	SET(progress, PASSWORD, request->password ? request->password : "");
-	SET(progress, HTTPAUTH, CURLAUTH_BASIC | (request->login_when_asked ? CURLAUTH_DIGEST : 0));
 }
 
 static bool set_route(struct progress *progress)
@@ -364,6 +367,7 @@ static void wait_for_news(struct progress *progress, CURLM *set)
 static bool judge(struct progress *progress, CURLcode code)
 {
 	struct transfer *transfer = progress->transfer;
+	long cause = 0;
 
 	if (code == CURLE_OK)
 		return true;
@@ -375,6 +379,10 @@ static bool judge(struct progress *progress, CURLcode code)
 			may_go_on(progress);
 		return false;
 	}
+	libcurl.easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
+	if (code == CURLE_COULDNT_CONNECT && cause && !progress->request->unix_socket)
+		return FAIL(progress, "cannot connect to %s port %d: %s", progress->peer.host,
+		            progress->peer.port, strerror((int)cause));
 	return FAIL(progress, "%s%s",
 	            transfer->response->untrusted ? "certificate verify failed: " : "",
 	            *progress->complaint ? progress->complaint : libcurl.easy_strerror(code));

@@ -130,8 +130,12 @@ static void take_parts(struct arena *arena, CURLU *handle, struct url *out)
 		host = arena_dup(arena, str_slice(str_c(host), 1, strlen(host) - 1));
 	str_to_int(str_c(part(arena, handle, CURLUPART_PORT, CURLU_DEFAULT_PORT)), 10, &port);
 	*out = (struct url){ part(arena, handle, CURLUPART_URL, 0),
-		             part(arena, handle, CURLUPART_SCHEME, 0), host, (int)port,
-		             part(arena, handle, CURLUPART_PATH, 0) };
+		             part(arena, handle, CURLUPART_SCHEME, 0),
+		             host,
+		             (int)port,
+		             part(arena, handle, CURLUPART_PATH, 0),
+		             part(arena, handle, CURLUPART_USER, 0),
+		             part(arena, handle, CURLUPART_PASSWORD, 0) };
 }
 
 /* Servers put spaces and UTF-8 in Location, and people put them in URLs. */

@@ -22,7 +22,8 @@ struct url {
 	const char *whole;
 	const char *scheme, *host; /* in lower case; an IPv6 address has no brackets */
 	int port;
-	const char *path; /* still encoded */
+	const char *path;            /* still encoded */
+	const char *user, *password; /* empty if it has none */
 };
 
 /* Reads `text`, relative to `base` unless that is NULL. */

@@ -24,13 +24,13 @@ static const char port_relay[] =
 	"  { cat <&4 >&3 && kill $$; } >/dev/null 5>&- & exec cat <&3 >&5'\n"
 	"if command -v bash >/dev/null; then\n"
 	"  exec bash --norc -c 'exec 3<>\"/dev/tcp/$1/$2\" || exit; '\"$pump\" - \"$1\" \"$2\" "
-        "4<&0 5>&1\n"
+	"4<&0 5>&1\n"
 	"fi\n"
 	"for nc in nc ncat netcat 'busybox nc'; do\n"
 	"  command -v ${nc% *} >/dev/null || continue\n"
 	"  case $($nc --help 2>&1 </dev/null) in\n"
 	"  *BusyBox*) exec $nc \"$1\" \"$2\" -e /bin/sh -c \"exec 3<&0 2>&6 6>&-; $pump\" 4<&0 "
-        "5>&1 6>&2 ;;\n"
+	"5>&1 6>&2 ;;\n"
 	"  *) exec $nc -v \"$1\" \"$2\" ;;\n"
 	"  esac\n"
 	"done\n"
@@ -138,7 +138,8 @@ static enum forward_outcome await_relay(struct forwarder *forwarder, struct rela
 		if (says_connected(buf_str(said)))
 			return FORWARD_OPEN;
 	}
-	if (!str_contains(buf_str(said), NO_RELAY)) {
+	/* An nc that lacks an option says how to use it, which is no news of the port. */
+	if (!str_contains(buf_str(said), NO_RELAY) && !str_contains(buf_str(said), "sage: ")) {
 		struct str reason = state == CHANNEL_OPEN ? STR("Connection timed out")
 		                                          : last_reason(buf_str(said));
 

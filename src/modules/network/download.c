@@ -2,16 +2,12 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "base/words.h"
-#include "modules/tool.h"
+#include "modules/network/client.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #define TIMEOUT_SECONDS 30
 #define CLEANUP_SECONDS 10
@@ -37,8 +33,7 @@ const char *download_name(struct arena *arena, const char *url)
 	return *name && !str_in_words(str_c(name), ".,..") ? name : "index.html";
 }
 
-/* The path that a file:// URL names, or NULL. */
-static const char *file_path(struct arena *arena, const char *url)
+const char *download_local_path(struct arena *arena, const char *url)
 {
 	struct str rest = str_c(url);
 
@@ -48,20 +43,20 @@ static const char *file_path(struct arena *arena, const char *url)
 	return url_decode(arena, rest);
 }
 
-static bool fetch(struct call *call, struct download *download, const struct http_request *request)
+static bool check_status(struct call *call, const struct download *download)
 {
-	return host_send(call, request, &download->response) &&
-	       (http_succeeded(&download->response) ||
-	        http_fail(request, &download->response, STR(""), call->error));
+	return http_succeeded(&download->response) ||
+	       http_fail(&download->request, &download->response, STR(""), call->error);
 }
 
 bool download_to_memory(struct call *call, struct download *download, struct str *out)
 {
-	const char *path = file_path(call->arena, download->request.url);
+	const char *path = download_local_path(call->arena, download->request.url);
 
 	if (path)
 		return host_read(call, path, out);
-	if (!fetch(call, download, &download->request))
+	if (!host_send(call, &download->request, &download->response) ||
+	    !check_status(call, download))
 		return false;
 	*out = download->response.body;
 	return true;
@@ -108,50 +103,46 @@ static bool store(struct call *call, const struct download *download, const char
 	                                      STR_FMT(str_trim(reply.err)));
 }
 
-static bool spool(void *state, struct str data, struct error *error)
-{
-	struct payload *payload = state;
-
-	payload->size += data.len;
-	return file_write_fd(payload->fd, data) ||
-	       error_set(error, "cannot write a temporary file: %s", strerror(errno));
-}
-
-/* The host's connection is busy with the download, so the bytes wait in a file without a name. */
+/* The host's connection is busy with the download, so the bytes wait on the controller. */
 static bool through_controller(struct call *call, struct download *download)
 {
-	struct http_request request = download->request;
-	struct payload payload = { 0 };
-	FILE *file = tmpfile();
-	bool ok;
+	struct payload body;
 
-	if (!file)
-		return call_fail(call, "cannot make a temporary file: %s", strerror(errno));
-	payload.fd = fileno(file);
-	request.sink = spool;
-	request.sink_state = &payload;
-	ok = fetch(call, download, &request);
-	lseek(payload.fd, 0, SEEK_SET);
-	ok = ok && store(call, download, "prov_payload", &payload);
-	fclose(file);
-	return ok;
+	return host_send_spooled(call, &download->request, &download->response, &body) &&
+	       check_status(call, download) && store(call, download, "prov_payload", &body);
 }
 
-static bool copy_on_host(struct call *call, struct download *download, const char *path)
+static bool produce(struct call *call, struct download *download, bool *touched_host)
 {
-	download->response = (struct http_response){ HTTP_ANSWERED, .reason = "OK",
-		                                     .url = download->request.url };
-	return store(call, download,
-	             arena_printf(call->arena, "cat <%s", words_quoted(call->arena, path)), NULL);
+	const char *path = download_local_path(call->arena, download->request.url);
+
+	*touched_host = false;
+	if (path) {
+		download->response = (struct http_response){ HTTP_ANSWERED, .reason = "OK",
+			                                     .url = download->request.url };
+		return store(call, download,
+		             arena_printf(call->arena, "cat <%s", words_quoted(call->arena, path)),
+		             NULL);
+	}
+	switch (client_download(call, download)) {
+	case CLIENT_UNFIT:
+		return through_controller(call, download);
+	case CLIENT_ANSWERED:
+		*touched_host = true;
+		return check_status(call, download);
+	default:
+		return false;
+	}
 }
 
 bool download_to_host(struct call *call, struct download *download)
 {
-	const char *path = file_path(call->arena, download->request.url);
+	bool touched_host = false;
 
-	if (choose_paths(call, download) &&
-	    (path ? copy_on_host(call, download, path) : through_controller(call, download)))
+	if (choose_paths(call, download) && produce(call, download, &touched_host))
 		return true;
+	if (touched_host)
+		download_discard(call, download);
 	download->path = download->private_folder = NULL;
 	return false;
 }

@@ -16,7 +16,7 @@ struct download {
 	const char *folder; /* on the host, for the temporary one; NULL is $TMPDIR or /tmp */
 
 	struct http_response response;
-	/* Set by download_to_host(). The file is named after the URL, alone in a private folder. */
+	/* Set by download_to_host(). The file is named after the URL, in a private folder. */
 	const char *path, *private_folder;
 };
 
@@ -25,11 +25,16 @@ struct download download_of(const struct call *call, const char *url);
 
 /* For keys and other small files. */
 bool download_to_memory(struct call *call, struct download *download, struct str *out);
-/* For files of any size. After success, call download_discard() whatever else happens. */
+/*
+ * For files of any size: a remote host's own curl or wget fetches it, if there is one. After
+ * success, call download_discard() whatever else happens.
+ */
 bool download_to_host(struct call *call, struct download *download);
 /* Removes the file and its folder, if there are any, and leaves the call's error alone. */
 void download_discard(struct call *call, struct download *download);
 
+/* The path on the host that a file:// URL names, or NULL. */
+const char *download_local_path(struct arena *arena, const char *url);
 /* The last part of a URL's path, decoded and fit to be a file's name; or "index.html". */
 NEVER_NULL const char *download_name(struct arena *arena, const char *url);
 

@@ -1,10 +1,15 @@
 #include "modules/network/request.h"
 
 #include "base/file.h"
+#include "http/options.h"
 #include "target/file_inspect.h"
 #include "target/forward.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static const char host_authorities[] =
 	"for f in \"$SSL_CERT_FILE\" /etc/ssl/certs/ca-certificates.crt "
@@ -34,18 +39,14 @@ bool host_variable(struct call *call, const char *name, const char **out)
 	return identity != NULL;
 }
 
-static bool either_variable(struct call *call, const char *name, const char *other,
-                            const char **out)
+static bool variable_of_host(void *call, const char *name, const char **out)
 {
-	return host_variable(call, name, out) && (*out || host_variable(call, other, out));
+	return host_variable(call, name, out);
 }
 
 bool host_proxies(struct call *call, struct http_proxies *out)
 {
-	return either_variable(call, "http_proxy", "HTTP_PROXY", &out->http) &&
-	       either_variable(call, "https_proxy", "HTTPS_PROXY", &out->https) &&
-	       either_variable(call, "ftp_proxy", "FTP_PROXY", &out->ftp) &&
-	       either_variable(call, "no_proxy", "NO_PROXY", &out->except);
+	return http_read_proxies(variable_of_host, call, out);
 }
 
 static bool collect(void *state, struct str data, struct error *error)
@@ -131,7 +132,7 @@ bool host_send(struct call *call, const struct http_request *request,
 	struct http_request own = *request;
 	struct http_proxies *proxies = &own.proxies;
 
-	*response = (struct http_response){ .reason = "", .problem = "", .url = request->url };
+	*response = (struct http_response){ .reason = "", .url = request->url };
 	if (!own.deadline || call->deadline < own.deadline)
 		own.deadline = call->deadline;
 	if (!proxies->http && !proxies->https && !proxies->except && !host_proxies(call, proxies))
@@ -143,4 +144,42 @@ bool host_send(struct call *call, const struct http_request *request,
 		return false;
 	own.tls.ca.text = authorities_of_host(call);
 	return own.tls.ca.text.len > 0 && send_from_host(call, own, response);
+}
+
+static bool spool(void *state, struct str data, struct error *error)
+{
+	struct payload *body = state;
+
+	body->size += data.len;
+	return file_write_fd(body->fd, data) ||
+	       error_set(error, "cannot write a temporary file: %s", strerror(errno));
+}
+
+static void close_spool(void *fd)
+{
+	close(*(int *)fd);
+}
+
+bool host_send_spooled(struct call *call, const struct http_request *request,
+                       struct http_response *response, struct payload *body)
+{
+	const char *folder = getenv("TMPDIR");
+	char *path =
+		arena_printf(call->arena, "%s/prov-XXXXXX", folder && *folder ? folder : "/tmp");
+	struct http_request own = *request;
+	int *fd = ARENA_NEW(call->arena, int);
+	bool ok;
+
+	*response = (struct http_response){ .reason = "", .url = request->url };
+	*fd = mkostemp(path, O_CLOEXEC);
+	if (*fd < 0)
+		return call_fail(call, "cannot make %s: %s", path, strerror(errno));
+	unlink(path);
+	arena_defer(call->arena, close_spool, fd);
+	*body = (struct payload){ .fd = *fd };
+	own.sink = spool;
+	own.sink_state = body;
+	ok = host_send(call, &own, response);
+	lseek(*fd, 0, SEEK_SET);
+	return ok;
 }

@@ -14,6 +14,13 @@
 bool host_send(struct call *call, const struct http_request *request,
                struct http_response *response);
 
+/*
+ * host_send() that keeps a 2xx body in a file on the controller, which has no name and is closed
+ * with the arena. *body is ready to be sent.
+ */
+bool host_send_spooled(struct call *call, const struct http_request *request,
+                       struct http_response *response, struct payload *body);
+
 /* Whether the task's host is another machine than the controller. */
 bool host_is_remote(const struct call *call);
 /* From the task's `environment`, or else the host's own. Sets *out to NULL if it is not set. */

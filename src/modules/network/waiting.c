@@ -1,0 +1,80 @@
+#include "modules/network/waiting.h"
+
+#include "base/clock.h"
+
+#define FIRST_PAUSE_MS 100
+#define MAX_SECONDS 1000000000
+
+int64_t waiting_seconds(const struct call *call, const char *name)
+{
+	int64_t seconds = arg_int(call, name);
+
+	return seconds < 0 ? 0 : clock_earlier(seconds, MAX_SECONDS);
+}
+
+static bool is_in_time(struct call *call)
+{
+	if (cancel_requested())
+		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+	return clock_ms() < call->deadline ||
+	       error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's time limit passed");
+}
+
+static bool sleep_until(struct call *call, int64_t end)
+{
+	int64_t left = clock_earlier(end, call->deadline) - clock_ms();
+
+	target_finish(call->target);
+	if (left > 0)
+		clock_sleep(left);
+	return is_in_time(call);
+}
+
+bool waiting_sleep(struct call *call, int64_t seconds)
+{
+	return sleep_until(call, clock_after(seconds));
+}
+
+enum wait_outcome waiting_until(struct call *call, const struct waiting *waiting)
+{
+	int64_t longest = waiting->interval > 0 ? waiting->interval * 1000 : FIRST_PAUSE_MS;
+	bool told = false;
+
+	for (int64_t pause = FIRST_PAUSE_MS;; pause = clock_earlier(pause * 2, longest)) {
+		enum wait_outcome outcome = waiting->try(call, waiting->state);
+
+		if (outcome != WAIT_NOT_YET)
+			return outcome;
+		if (!told && pause >= 8L * FIRST_PAUSE_MS) {
+			call->controller->progress(
+				call, arena_printf(call->arena, "waiting for %s", waiting->what));
+			told = true;
+		}
+		if (!sleep_until(call, clock_earlier(clock_ms() + pause, waiting->end)))
+			return WAIT_FAILED;
+		if (clock_ms() >= waiting->end)
+			return WAIT_NOT_YET;
+	}
+}
+
+enum wait_outcome waiting_ask(struct call *call, struct step *step, int64_t connect_timeout,
+                              int64_t limit)
+{
+	struct target *target = call->target;
+	const struct login *usual = target->login;
+	int64_t deadline = target->deadline;
+	struct login login = *usual;
+	bool ok;
+
+	login.retries = login.wait = 0;
+	if (connect_timeout > 0)
+		login.timeout = (int)connect_timeout;
+	target->login = &login;
+	target->deadline = clock_earlier(deadline, limit);
+	ok = target_steps(target, step, 1, call->error);
+	target->login = usual;
+	target->deadline = deadline;
+	if (ok)
+		return WAIT_DONE;
+	return is_in_time(call) ? WAIT_NOT_YET : WAIT_FAILED;
+}
