@@ -115,6 +115,14 @@ static void report_lists(struct call *call, const struct lists *lists)
 	result_int(call, "cache_update_time", lists->time);
 }
 
+static bool run_with_message(struct call *call, const struct value *argv)
+{
+	if (!apt_get_run(call, argv))
+		return false;
+	result_set(call, "msg", value_retain(map_get(call->result, "stdout")));
+	return true;
+}
+
 static bool upgrade(struct call *call)
 {
 	struct value *argv = apt_get_install_argv(call);
@@ -123,10 +131,7 @@ static bool upgrade(struct call *call)
 		ARGV_ADD(argv, "dist-upgrade");
 	else
 		ARGV_ADD(argv, "upgrade", "--with-new-pkgs");
-	if (!apt_get_run(call, argv))
-		return false;
-	result_set(call, "msg", value_retain(map_get(call->result, "stdout")));
-	return true;
+	return run_with_message(call, argv);
 }
 
 static bool tidy(struct call *call, const char *verb)
@@ -172,10 +177,13 @@ static bool maintain(struct call *call)
 
 	if (!ask(call, asked, &lists))
 		return false;
-	if ((arg_bool(call, "autoremove") && !tidy(call, "autoremove")) ||
-	    (arg_bool(call, "autoclean") && !tidy(call, "autoclean")))
+	if (wants_update(call) && (arg_bool(call, "autoremove") || arg_bool(call, "autoclean")))
+		result_warn(call, "as in Ansible, a task that only fetches the package lists skips "
+		                  "autoremove and autoclean: give them a task of their own");
+	else if ((arg_bool(call, "autoremove") && !tidy(call, "autoremove")) ||
+	         (arg_bool(call, "autoclean") && !tidy(call, "autoclean")))
 		return false;
-	if (arg_bool(call, "clean") || (lists.updated && wants_update(call)))
+	if (arg_bool(call, "clean") || lists.updated)
 		result_changed(call);
 	if (wants_update(call) || !(map_get(call->result, "stdout") || is_removal(call)))
 		report_lists(call, &lists);
@@ -192,7 +200,7 @@ static bool refresh(struct call *call)
 
 static bool run(struct call *call)
 {
-	const struct value *names = manager_list_arg(call, "name", false);
+	const struct value *names = arg(call, "name");
 	bool everything = arg_is(call, "state", "latest") && list_has_string(names, STR("*"));
 
 	if (str_in_words(arg_str(call, "state"), "installed,removed"))
@@ -202,7 +210,8 @@ static bool run(struct call *call)
 		return call_fail_arg(call, "name",
 		                     "unable to install additional packages when upgrading all "
 		                     "installed packages");
-	if (arg_bool(call, "clean") && !tidy(call, "clean"))
+	if (arg_bool(call, "clean") &&
+	    !run_with_message(call, ARGV_ADD(apt_get_argv(call), "clean")))
 		return false;
 	if (everything || (arg(call, "upgrade") && !arg_is(call, "upgrade", "no")))
 		return refresh(call) && upgrade(call);

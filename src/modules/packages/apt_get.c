@@ -22,7 +22,7 @@ static const char with_policy[] =
 	"restore; trap restore EXIT; trap 'exit 143' HUP INT TERM\n"
 	"if there $policy; then mv $policy $policy.saved-by-prov || exit; fi\n"
 	"printf '#!/bin/sh\\n%s\\nexit %s\\n' \"$note\" \"$0\" >$policy && chmod 755 $policy && "
-        "\"$@\"";
+	"\"$@\"";
 
 const struct param apt_update_params[] = {
 	{ "update_cache_retries", P_INT, .fallback = "5",

@@ -173,9 +173,7 @@ static bool is_granted(const struct survey *survey, const struct wish *wish)
 {
 	const struct dpkg_package *have = dpkg_find(&survey->status, str_c(wish->name));
 
-	if (!dpkg_is_installed(have))
-		return arg_bool(survey->call, "only_upgrade");
-	return !arg_is(survey->call, "state", "latest") &&
+	return dpkg_is_installed(have) && !arg_is(survey->call, "state", "latest") &&
 	       version_suits(survey->call, wish, have->version);
 }
 
@@ -202,6 +200,8 @@ static bool choose(const struct survey *survey, const struct wish *wish, struct 
 	if (!find_offer(survey, str_c(wish->name), &offer))
 		return call_fail_arg(call, "name", "No package matching '%s' is available",
 		                     wish->name);
+	if (!dpkg_is_installed(have) && arg_bool(call, "only_upgrade"))
+		return true;
 	if (offer.versions.len == 0 && !wish->version) {
 		choose_virtual(survey, wish, words);
 		return true;

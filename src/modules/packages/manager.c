@@ -119,14 +119,14 @@ bool manager_run(struct call *call, const struct package_lock *lock, const struc
 	       (reply->status == 0 || tool_fail(call, command->argv, reply));
 }
 
-struct value *manager_list_arg(struct call *call, const char *name, bool split)
+struct value *manager_list_arg(struct call *call, const char *name)
 {
 	struct value *list = value_in(call->arena, value_list());
 
 	LIST_EACH (item, arg(call, name)) {
 		struct str rest = value_str(item), piece;
 
-		while (str_next_field(&rest, split ? ',' : '\n', &piece))
+		while (str_next_field(&rest, ',', &piece))
 			if (str_trim(piece).len > 0)
 				list_push(list, value_string(str_trim(piece)));
 	}

@@ -23,8 +23,8 @@ bool manager_run(struct call *call, const struct package_lock *lock, const struc
 /* Waits, unless the task's time runs out or the run is interrupted. */
 bool manager_pause(struct call *call, int64_t milliseconds);
 
-/* A list argument without blank items and surrounding space; also split at commas, if `split`. */
-NEVER_NULL struct value *manager_list_arg(struct call *call, const char *name, bool split);
+/* A list argument with its items split at commas, and without white space around them. */
+NEVER_NULL struct value *manager_list_arg(struct call *call, const char *name);
 NEVER_NULL const char *manager_join(struct call *call, const struct value *list,
                                     const char *separator);
 bool manager_has_wildcard(const char *name);

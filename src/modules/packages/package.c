@@ -7,7 +7,7 @@
 static const char probe[] =
 	"[ -e /etc/debian_version ] && prov_find apt-get && echo apt && return\n"
 	"for name in dnf5 dnf yum zypper apk pacman; do prov_find $name && echo $name && return; "
-        "done\n"
+	"done\n"
 	"prov_find apt-get && echo apt";
 
 static const struct param params[] = {
@@ -78,7 +78,7 @@ const struct module module_package = {
 	.name = "package",
 	.summary = "Install and remove packages with the host's own package manager.",
 	.notes = "Other parameters go to that manager's module, whose result this gives: apt, dnf "
-	         "or "
+		 "or "
 		 "apk. Without facts, finding the manager costs a round trip.",
 	.example = "- package:\n"
 		   "    name: [git, curl]\n"

@@ -1,6 +1,8 @@
 #include "modules/packages/staging.h"
 
 #include "base/path.h"
+#include "http/url.h"
+#include "modules/network/download.h"
 #include "modules/tool.h"
 
 static bool make_folder(struct staging *staging)
@@ -16,31 +18,46 @@ static bool make_folder(struct staging *staging)
 	return true;
 }
 
+static const char *fetch(struct staging *staging, const char *url)
+{
+	struct call *call = staging->call;
+	struct download *download = ARENA_NEW(call->arena, struct download);
+
+	*download = download_of(call, url);
+	if (!download_to_host(call, download))
+		return NULL;
+	if (!staging->downloads)
+		staging->downloads = arena_vec(call->arena);
+	vec_push(staging->downloads, download);
+	return download->path;
+}
+
+static const char *absolute(struct call *call, const char *path)
+{
+	const struct identity *identity = target_identity(call->target, call->error);
+
+	return identity ? path_join(call->arena, identity->directory, path) : NULL;
+}
+
 bool staging_add(struct staging *staging, const char *source, struct value *paths)
 {
 	struct call *call = staging->call;
-	const struct identity *identity = target_identity(call->target, call->error);
-	bool is_url = str_contains(str_c(source), "://");
+	const char *path = url_has_scheme(source) ? fetch(staging, source) : absolute(call, source);
 
-	if (!identity)
+	if (!path)
 		return false;
-	if (!is_url)
-		source = path_join(call->arena, identity->directory, source);
-	if (!is_url && str_has_suffix(str_c(source), staging->suffix)) {
-		ARGV_ADD(paths, source);
+	if (str_has_suffix(str_c(path), staging->suffix)) {
+		ARGV_ADD(paths, path);
 		return true;
 	}
 	if (!make_folder(staging))
 		return false;
 
-	const char *path = arena_printf(call->arena, "%s/%zu%s", staging->folder, list_len(paths),
+	const char *link = arena_printf(call->arena, "%s/%zu%s", staging->folder, list_len(paths),
 	                                staging->suffix);
 
-	ARGV_ADD(paths, path);
-	if (is_url)
-		return error_of(call->error, ERROR_UNSUPPORTED, NO_LOC, "prov cannot fetch %s",
-		                source);
-	return tool_run(call, &(struct command){ ARGV(call, "ln", "-s", source, path) }, NULL);
+	ARGV_ADD(paths, link);
+	return tool_run(call, &(struct command){ ARGV(call, "ln", "-s", path, link) }, NULL);
 }
 
 bool staging_end(struct staging *staging, bool ok)
@@ -54,5 +71,8 @@ bool staging_end(struct staging *staging, bool ok)
 		              str_c(argv_line(call->arena,
 		                              ARGV(call, "rm", "-rf", "--", staging->folder))),
 		              &reply, &ignored);
+	if (staging->downloads)
+		VEC_EACH (struct download, download, staging->downloads)
+			download_discard(call, download);
 	return ok;
 }

@@ -6,8 +6,9 @@
 
 struct staging {
 	struct call *call;
-	const char *suffix;
-	const char *folder; /* temporary; made when first needed */
+	const char *suffix;    /* ".deb" */
+	struct vec *downloads; /* private, like the next */
+	const char *folder;
 };
 
 /* Appends to `paths` the place of `source`, which is a URL or a path on the host. */

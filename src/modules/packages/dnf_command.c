@@ -1,0 +1,291 @@
+#include "modules/packages/dnf_command.h"
+
+#include <string.h>
+
+#define LIST_LINE "%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n"
+
+struct query dnf_query(struct call *call)
+{
+	const char *order = arg_is(call, "use_backend", "dnf5") ? "dnf5 dnf" : "dnf yum dnf5";
+
+	return (struct query){
+		.script = arena_printf(
+			call->arena,
+			"[ /usr/bin/dnf -ef /usr/bin/dnf5 ] && echo dnf5 && return\n"
+			"for name in %s; do prov_find $name && echo $name && return; done",
+			order)
+	};
+}
+
+bool dnf_choose(struct call *call, const struct query *query, struct dnf *out)
+{
+	static const char *const programs[] = {
+		[DNF_4] = "dnf", [DNF_5] = "dnf5", [DNF_YUM] = "yum"
+	};
+
+	for (size_t kind = 0; kind < COUNT_OF(programs); kind++) {
+		*out = (struct dnf){ call, programs[kind], (enum dnf_kind)kind };
+		if (str_is(str_trim(query->reply.out), out->program))
+			return true;
+	}
+	return tool_missing(call, "dnf");
+}
+
+static void add_option(struct call *call, struct value *argv, const char *name, const char *prefix)
+{
+	const char *text = value_is(arg(call, name), V_LIST)
+	                           ? manager_join(call, manager_list_arg(call, name), ",")
+	                           : arg_c(call, name);
+
+	if (text && *text)
+		list_push(argv, value_printf("%s=%s", prefix, text));
+}
+
+static void add_setting(struct value *argv, const char *name, bool on)
+{
+	list_push(argv, value_printf("--setopt=%s=%d", name, on));
+}
+
+static struct value *dnf_argv(const struct dnf *dnf, const char *answer, const char *verb)
+{
+	struct call *call = dnf->call;
+	struct value *argv = ARGV(call, dnf->program, answer,
+	                          arg_bool(call, "cacheonly") ? "--cacheonly" : NULL);
+
+	add_option(call, argv, "conf_file", "--config");
+	add_option(call, argv, "releasever", "--releasever");
+	add_option(call, argv, "disablerepo", "--disablerepo");
+	add_option(call, argv, "enablerepo", "--enablerepo");
+	add_option(call, argv, "disable_plugin", "--disableplugin");
+	add_option(call, argv, "enable_plugin", "--enableplugin");
+	add_option(call, argv, "exclude", "--exclude");
+	add_option(call, argv, "disable_excludes",
+	           dnf->kind == DNF_5 ? "--setopt=disable_excludes" : "--disableexcludes");
+	if (!arg_is(call, "installroot", "/"))
+		add_option(call, argv, "installroot", "--installroot");
+	if (!arg_bool(call, "sslverify")) {
+		add_setting(argv, "sslverify", false);
+		add_setting(argv, "*.sslverify", false);
+	}
+	/* The waiting is done here, where it has a deadline. */
+	add_setting(argv, "exit_on_lock", true);
+	return ARGV_ADD(argv, verb);
+}
+
+static void add_install_options(const struct dnf *dnf, struct value *argv)
+{
+	struct call *call = dnf->call;
+
+	if (arg_bool(call, "disable_gpg_check"))
+		ARGV_ADD(argv, "--nogpgcheck");
+	add_setting(argv, "localpkg_gpgcheck", !arg_bool(call, "disable_gpg_check"));
+	if (dnf->kind == DNF_YUM)
+		add_setting(argv, "skip_missing_names_on_install", arg_bool(call, "skip_broken"));
+	else
+		add_setting(argv, "install_weak_deps", arg_bool(call, "install_weak_deps"));
+	if (arg(call, "best") || arg(call, "nobest"))
+		add_setting(argv, "best",
+		            arg(call, "best") ? arg_bool(call, "best") : !arg_bool(call, "nobest"));
+	if (arg_bool(call, "allowerasing"))
+		ARGV_ADD(argv, "--allowerasing");
+	if (arg_bool(call, "skip_broken"))
+		ARGV_ADD(argv, "--skip-broken", dnf->kind == DNF_5 ? "--skip-unavailable" : NULL);
+	if (arg_bool(call, "download_only")) {
+		ARGV_ADD(argv, "--downloadonly");
+		add_option(call, argv, "download_dir",
+		           dnf->kind == DNF_YUM ? "--downloaddir" : "--destdir");
+	}
+}
+
+bool dnf_refresh(const struct dnf *dnf)
+{
+	struct value *argv = dnf_argv(dnf, "-y", "makecache");
+	struct reply reply;
+
+	ARGV_ADD(argv, dnf->kind == DNF_YUM ? "fast" : "--refresh");
+	return dnf->call->check ||
+	       manager_run(dnf->call, &rpm_lock, &(struct command){ argv, .live = true }, &reply);
+}
+
+static struct value *describe(const struct rpm_package *package, struct str repository,
+                              bool installed)
+{
+	struct value *entry = value_map();
+
+	map_set(entry, "name", value_cstring(package->name));
+	map_set(entry, "arch", value_cstring(package->architecture));
+	map_set(entry, "epoch", value_cstring(package->epoch));
+	map_set(entry, "release", value_cstring(package->release));
+	map_set(entry, "version", value_cstring(package->version));
+	map_set(entry, "repo", value_string(repository));
+	map_set(entry, "envra",
+	        value_printf("%s:%s-%s-%s.%s", package->epoch, package->name, package->version,
+	                     package->release, package->architecture));
+	map_set(entry, "nevra", value_retain(map_get(entry, "envra")));
+	map_set(entry, "yumstate", value_cstring(installed ? "installed" : "available"));
+	return entry;
+}
+
+static bool list_packages(const struct dnf *dnf, const char *which, const char *spec,
+                          struct value *results)
+{
+	struct call *call = dnf->call;
+	struct value *argv = ARGV_ADD(dnf_argv(dnf, "-y", "repoquery"), "--quiet", "--queryformat",
+	                              LIST_LINE, which, spec);
+	struct reply reply;
+	struct str line;
+
+	if (!manager_run(call, &rpm_lock, &(struct command){ argv }, &reply))
+		return false;
+	while (str_next_line(&reply.out, &line)) {
+		const struct rpm_package *package = rpm_read_line(call->arena, &line);
+
+		if (package)
+			list_push(results, describe(package, str_trim(line),
+			                            strcmp(which, "--installed") == 0));
+	}
+	return true;
+}
+
+static bool list_repositories(const struct dnf *dnf, struct value *results)
+{
+	struct command command = { ARGV_ADD(dnf_argv(dnf, "-y", "repolist"), "--quiet") };
+	struct reply reply;
+	struct str line, id;
+
+	if (!manager_run(dnf->call, &rpm_lock, &command, &reply))
+		return false;
+	while (str_next_line(&reply.out, &line)) {
+		if (str_has_prefix(line, "repo id ") || !str_next_word(&line, &id))
+			continue;
+
+		struct value *entry = value_map();
+
+		map_set(entry, "repoid", value_string(id));
+		map_set(entry, "state", value_cstring("enabled"));
+		list_push(results, entry);
+	}
+	return true;
+}
+
+bool dnf_list(const struct dnf *dnf)
+{
+	struct call *call = dnf->call;
+	struct str what = arg_str(call, "list");
+	struct value *results = value_list();
+
+	result_set(call, "results", results);
+	result_text(call, "msg", "");
+	if (str_in_words(what, "repos,repositories"))
+		return list_repositories(dnf, results);
+	if (dnf->kind == DNF_YUM)
+		return error_of(
+			call->error, ERROR_UNSUPPORTED, arg_loc(call, "list"),
+			"prov cannot list packages on a host that has only yum: use package_facts");
+	if (str_in_words(what, "updates,upgrades"))
+		return list_packages(dnf, "--upgrades", NULL, results);
+	if (str_in_words(what, "installed,available"))
+		return list_packages(dnf, arena_printf(call->arena, "--%s", what.ptr), NULL,
+		                     results);
+	return str_has_prefix(what, "-") || (list_packages(dnf, "--installed", what.ptr, results) &&
+	                                     list_packages(dnf, "--available", what.ptr, results));
+}
+
+/* What a heading of the transaction's table says of the rows below it, or NULL. */
+static const char *outcome_under(struct str heading)
+{
+	if (!str_has_suffix(heading, ":") || str_has_suffix(heading, "Groups:") ||
+	    str_has_suffix(heading, " groups:") || str_contains(heading, "module profiles"))
+		return NULL;
+	if (str_has_prefix(heading, "Removing"))
+		return "Removed";
+	str_next_word(&(struct str){ heading.ptr, heading.len - 1 }, &heading);
+	return str_in_words(heading, "Installing,Upgrading,Updating,Downgrading") ? "Installed"
+	                                                                          : NULL;
+}
+
+/* A row has name, architecture and version first. A long field pushes the rest to the next line. */
+static void read_plan(const struct call *call, struct str output, struct value *results)
+{
+	enum { NAME, ARCHITECTURE, VERSION, FIELDS };
+	struct str line, fields[FIELDS];
+	const char *outcome = NULL;
+	size_t count = FIELDS;
+
+	while (str_next_line(&output, &line) && !str_has_prefix(line, "Transaction Summary")) {
+		if (!str_has_prefix(line, " ")) {
+			outcome = outcome_under(str_trim(line));
+			count = FIELDS;
+		} else if (!str_has_prefix(line, "  ")) {
+			count = 0;
+		}
+		while (outcome && count < FIELDS && str_next_word(&line, &fields[count])) {
+			if (++count < FIELDS)
+				continue;
+			str_take_prefix(&fields[VERSION], "0:");
+			list_push(results,
+			          value_printf("%s: %.*s-%.*s.%.*s",
+			                       arg_bool(call, "download_only") && outcome[0] == 'I'
+			                               ? "Downloaded"
+			                               : outcome,
+			                       STR_FMT(fields[NAME]), STR_FMT(fields[VERSION]),
+			                       STR_FMT(fields[ARCHITECTURE])));
+		}
+	}
+}
+
+static bool fail(const struct dnf *dnf, const struct value *argv, const struct reply *reply)
+{
+	struct call *call = dnf->call;
+	struct value *failures = value_list();
+	struct str rest = str_c(
+			   arena_printf(call->arena, "%s\n%s", reply->out.ptr, reply->err.ptr)),
+		   line;
+
+	while (str_next_line(&rest, &line))
+		if (str_take_prefix(&line, "No match for argument: "))
+			list_push(failures,
+			          value_printf("No package %.*s available.", STR_FMT(line)));
+	result_set(call, "failures", failures);
+	tool_fail(call, argv, reply);
+	if (list_len(failures) > 0)
+		call_fail(call, "Failed to install some of the specified packages");
+	return false;
+}
+
+/* A preview ends by declining, which counts as a failure. */
+static bool only_declined(const struct reply *reply)
+{
+	return str_contains(reply->err, "Operation aborted") ||
+	       str_contains(reply->out, "Exiting on user command");
+}
+
+bool dnf_transact(const struct dnf *dnf, const char *verb, const struct value *specs,
+                  struct value *results)
+{
+	struct call *call = dnf->call;
+	struct value *argv = dnf_argv(dnf, call->check ? "--assumeno" : "-y", verb);
+	struct reply reply;
+
+	if (strstr(verb, "remove"))
+		add_setting(argv, "clean_requirements_on_remove", arg_bool(call, "autoremove"));
+	else
+		add_install_options(dnf, argv);
+	if (strcmp(verb, "upgrade") == 0)
+		ARGV_ADD(argv, arg_bool(call, "security") ? "--security" : NULL,
+		         arg_bool(call, "bugfix") ? "--bugfix" : NULL);
+	list_extend(argv, specs);
+	if (!manager_try(call, &rpm_lock, &(struct command){ argv, .live = !call->check }, &reply))
+		return false;
+	/* Nothing is left to remove of a group that is not installed. */
+	if (str_contains(reply.err, "No groups marked for removal"))
+		return true;
+	if (reply.status != 0 && !(call->check && only_declined(&reply)))
+		return fail(dnf, argv, &reply);
+	if (call->check || arg_bool(call, "download_only"))
+		read_plan(call, reply.out, results);
+	if (str_contains(reply.out, "ing module streams:") ||
+	    str_contains(reply.out, "\nDisabling module"))
+		result_changed(call);
+	return true;
+}
