@@ -5,6 +5,7 @@
 CONFORMANCE_LEFT_OUT := modules-more
 # Any of: first again wan fleet render.
 WORKLOADS ?= first again wan
+TERRAFORM_TOOLS ?= build/terraform-tools
 JOBS ?= $(shell nproc)
 
 INSTALL_FOR = @scripts/packages install build $(LIBRARIES)
@@ -61,7 +62,8 @@ test-system:
 	@[ "$$(id -u)" -eq 0 ] || { echo 'make test-system boots test hosts, so it needs root'; exit 1; }
 	$(INSTALL_FOR) sshd test testbed
 	@$(MAKE) -s $(PARALLEL) all
-	PROV=$(BUILD)/prov $(PYTEST) --dist loadfile tests/system
+	@scripts/terraform-tools $(abspath $(TERRAFORM_TOOLS))
+	PROV=$(BUILD)/prov TERRAFORM_TOOLS=$(TERRAFORM_TOOLS) $(PYTEST) --dist loadfile tests/system
 
 bench:
 	$(INSTALL_FOR) sshd bench

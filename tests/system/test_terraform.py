@@ -1,0 +1,226 @@
+"""The Terraform module and the examples of docs/terraform.md, with real terraform and tofu."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support.logins import listener, relay
+from support.project import PROV, REPOSITORY, TIMEOUT_S
+from support.sshd import free_port
+
+TOOLS = Path(os.environ.get("TERRAFORM_TOOLS", REPOSITORY / "build/terraform-tools")).resolve()
+SECRETS = {"token": "tin-{{ whistle }}-é1", "marked": "penny-farthing-2"}
+LATE_S = 10
+
+
+class Terraform:
+    """A configuration in the project's folder, with the module at modules/prov."""
+
+    def __init__(self, program, project):
+        self.program, self.project, self.printed = TOOLS / "bin" / program, project, ""
+        shutil.copytree(REPOSITORY / "terraform", project.path / "modules/prov")
+        (project.home / "bin").mkdir()
+        (project.home / "bin/prov").symlink_to(PROV)
+        self.env = project.env | {"CHECKPOINT_DISABLE": "1", "PATH": f"{project.home}/bin:{project.env['PATH']}"}
+
+    def set(self, **variables):
+        self.env |= {f"TF_VAR_{name}": str(value) for name, value in variables.items()}
+
+    def start(self, command, *args):
+        flags = ["-auto-approve"] if command in ("apply", "destroy") else []
+        return subprocess.Popen([self.program, command, "-no-color", *flags, *args], cwd=self.project.path,
+                                env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT, text=True)
+
+    def run(self, command, *args, status=0):
+        process = self.start(command, *args)
+        output = process.communicate(timeout=TIMEOUT_S)[0]
+        self.printed += output
+        assert process.returncode == status, output
+        return output
+
+    def init(self):
+        """With a plugin folder, nothing is looked for on the network."""
+        self.run("init", f"-plugin-dir={TOOLS}/plugins")
+
+
+@pytest.fixture(params=["terraform", "tofu"])
+def terraform(request, project):
+    return Terraform(request.param, project)
+
+
+CONFIGURATION = """
+    variable "port" {}
+    variable "user" {}
+    variable "key" { sensitive = true }
+    variable "token" { sensitive = true }
+    variable "marked" { sensitive = true }
+    variable "word" { default = "one" }
+    variable "name" { default = "web1" }
+    variable "undo" { default = "undo.yml" }
+
+    # Like a machine's address, its output is unknown until the apply.
+    resource "terraform_data" "machine" { input = "127.0.0.1" }
+
+    module "configure" {
+      source           = "./modules/prov"
+      playbook         = "site.yml"
+      destroy_playbook = var.undo == "" ? null : var.undo
+      roles_path       = ["shared"]
+      inventory        = { web = { hosts = { (var.name) = { ansible_host = terraform_data.machine.output } } } }
+      connection       = { user = var.user, port = var.port, private_key = var.key, timeout = "90s" }
+      vars             = { word = var.word, marked = var.marked, machine = terraform_data.machine.id }
+      secrets          = { token = var.token }
+    }
+"""
+
+
+def configure(terraform, server, port):
+    """Each play leaves a line in `plays`, in the host's home."""
+    project = terraform.project
+    project.write("main.tf", CONFIGURATION)
+    project.write("site.yml", """
+        - hosts: web
+          gather_facts: false
+          vars_files: [settings.yml]
+          roles: [app]
+          tasks:
+            - fetch: {src: ~/plays, dest: fetched.yml, flat: true}
+    """)
+    project.write("settings.yml", "size: 1\n")
+    project.write("shared/app/tasks/main.yml", """
+        - shell: echo up {{ inventory_hostname }} {{ word }} >>~/plays
+        - debug: {msg: "token {{ token }} marked {{ marked }}"}
+        - shell: echo {{ token | quote }} {{ marked }}; test {{ word }} != broken
+    """)
+    project.write("undo.yml", """
+        - hosts: web
+          gather_facts: false
+          tasks:
+            - shell: echo down {{ inventory_hostname }} {{ word }} {{ token | quote }} | tee -a ~/plays
+    """)
+    terraform.set(port=port, user=server.user, key=server.key.read_text(), **SECRETS)
+    terraform.init()
+
+
+def take_log(server):
+    log = server.home / "plays.taken"
+    with contextlib.suppress(FileNotFoundError):
+        (server.home / "plays").rename(log)
+        return log.read_text().splitlines()
+    return []
+
+
+def assert_no_secret(terraform, server):
+    for secret in ["whistle", "farthing", *server.key.read_text().splitlines()[1:-1]]:
+        assert secret not in terraform.printed
+
+
+def test_a_late_host_is_configured_and_only_changes_play_again(terraform, project, new_sshd):
+    server, port = new_sshd(), free_port()
+    configure(terraform, server, port)
+    with terraform.start("apply") as apply:
+        # This line can be read only if the output is live: nothing listens yet.
+        for line in apply.stdout:
+            terraform.printed += line
+            if "(local-exec): [WARNING]" in line:
+                break
+        time.sleep(LATE_S)
+        with listener(lambda near: relay(near, server.port), port):
+            terraform.printed += apply.stdout.read()
+            assert apply.wait() == 0, terraform.printed
+            assert take_log(server) == ["up web1 one"]
+            assert "token ******** marked ********" in terraform.printed
+            play_through_changes(terraform, project, server)
+    assert_no_secret(terraform, server)
+
+
+def play_through_changes(terraform, project, server):
+    project.write("undo.yml", project.read("undo.yml") + "# edited\n")
+    assert (project.path / "fetched.yml").exists() and "No changes." in terraform.run("apply")
+    assert take_log(server) == []
+
+    for name in ("shared/app/tasks/main.yml", "settings.yml"):
+        project.write(name, project.read(name) + "# edited\n")
+        terraform.run("apply")
+        assert take_log(server) == ["up web1 one"]
+
+    terraform.set(name="web2", word="broken", token="new-whistle")
+    assert "failed=1" in terraform.run("apply", status=1)
+    assert take_log(server) == ["up web2 broken"]
+
+    terraform.run("destroy")
+    assert take_log(server) == ["down web2 broken new-whistle"]
+
+
+def test_taking_the_destroy_playbook_away_does_not_play_it(terraform, new_sshd):
+    server = new_sshd()
+    configure(terraform, server, server.port)
+    terraform.run("apply")
+    terraform.set(undo="")
+    terraform.run("apply")
+    assert "whistle" not in terraform.project.read("terraform.tfstate")
+    terraform.run("destroy")
+    assert take_log(server) == ["up web1 one"]
+    assert_no_secret(terraform, server)
+
+
+def test_prov_finishes_the_play_when_terraform_is_stopped(terraform, project, new_sshd):
+    server = new_sshd()
+    configure(terraform, server, server.port)
+    project.write("shared/app/tasks/main.yml", """
+        - {name: held, shell: "until [ -e ~/go ]; do sleep 0.05; done"}
+        - debug: {msg: into the closed pipe}
+        - shell: echo survived >~/plays
+    """)
+    with terraform.start("apply") as apply:
+        next(line for line in apply.stdout if "TASK [app : held]" in line)
+        apply.terminate()
+        apply.communicate(timeout=TIMEOUT_S)
+    (server.home / "go").touch()
+    deadline = time.monotonic() + TIMEOUT_S
+    while not (project.path / "fetched.yml").exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert apply.returncode == 1 and take_log(server) == ["survived"]
+
+
+def examples(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (REPOSITORY / "docs/terraform.md").read_text(), re.M | re.S)
+
+
+def test_the_examples_of_the_manual_work_as_pasted(terraform, project, new_sshd):
+    first, _, converted, plain, external = examples("hcl")
+    site, kernel = examples("yaml")
+    server = new_sshd()
+    project.write("main.tf", first)
+    project.write("site.yml", site)
+    terraform.set(host="127.0.0.1", port=server.port, user=server.user, key_file=server.key)
+    terraform.init()
+    terraform.run("apply")
+    assert (server.home / "greeting").read_text() == "Hello from Terraform\n"
+
+    (project.path / "roles").mkdir()
+    project.write_tasks("- shell: echo {{ group_names[0] }} >>~/plays")
+    provider, = TOOLS.glob("plugins/*/hashicorp/external")
+    source = json.dumps(str(provider.relative_to(TOOLS / "plugins")))
+    variables = first[:first.index("module ")]
+    project.write("main.tf", variables + converted + plain + external
+                  + f"terraform {{\n required_providers {{\n external = {{ source = {source} }}\n }}\n}}\n")
+    project.write("kernel.yml", kernel)
+    terraform.init()
+    assert 'kernel = "Linux"' in terraform.run("apply")
+    assert sorted(take_log(server)) == ["ungrouped", "web"]
+
+
+def test_a_plays_file_becomes_another_user(project, debian):
+    plays = [{"module": {"module": "command", "args": "id -un", "one_line": True}} | keys
+             for keys in ({}, {"become": True}, {"become": True, "become_user": "nobody"})]
+    connection = {"host": debian.address, "user": "sudoer", "private_key_file": str(debian.folder / "key")}
+    run = project.run("play", "-", stdin=json.dumps({"connection": connection, "plays": plays}), status=0)
+    assert [line.split()[-1] for line in run.stdout.splitlines()] == ["sudoer", "root", "nobody"]
