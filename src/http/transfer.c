@@ -1,13 +1,13 @@
 #include "http/transfer.h"
 
 #include "base/clock.h"
+#include "http/busy_address.h"
 #include "http/connections.h"
 #include "http/headers.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <netinet/in.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,19 +66,17 @@ static curl_socket_t open_socket(void *state, curlsocktype purpose, struct curl_
 	struct progress *progress = state;
 	const struct http_network *network = progress->request->network;
 	const char *path = progress->request->unix_socket;
-	int socket, port = progress->peer.port;
+	int socket;
 	bool reusable = true;
 
 	(void)purpose;
 	/* libcurl tries again with each address that it believes the name to have. */
 	if (progress->explained)
 		return CURL_SOCKET_BAD;
-	/* FTP sends its data from a second port. */
-	if (address->family == AF_INET)
-		port = ntohs(((const struct sockaddr_in *)(const void *)&address->addr)->sin_port);
-	socket =
-		network->connect(network->state, path ? path : progress->peer.host, path ? 0 : port,
-	                         next_limit(progress), &reusable, progress->transfer->error);
+	busy_address_use(address);
+	socket = network->connect(network->state, path ? path : progress->peer.host,
+	                          path ? 0 : progress->peer.port, next_limit(progress), &reusable,
+	                          progress->transfer->error);
 	progress->explained = socket < 0;
 	if (!reusable)
 		SET(progress, FORBID_REUSE, 1L);
@@ -299,6 +297,8 @@ static bool set_route(struct progress *progress)
 	SET(progress, MAXAGE_CONN, MAX_IDLE_SECONDS);
 	if (!request->network)
 		return true;
+	if (is_ftp(transfer) && !proxy)
+		return FAIL(progress, "FTP from a remote host needs curl there, or a proxy");
 	/* The name may mean nothing here. Any address keeps libcurl from looking it up. */
 	append(&progress->addresses, arena_printf(arena, "*:%d:127.0.0.1", progress->peer.port));
 	SET(progress, RESOLVE, progress->addresses);
