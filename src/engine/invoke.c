@@ -172,6 +172,7 @@ bool invoke_module(struct job *job, struct trial *trial, const struct invocation
 		.search_path = job->scope->context.search_path,
 		.check = invocation->check,
 		.diff = invocation->diff,
+		.delegated = trial->delegate,
 		.verbosity = (int)job->scope->run->config->verbosity,
 		.deadline = NO_DEADLINE,
 		.result = trial->result = value_in(&trial->arena, value_map()),

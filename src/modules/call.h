@@ -37,6 +37,7 @@ struct call {
 	const char *host;                /* inventory_hostname */
 	const struct value *search_path; /* for path_search(); the playbook's folder comes last */
 	bool check, diff;
+	bool delegated; /* the task has a delegate_to */
 	int verbosity;
 	int64_t deadline; /* of the task's `timeout`, for waits away from the host; or NO_DEADLINE
 	                   */

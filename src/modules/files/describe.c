@@ -159,3 +159,14 @@ void diff_field(struct call *call, const char *path, const char *key, const char
 	map_set(new, key, value_cstring(after));
 	result_diff(call, NULL, old, NULL, new);
 }
+
+void diff_prepared(struct call *call, struct str text)
+{
+	struct value *diff;
+
+	if (!call->diff)
+		return;
+	diff = value_map();
+	map_set(diff, "prepared", value_string(text));
+	result_set(call, "diff", diff);
+}

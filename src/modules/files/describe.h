@@ -19,6 +19,8 @@ NEVER_NULL struct value *describe_stat(const char *path, const struct file_stat 
 struct str diff_preview(const struct host_file *file);
 /* These do nothing without --diff. Content with a NULL `ptr` is `len` bytes that were not read. */
 void diff_content(struct call *call, const char *path, struct str before, struct str after);
+/* Text that is shown as it is. */
+void diff_prepared(struct call *call, struct str text);
 void diff_traits(struct call *call, const char *path, const struct file_traits *before,
                  const struct file_traits *after);
 void diff_field(struct call *call, const char *path, const char *key, const char *before,

@@ -1,0 +1,306 @@
+#include "modules/sources/git_repository.h"
+
+#include "base/path.h"
+#include "base/secret.h"
+#include "base/words.h"
+#include "modules/files/mode.h"
+#include "target/file_script.h"
+
+#include <inttypes.h>
+
+/* The sections that the survey prints. */
+enum {
+	TAG_NO_GIT = 'N',
+	TAG_GIT_DIR = 'D',
+	TAG_REFS = 'R',
+	TAG_BRANCH = 'B',
+	TAG_URL = 'U',
+	TAG_NAMED = 'V',
+	TAG_CHANGES = 'C',
+	TAG_SUBMODULES = 'S',
+	TAG_REMOTE = 'O',
+};
+
+static bool read_umask(struct call *call, const char **out)
+{
+	const char *text = arg(call, "umask") ? mode_text(call->arena, arg(call, "umask")) : NULL;
+	int64_t bits;
+
+	if (!text)
+		return true;
+	if (!str_to_int(str_c(text), 8, &bits) || bits < 0 || bits > 0777)
+		return call_fail_arg(call, "umask", "umask must be an octal number, not '%s'",
+		                     text);
+	*out = arena_printf(call->arena, "%04o", (unsigned)bits);
+	return true;
+}
+
+static const char *ssh_command(struct call *call, const struct identity *identity)
+{
+	const struct value *base = map_get(call->target->environment, "GIT_SSH_COMMAND");
+	const char *own = arg_str(call, "ssh_opts").len > 0 ? arg_c(call, "ssh_opts") : NULL;
+	struct value *words = value_in(call->arena, value_list());
+
+	if (arg_bool(call, "accept_hostkey"))
+		ARGV_ADD(words, "-o", "StrictHostKeyChecking=no");
+	if (arg_bool(call, "accept_newhostkey"))
+		ARGV_ADD(words, "-o", "StrictHostKeyChecking=accept-new");
+	if (arg_str(call, "key_file").len > 0)
+		ARGV_ADD(words, "-i",
+		         path_join(call->arena, identity->directory, arg_c(call, "key_file")), "-o",
+		         "IdentitiesOnly=yes");
+	if (!own && list_len(words) == 0)
+		return NULL;
+	if (!base)
+		base = map_get(identity->environment, "GIT_SSH_COMMAND");
+	return arena_printf(call->arena, "%s %s %s -o BatchMode=yes", base ? value_c(base) : "ssh",
+	                    own ? own : "", argv_line(call->arena, words));
+}
+
+static void hide_password(struct str url)
+{
+	struct str authority, rest, user, password;
+	size_t scheme = str_find(url, STR("://"));
+
+	if (scheme == STR_NOT_FOUND)
+		return;
+	str_split(str_from(url, scheme + 3), '/', &authority, &rest);
+	if (str_split(authority, '@', &user, &rest) && str_split(user, ':', &user, &password))
+		secret_add(password);
+}
+
+static bool check_names(struct call *call)
+{
+	static const char *const names[] = { "version", "remote", "refspec", "repo" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (str_has_prefix(arg_str(call, names[i]), "-"))
+			return call_fail_arg(call, names[i], "%s cannot start with a dash",
+			                     names[i]);
+	return true;
+}
+
+bool repository_from_args(struct call *call, struct repository *out)
+{
+	const struct identity *identity = target_identity(call->target, call->error);
+	const char *ssh;
+
+	*out = (struct repository){ call,
+		                    arg(call, "executable") ? arg_c(call, "executable") : "git",
+		                    arg_c(call, "repo"),
+		                    arg_c(call, "remote"),
+		                    arg_str(call, "version").len > 0 ? arg_c(call, "version")
+		                                                     : "HEAD",
+		                    .bare = arg_bool(call, "bare"),
+		                    .environment = value_in(call->arena, value_map()) };
+	if (!identity || !check_names(call) || !read_umask(call, &out->umask))
+		return false;
+	hide_password(str_c(out->url));
+	if (out->url[0] == '~' && !(out->url = target_expand(call->target, out->url, call->error)))
+		return false;
+	/* git ignores --depth for a plain path. */
+	if (out->url[0] == '/')
+		out->url = arena_printf(call->arena, "file://%s", out->url);
+	if (arg_str(call, "dest").len > 0)
+		out->path = path_normalize(call->arena, path_join(call->arena, identity->directory,
+		                                                  arg_c(call, "dest")));
+	if (arg_int(call, "depth") > 0)
+		out->depth = arena_printf(call->arena, "--depth=%" PRId64, arg_int(call, "depth"));
+	map_set(out->environment, "GIT_TERMINAL_PROMPT", value_cstring("0"));
+	map_set(out->environment, "GIT_OPTIONAL_LOCKS", value_cstring("0"));
+	if ((ssh = ssh_command(call, identity)))
+		map_set(out->environment, "GIT_SSH_COMMAND", value_cstring(ssh));
+	return true;
+}
+
+bool git_script(struct repository *repository, const char *script, struct reply *reply)
+{
+	struct call *call = repository->call;
+	struct buf *text = arena_buf(call->arena);
+
+	if (repository->umask)
+		buf_printf(text, "umask %s\n", repository->umask);
+	/* On stdin, the script is in no list of arguments. */
+	buf_printf(text, "g() { %s \"$@\"; }\n{\n%s\n} </dev/null\n",
+	           words_quoted(call->arena, repository->program), script);
+	return tool_try(call,
+	                &(struct command){ ARGV(call, "sh"), .environment = repository->environment,
+	                                   .input = buf_str(text) },
+	                reply);
+}
+
+bool git_try(struct repository *repository, const struct value *words, struct reply *reply)
+{
+	struct arena *arena = repository->call->arena;
+	const char *line = arena_printf(arena, "g %s", argv_line(arena, words));
+
+	if (repository->exists)
+		line = arena_printf(arena, "cd %s && %s", script_word(arena, repository->path),
+		                    line);
+	return git_script(repository, line, reply);
+}
+
+static bool git_fail(struct repository *repository, const struct value *words,
+                     const struct reply *reply)
+{
+	struct value *argv = ARGV(repository->call, repository->program);
+
+	list_extend(argv, words);
+	return tool_fail(repository->call, argv, reply);
+}
+
+bool git_run(struct repository *repository, const struct value *words, struct reply *reply)
+{
+	struct reply unwanted;
+
+	if (!reply)
+		reply = &unwanted;
+	return git_try(repository, words, reply) &&
+	       (reply->status == 0 || git_fail(repository, words, reply));
+}
+
+const char *ref_id(struct call *call, const struct value *refs, const char *format, ...)
+{
+	va_list arguments;
+	const char *name;
+
+	va_start(arguments, format);
+	name = arena_own(call->arena, xvasprintf(format, arguments));
+	va_end(arguments);
+	return value_c(map_get(refs, name));
+}
+
+static void add_work_tree_survey(const struct repository *repository, struct buf *script)
+{
+	struct call *call = repository->call;
+
+	buf_printf(script, "s %c; g status --porcelain -uno%s || exit\n", TAG_CHANGES,
+	           arg_bool(call, "track_submodules") ? " --ignore-submodules" : "");
+	if (arg_bool(call, "recursive"))
+		buf_printf(script,
+		           "[ ! -f .gitmodules ] || { s %c; g submodule status --recursive; }\n",
+		           TAG_SUBMODULES);
+}
+
+static void add_local_survey(const struct repository *repository, struct buf *script)
+{
+	struct call *call = repository->call;
+	struct arena *arena = call->arena;
+
+	buf_printf(script,
+	           "if cd %s 2>/dev/null && [ -e %s ]; then\n"
+	           "s %c; g rev-parse --git-dir || exit\n"
+	           "s %c; g show-ref --head --dereference\n"
+	           "s %c; g symbolic-ref -q HEAD\n",
+	           script_word(arena, repository->path), repository->bare ? "config" : ".git",
+	           TAG_GIT_DIR, TAG_REFS, TAG_BRANCH);
+	if (arg_bool(call, "update")) {
+		buf_printf(script, "s %c; g config --get remote.%s.url\n", TAG_URL,
+		           words_quoted(arena, repository->remote));
+		buf_printf(script, "s %c; g rev-parse -q --verify %s'^{commit}'\n", TAG_NAMED,
+		           words_quoted(arena, repository->version));
+		if (!repository->bare)
+			add_work_tree_survey(repository, script);
+	} else {
+		buf_add_c(script, "exit 0\n");
+	}
+	buf_add_c(script, "else cd \"$start\"; fi\n");
+}
+
+static struct value *remote_question(const struct repository *repository)
+{
+	return ARGV(repository->call, "ls-remote", "--symref", "--", repository->url, "HEAD",
+	            "refs/heads/*", "refs/tags/*");
+}
+
+static const char *branch_name(struct arena *arena, struct str ref)
+{
+	return str_take_prefix(&ref, "refs/heads/") ? arena_dup(arena, ref) : NULL;
+}
+
+static struct value *read_refs(struct repository *repository, struct str text)
+{
+	struct arena *arena = repository->call->arena;
+	struct value *refs = value_in(arena, value_map());
+	struct str line, id, name;
+
+	while (str_next_line(&text, &line)) {
+		if (!str_next_word(&line, &id) || !str_next_word(&line, &name))
+			continue;
+		if (!str_is(id, "ref:"))
+			map_set_str(refs, name, value_string(id));
+		else if (str_is(str_trim(line), "HEAD"))
+			repository->remote_branch = branch_name(arena, name);
+	}
+	return refs;
+}
+
+static void read_section(struct repository *repository, char tag, struct str body)
+{
+	struct arena *arena = repository->call->arena;
+	struct str line = str_trim_right(body, "\n");
+	const char *text = line.len > 0 ? arena_dup(arena, line) : NULL;
+
+	switch (tag) {
+	case TAG_GIT_DIR:
+		repository->exists = text;
+		if (text)
+			repository->git_dir = path_join(arena, repository->path, text);
+		break;
+	case TAG_REFS:
+		repository->refs = read_refs(repository, body);
+		repository->head = value_c(map_get(repository->refs, "HEAD"));
+		break;
+	case TAG_BRANCH:
+		repository->branch = branch_name(arena, line);
+		break;
+	case TAG_URL:
+		repository->configured_url = text;
+		break;
+	case TAG_NAMED:
+		repository->named_commit = text;
+		break;
+	case TAG_CHANGES:
+		repository->is_modified = text;
+		break;
+	case TAG_SUBMODULES:
+		repository->submodules = body;
+		break;
+	case TAG_REMOTE:
+		repository->remote_refs = read_refs(repository, body);
+		break;
+	default:
+		break;
+	}
+}
+
+bool repository_survey(struct repository *repository)
+{
+	struct call *call = repository->call;
+	struct buf *script = arena_buf(call->arena);
+	struct sections sections = { script_begin(call->arena, script) };
+	struct reply reply;
+	struct str body;
+	char tag = 0;
+
+	buf_printf(script,
+	           "s() { printf %%s \"$_m$1\"; }; start=$PWD\n"
+	           "command -v %s >/dev/null || { s %c; exit; }\n",
+	           words_quoted(call->arena, repository->program), TAG_NO_GIT);
+	if (repository->path)
+		add_local_survey(repository, script);
+	buf_printf(script, "s %c; g %s", TAG_REMOTE,
+	           argv_line(call->arena, remote_question(repository)));
+	if (!git_script(repository, buf_c(script), &reply))
+		return false;
+	sections.rest = reply.out;
+	while (sections_next(&sections, &tag, &body))
+		read_section(repository, tag, body);
+	if (tag == TAG_NO_GIT)
+		return tool_missing(call, repository->program);
+	reply.out = STR("");
+	return reply.status == 0 ||
+	       git_fail(repository,
+	                tag == TAG_REMOTE ? remote_question(repository) : ARGV(call, "status"),
+	                &reply);
+}

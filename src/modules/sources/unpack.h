@@ -1,0 +1,51 @@
+/*
+ * The steps of unarchive. The host's own tar or unzip fills a private folder, the stage. Only what
+ * differs is then renamed into the destination, so no tool ever writes there.
+ */
+#ifndef PROV_MODULES_SOURCES_UNPACK_H
+#define PROV_MODULES_SOURCES_UNPACK_H
+
+#include "modules/files/attributes.h"
+
+/* What `extra_opts` asks for. */
+struct unpack_options {
+	struct value *words; /* for the tool */
+	int64_t strip;
+	/* About what the destination already has, which the tool does not see. */
+	bool keep_existing, keep_newer, keep_folders, follow_links, ignore_times;
+};
+
+enum archive_kind { ARCHIVE_TAR, ARCHIVE_TGZ, ARCHIVE_ZIP };
+
+struct unpack {
+	struct call *call;
+	struct attributes attributes;
+	struct unpack_options options;
+	struct host_file dest; /* as it was at the start */
+	const char *stage;
+	const char *archive;          /* on the host, absolute */
+	const struct payload *upload; /* its bytes, if they are not there yet */
+	bool stage_is_open;
+
+	/* Set by unpack_to_stage(). */
+	enum archive_kind kind;
+	bool is_staged;          /* not if tar found no difference, or in check mode */
+	struct value *members;   /* the names, as the tool lists them */
+	struct host_file staged; /* with what it holds */
+	struct host_file found;  /* the destination, with those of the same names that it has */
+};
+
+bool unpack_read_options(struct call *call, struct unpack_options *out);
+
+/* Names the stage, without making it. */
+void unpack_choose_stage(struct unpack *unpack);
+bool unpack_to_stage(struct unpack *unpack);
+/* Shell text that removes the stage. */
+NEVER_NULL const char *unpack_removal(const struct unpack *unpack);
+/* Removes the stage, if it is there, and puts back the time of the destination. */
+void unpack_discard_stage(struct unpack *unpack);
+
+/* Makes the destination hold what the stage holds. */
+bool unpack_settle(struct unpack *unpack);
+
+#endif

@@ -1,0 +1,73 @@
+/* Sorts extra_opts into those for the tool, those that prov carries out, and those it refuses. */
+#include "modules/sources/unpack.h"
+#include "modules/tool.h"
+
+#include <string.h>
+
+/* Each would write elsewhere, or needs to see the destination. */
+#define REFUSED_LONG                                                                               \
+	"--absolute-names,--directory,--file,--to-command,--to-stdout,--backup,--suffix,"          \
+	"--recursive-unlink,--listed-incremental,--incremental,--index-file"
+#define REFUSED_LETTERS "CfOGgd:^B"
+/* Replacing is what happens anyway, and prov sets how much the tool prints. */
+#define NEEDLESS "--overwrite,--overwrite-dir,--unlink-first,--verbose,-v,-q,-qq"
+
+static bool *own_switch(struct unpack_options *options, struct str word)
+{
+	if (str_in_words(word, "--skip-old-files,--keep-old-files,-k,-n"))
+		return &options->keep_existing;
+	if (str_in_words(word, "--keep-newer-files,-u"))
+		return &options->keep_newer;
+	if (str_is(word, "--no-overwrite-dir"))
+		return &options->keep_folders;
+	if (str_in_words(word, "--keep-directory-symlink,--dereference,-h"))
+		return &options->follow_links;
+	return str_in_words(word, "--touch,-m") ? &options->ignore_times : NULL;
+}
+
+/* tar takes any start of a long option for the whole. */
+static bool abbreviates_one_of(struct str name, const char *options)
+{
+	struct str rest = str_c(options), option;
+
+	while (str_next_field(&rest, ',', &option))
+		if (str_eq(name, str_slice(option, 0, name.len)))
+			return true;
+	return false;
+}
+
+static bool is_refused(struct str word, struct str name)
+{
+	if (str_has_prefix(word, "--"))
+		return abbreviates_one_of(name, REFUSED_LONG);
+	if (word.len < 2 || word.ptr[0] != '-')
+		return false;
+	/* These two let names leave the folder, also from among other letters. */
+	return strchr(REFUSED_LETTERS, word.ptr[1]) ||
+	       (word.len > 2 && (str_contains(word, "P") || str_contains(word, ":")));
+}
+
+bool unpack_read_options(struct call *call, struct unpack_options *out)
+{
+	const struct value *given = arg(call, "extra_opts");
+
+	*out = (struct unpack_options){ value_in(call->arena, value_list()),
+		                        .keep_newer = arg_bool(call, "keep_newer") };
+	LIST_EACH (item, given) {
+		struct str word = value_str(item), name, value;
+		bool *own = own_switch(out, word);
+
+		if (!str_split(word, '=', &name, &value))
+			value = value_str(list_at(given, item_index + 1));
+		if (is_refused(word, name))
+			return error_of(call->error, ERROR_UNSUPPORTED, arg_loc(call, "extra_opts"),
+			                "extra_opts: prov does not support %.*s", STR_FMT(name));
+		if (str_in_words(name, "--strip-components,--strip"))
+			str_to_int(value, 10, &out->strip);
+		if (own)
+			*own = true;
+		else if (word.len > 0 && !str_in_words(word, NEEDLESS))
+			list_push(out->words, value_retain(item));
+	}
+	return true;
+}

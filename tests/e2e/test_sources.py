@@ -1,0 +1,105 @@
+"""What unarchive, git and synchronize promise beyond the conformance cases."""
+
+import functools
+import http.server
+import os
+import subprocess
+import threading
+
+import pytest
+
+COMMIT = "git -c user.name=Test -c user.email=test@localhost commit -q --allow-empty"
+
+
+def sh(project, script):
+    return subprocess.run(["sh", "-ec", script], cwd=project.path, env=project.env, check=True, capture_output=True,
+                          text=True).stdout
+
+
+def outcome(project, tasks, status=0, **keywords):
+    project.write_tasks(tasks, **keywords)
+    return project.play("--output", "json", status=status).results[-1]
+
+
+@pytest.fixture
+def archive(project):
+    sh(project, "mkdir -p app/logs dest outside; echo x >app/logs/x; chmod 555 app/logs; tar -czf a.tgz app")
+
+
+def test_unarchive_from_a_url(project, archive):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=project.path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        task = f"- unarchive: src=http://127.0.0.1:{server.server_port}/a.tgz dest=dest remote_src=yes"
+        try:
+            assert [outcome(project, task)["status"] for _ in "12"] == ["changed", "ok"]
+        finally:
+            server.shutdown()
+    assert project.read("dest/app/logs/x") == "x\n"
+
+
+def test_an_unchanged_archive_leaves_no_trace(project, archive):
+    task = "- unarchive: src=a.tgz dest=dest mode=a+r"
+    outcome(project, task)
+    before = (project.path / "dest").stat().st_mtime_ns
+    assert outcome(project, task)["status"] == "ok"
+    assert (project.path / "dest").stat().st_mtime_ns == before
+    assert os.listdir(project.path / "dest") == ["app"]
+
+
+def test_a_link_out_of_dest_is_followed_only_on_request(project, archive):
+    (project.path / "dest/app").symlink_to("../outside")
+    assert "leads out of dest" in str(outcome(project, "- unarchive: src=a.tgz dest=dest", 2))
+    assert os.listdir(project.path / "outside") == [] and os.listdir(project.path / "dest") == ["app"]
+    outcome(project, "- unarchive: src=a.tgz dest=dest extra_opts=--keep-directory-symlink")
+    assert project.read("outside/logs/x") == "x\n"
+
+
+@pytest.mark.parametrize("task, named", [
+    ("unarchive: src=a.tgz dest=dest extra_opts=--absolute-names", "--absolute-names"),
+    ("unarchive: src=a.tgz dest=dest extra_opts=-vP", "-vP"),
+    ("git: repo=app dest=dest version=--upload-pack=x", "cannot start with a dash"),
+    ("synchronize: src=app dest=dest rsync_opts=--hard-links", "--hard-links"),
+    ("synchronize: src=app dest=dest rsync_opts=-avX", "-X"),
+    ("synchronize: src=app dest=dest mode=pull", "mode: pull"),
+    ("{synchronize: src=app dest=dest, delegate_to: localhost}", "delegate_to"),
+])
+def test_what_is_refused_is_named(project, archive, task, named):
+    assert named in str(outcome(project, f"- {task}", 2))
+    assert os.listdir(project.path / "dest") == []
+
+
+@pytest.mark.parametrize("task", [
+    "git: {repo: \"{{ playbook_dir }}/it's $(odd)\", dest: '-a $(b)'}",
+    "git: {repo: \"{{ playbook_dir }}/it's $(odd)\", dest: clone, version: v1, depth: 1}",
+    "synchronize: {src: \"it's $(odd)\", dest: '-a $(b)', delete: true}",
+])
+def test_nothing_to_change_takes_one_round_trip(project, task):
+    sh(project, f"git init -q origin; cd origin; {COMMIT} -m one; git tag v1")
+    (project.path / "origin").rename(project.path / "it's $(odd)")
+    assert outcome(project, f"- {task}")["status"] == "changed"
+    again = outcome(project, f"- {task}")
+    assert (again["status"], again["round_trips"]) == ("ok", 1)
+
+
+def test_ssh_options_reach_ssh(project):
+    sh(project, f"git init -q origin; cd origin; {COMMIT} -m one")
+    ssh = project.write("ssh", '#!/bin/sh\nprintf "%s|" "$@" >"$0.words"; for last; do :; done; eval "$last"\n', 0o755)
+    outcome(project, f"- git: {{repo: 'localhost:{project.path}/origin', dest: clone, key_file: \"/it's key\", "
+            "accept_hostkey: true, ssh_opts: -p 2222}", environment={"GIT_SSH_COMMAND": str(ssh)})
+    assert project.read("ssh.words").startswith("-p|2222|-o|StrictHostKeyChecking=no|-i|/it's key|-o|IdentitiesOnly=yes|")
+
+
+def test_signatures_are_checked_before_an_update(project):
+    try:
+        sh(project, "gpg -q --batch --passphrase '' --quick-gen-key 'Test <test@localhost>' ed25519\n"
+           f"git init -q origin; cd origin; {COMMIT} -S -m signed")
+        key = sh(project, "git -C origin log --format=%GP").strip()
+        task = "- git: repo={{ playbook_dir }}/origin dest=clone verify_commit=yes gpg_allowlist="
+        outcome(project, task + key)
+        assert "does not include" in str(outcome(project, task + "00", 2))
+        sh(project, f"cd origin; {COMMIT} -m unsigned")
+        assert "Failed to verify" in str(outcome(project, task + key, 2))
+        assert sh(project, "git -C clone log --format=%s") == "signed\n"
+    finally:
+        sh(project, "gpgconf --kill gpg-agent")
