@@ -4,9 +4,9 @@
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt libcurl
-# Loaded at its first use instead: with all that it needs, it would add 4 ms to every start.
-NOT_LINKED := -lcurl
+LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt libcurl libarchive
+# Loaded at their first use instead: with all that they need, each would add milliseconds to every start.
+NOT_LINKED := -lcurl -larchive
 
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \

@@ -12,6 +12,7 @@
 extern const struct subcommand subcommand_adhoc;
 extern const struct subcommand subcommand_doc;
 extern const struct subcommand subcommand_external;
+extern const struct subcommand subcommand_galaxy;
 extern const struct subcommand subcommand_inventory;
 extern const struct subcommand subcommand_play;
 extern const struct subcommand subcommand_validate;
@@ -19,9 +20,11 @@ extern const struct subcommand subcommand_vars;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
-	&subcommand_play,  &subcommand_adhoc,    &subcommand_validate,
-	&subcommand_vars,  &subcommand_doc,      &subcommand_inventory,
-	&subcommand_vault, &subcommand_external, NULL,
+	&subcommand_play,     &subcommand_adhoc,
+	&subcommand_validate, &subcommand_vars,
+	&subcommand_doc,      &subcommand_inventory,
+	&subcommand_vault,    &subcommand_galaxy,
+	&subcommand_external, NULL,
 };
 
 static void print_help(void)

@@ -23,6 +23,8 @@ struct config {
 	const char *vault_identity; /* the label of a password that has none */
 	const char *vault_encrypt_salt, *editor;
 	bool ask_vault_pass, vault_id_match;
+	const char *galaxy_server, *galaxy_server_list;
+	bool galaxy_ignore_certs;
 	const char *home; /* ~/.ansible */
 
 	const char *connection; /* "ssh" */

@@ -49,6 +49,13 @@ const struct setting config_settings[] = {
 	  "false", "Ask for a vault password." },
 	{ FIELD(editor), SETTING_TEXT, "defaults.editor", "EDITOR,ANSIBLE_EDITOR", "vi",
 	  "Editor for prov vault." },
+	{ FIELD(galaxy_server), SETTING_TEXT, "galaxy.server", "ANSIBLE_GALAXY_SERVER", NULL,
+	  "Server for prov galaxy, in place of the public one." },
+	{ FIELD(galaxy_server_list), SETTING_TEXT, "galaxy.server_list",
+	  "ANSIBLE_GALAXY_SERVER_LIST", NULL,
+	  "Not supported: if it is set, prov galaxy asks for -s." },
+	{ FIELD(galaxy_ignore_certs), SETTING_BOOL, "galaxy.ignore_certs", "ANSIBLE_GALAXY_IGNORE",
+	  "false", "Have prov galaxy accept any certificate." },
 
 	{ FIELD(connection), SETTING_TEXT, "defaults.transport", "ANSIBLE_TRANSPORT", "ssh",
 	  "Connection type." },

@@ -1,0 +1,246 @@
+/* libarchive only reads. Each member is made below an open folder, and no link is ever followed. */
+#include "galaxy/extract.h"
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LIBRARY "libarchive.so.13"
+
+/* clang-format off */
+#define FUNCTIONS(F) \
+	F(read_new) F(read_free) F(read_open_filename) F(read_next_header) F(read_data) \
+	F(read_support_filter_gzip) F(read_support_filter_bzip2) F(read_support_filter_xz) \
+	F(read_support_filter_zstd) F(read_support_format_tar) F(read_support_format_zip) \
+	F(error_string) F(entry_pathname) F(entry_mode) F(entry_symlink) F(entry_hardlink)
+/* clang-format on */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
+#define MEMBER(name) __typeof__(archive_##name) *name;
+
+enum { CHUNK = 64 << 10 };
+
+static struct {
+	FUNCTIONS(MEMBER)
+} lib;
+
+static bool is_loaded;
+
+struct extraction {
+	struct arena arena;
+	struct archive *archive;
+	int top;
+	int64_t bytes;
+	struct error *error;
+};
+
+/* A name in an open folder. */
+struct spot {
+	int folder;
+	const char *name; /* NULL for the top itself */
+};
+
+/* It is not linked, since with all that it needs it would slow every start. */
+static void load(void)
+{
+	void *library = dlopen(LIBRARY, RTLD_LAZY);
+
+	is_loaded = library;
+#define FIND(name)                                                                                 \
+	is_loaded =                                                                                \
+		is_loaded && (lib.name = (__typeof__(lib.name))dlsym(library, "archive_" #name));
+	FUNCTIONS(FIND)
+}
+
+static bool fail_reading(const struct extraction *extraction)
+{
+	const char *why = lib.error_string(extraction->archive);
+
+	return error_set(extraction->error, "cannot read the archive: %s",
+	                 why ? why : "it is damaged");
+}
+
+static bool fail_writing(const struct extraction *extraction, const char *name)
+{
+	return error_set(extraction->error, "cannot unpack %s: %s", name, strerror(errno));
+}
+
+static bool fail_escaping(const struct extraction *extraction, const char *name)
+{
+	return error_set(extraction->error, "the archive's member %s leads out of its folder",
+	                 name);
+}
+
+static bool descend(struct spot *spot)
+{
+	int inner;
+
+	mkdirat(spot->folder, spot->name, 0777);
+	inner = openat(spot->folder, spot->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (inner < 0)
+		return false;
+	close(spot->folder);
+	spot->folder = inner;
+	return true;
+}
+
+/* Makes the folders on the way. Close spot->folder whether or not this succeeds. */
+static bool reach(struct extraction *extraction, const char *path, struct spot *spot)
+{
+	struct str rest = str_c(path), part;
+
+	*spot = (struct spot){ fcntl(extraction->top, F_DUPFD_CLOEXEC, 0) };
+	if (path[0] == '/')
+		return fail_escaping(extraction, path);
+	while (str_next_field(&rest, '/', &part)) {
+		if (str_is(part, ".."))
+			return fail_escaping(extraction, path);
+		if (part.len == 0 || str_is(part, "."))
+			continue;
+		if (spot->name && !descend(spot))
+			return errno == ENOTDIR || errno == ELOOP ? fail_escaping(extraction, path)
+			                                          : fail_writing(extraction, path);
+		spot->name = arena_dup(&extraction->arena, part);
+	}
+	return true;
+}
+
+static bool copy_content(struct extraction *extraction, int fd, const char *name)
+{
+	char chunk[CHUNK];
+	la_ssize_t got;
+
+	while ((got = lib.read_data(extraction->archive, chunk, sizeof(chunk))) > 0) {
+		extraction->bytes += got;
+		if (extraction->bytes > EXTRACT_MAX_BYTES)
+			return error_set(extraction->error, "the archive holds more than %d MiB",
+			                 (int)(EXTRACT_MAX_BYTES >> 20));
+		if (!file_write_fd(fd, (struct str){ chunk, (size_t)got }))
+			return fail_writing(extraction, name);
+	}
+	return got == 0 || fail_reading(extraction);
+}
+
+static bool make_file(struct extraction *extraction, struct spot spot, mode_t mode)
+{
+	int fd = openat(spot.folder, spot.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+	                (mode & 0777) | S_IRUSR | S_IWUSR);
+	bool ok = fd < 0 ? fail_writing(extraction, spot.name)
+	                 : copy_content(extraction, fd, spot.name);
+
+	if (fd >= 0 && close(fd) != 0 && ok)
+		return fail_writing(extraction, spot.name);
+	return ok;
+}
+
+static bool make_hard_link(struct extraction *extraction, struct spot spot, const char *target)
+{
+	struct spot old;
+	bool ok = reach(extraction, target, &old) &&
+	          (linkat(old.folder, old.name ? old.name : ".", spot.folder, spot.name, 0) == 0 ||
+	           fail_writing(extraction, spot.name));
+
+	close(old.folder);
+	return ok;
+}
+
+static bool make_member(struct extraction *extraction, struct archive_entry *entry,
+                        struct spot spot)
+{
+	mode_t mode = lib.entry_mode(entry);
+
+	if (S_ISDIR(mode))
+		return mkdirat(spot.folder, spot.name, 0777) == 0 || errno == EEXIST ||
+		       fail_writing(extraction, spot.name);
+	unlinkat(spot.folder, spot.name, 0);
+	if (lib.entry_hardlink(entry))
+		return make_hard_link(extraction, spot, lib.entry_hardlink(entry));
+	if (S_ISLNK(mode) && lib.entry_symlink(entry))
+		return symlinkat(lib.entry_symlink(entry), spot.folder, spot.name) == 0 ||
+		       fail_writing(extraction, spot.name);
+	if (S_ISREG(mode))
+		return make_file(extraction, spot, mode);
+	return error_set(extraction->error, "the archive's member %s is not a file, folder or link",
+	                 spot.name);
+}
+
+static bool extract_members(struct extraction *extraction)
+{
+	for (int count = 0; count <= EXTRACT_MAX_MEMBERS; count++) {
+		struct archive_entry *entry;
+		int status = lib.read_next_header(extraction->archive, &entry);
+		struct spot spot;
+		bool ok;
+
+		if (status == ARCHIVE_EOF)
+			return true;
+		if (cancel_requested())
+			return error_of(extraction->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || !lib.entry_pathname(entry))
+			return fail_reading(extraction);
+		ok = reach(extraction, lib.entry_pathname(entry), &spot) &&
+		     (!spot.name || make_member(extraction, entry, spot));
+		close(spot.folder);
+		if (!ok)
+			return false;
+	}
+	return error_set(extraction->error, "the archive has more than %d members",
+	                 EXTRACT_MAX_MEMBERS);
+}
+
+static bool read_archive(struct extraction *extraction, const char *path)
+{
+	/* libarchive gives names in the locale's encoding. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), old = uselocale(utf8);
+	struct archive *archive = extraction->archive = lib.read_new();
+	bool ok;
+
+	if (!archive)
+		out_of_memory();
+	lib.read_support_filter_gzip(archive);
+	lib.read_support_filter_bzip2(archive);
+	lib.read_support_filter_xz(archive);
+	lib.read_support_filter_zstd(archive);
+	lib.read_support_format_tar(archive);
+	lib.read_support_format_zip(archive);
+	ok = lib.read_open_filename(archive, path, CHUNK) == ARCHIVE_OK
+	             ? extract_members(extraction)
+	             : fail_reading(extraction);
+	lib.read_free(archive);
+	uselocale(old);
+	if (utf8)
+		freelocale(utf8);
+	return ok;
+}
+
+bool extract_archive(const char *path, const char *folder, struct error *error)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct extraction extraction = { .error = error };
+	bool ok;
+
+	pthread_once(&once, load);
+	if (!is_loaded) {
+		error_format(error, ERROR_GENERAL, NO_LOC, "cannot load " LIBRARY);
+		return error_hint(error,
+		                  "install libarchive (libarchive13 on Debian) where prov runs");
+	}
+	if (!file_make_directories(folder, 0777, error))
+		return false;
+	extraction.top = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (extraction.top < 0)
+		return fail_writing(&extraction, folder);
+	ok = read_archive(&extraction, path);
+	close(extraction.top);
+	arena_free(&extraction.arena);
+	return ok;
+}
