@@ -307,7 +307,8 @@ const struct module module_user = {
 		 "/etc/shadow itself for what they cannot change. A password hash or a passphrase "
 		 "is never in an argument list. Unlike Ansible, prov reports no change for "
 		 "`password_lock: false` on an account without a password, which stays locked, or "
-		 "for a `password_expire_account_disable` that is already set.",
+		 "for a `password_expire_account_disable` that is already set. The tests use a "
+	         "stand-in for BusyBox's account tools, which Debian does not build.",
 	.example = "- user:\n"
 		   "    name: deploy\n"
 		   "    groups: [adm]\n"

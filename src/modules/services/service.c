@@ -129,7 +129,8 @@ const struct module module_service = {
 	.notes = "The init system is found on the host, not read from the facts. `masked` and "
 		 "`scope` need systemd; its other parameters draw a warning elsewhere, where "
 		 "Ansible "
-		 "fails.",
+		 "fails. OpenRC is tested with Debian's build, which cannot tell that a service "
+	         "has crashed, so starting such a one is not.",
 	.example = "- service:\n"
 		   "    name: nginx\n"
 		   "    state: started\n"
