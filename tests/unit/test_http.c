@@ -1,6 +1,8 @@
 /* What API clients rely on: reuse, retries, and knowing whether a request may have arrived. */
+#include "base/clock.h"
 #include "http/url.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -93,6 +95,62 @@ static void a_lost_create_is_not_sent_again(void **unused)
 	stop(&server);
 }
 
+static void *answer_all(void *state)
+{
+	struct server *server = state;
+	char request[4096];
+
+	while (recv(server->listener, request, sizeof(request), 0) > 0)
+		send(server->listener, FINE, strlen(FINE), MSG_NOSIGNAL);
+	return NULL;
+}
+
+/* As a forward does, it gives one end of a socket pair. */
+static int connect_pair(void *state, const char *host, int port, int64_t deadline, bool *reusable,
+                        struct error *error)
+{
+	struct server *server = state;
+	int ends[2];
+
+	(void)host, (void)port, (void)deadline;
+	*reusable = true;
+	if (server->connections++ > 0 ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0) {
+		error_format(error, ERROR_GENERAL, NO_LOC, "a second connection");
+		return -1;
+	}
+	server->listener = ends[1];
+	fcntl(ends[1], F_SETFL, 0);
+	pthread_create(&server->thread, NULL, answer_all, server);
+	return ends[0];
+}
+
+static size_t watch_nothing(void *state, const struct pollfd **fds, int64_t *deadline)
+{
+	(void)state, (void)fds;
+	*deadline = NO_DEADLINE;
+	return 0;
+}
+
+static bool serve_nothing(void *state, struct error *error)
+{
+	(void)state, (void)error;
+	return true;
+}
+
+static void another_networks_connection_is_reused(void **unused)
+{
+	struct server server = { .request.url = "http://localhost:1/" };
+	struct http_network network = { &server, &server, connect_pair, watch_nothing,
+		                        serve_nothing };
+
+	(void)unused;
+	server.request.network = &network;
+	assert_true(ask(&server, "GET") && ask(&server, "POST"));
+	assert_int_equal(server.connections, 1);
+	stop(&server);
+}
+
 static void a_refused_connection_sent_nothing(void **unused)
 {
 	struct server server;
@@ -158,6 +216,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_lost_create_is_not_sent_again),
+		cmocka_unit_test(another_networks_connection_is_reused),
 		cmocka_unit_test(a_refused_connection_sent_nothing),
 		cmocka_unit_test(only_what_is_transient_is_retried),
 		cmocka_unit_test(answers_are_bounded),

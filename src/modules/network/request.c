@@ -120,10 +120,13 @@ static bool send_from_host(struct call *call, struct http_request request,
 static struct str authorities_of_host(struct call *call)
 {
 	struct step step = { host_authorities };
+	const char *own = getenv("SSL_CERT_FILE");
+	struct buf *text = arena_buf(call->arena);
 	struct error ignored;
 
-	return call->target && target_steps(call->target, &step, 1, &ignored) ? step.reply.out
-	                                                                      : STR("");
+	if (!call->target)
+		return own && file_read(own, text, &ignored) ? buf_str(text) : STR("");
+	return target_steps(call->target, &step, 1, &ignored) ? step.reply.out : STR("");
 }
 
 bool host_send(struct call *call, const struct http_request *request,
