@@ -28,7 +28,8 @@ struct progress {
 	curl_off_t moved;
 	int64_t quiet_limit;
 	bool awaiting_answer;
-	bool explained; /* the error is set already */
+	bool just_connected; /* libcurl 7.88 does not watch such a socket, and would nap */
+	bool explained;      /* the error is set already */
 	CURLcode refused_option;
 	char complaint[CURL_ERROR_SIZE];
 };
@@ -78,6 +79,7 @@ static curl_socket_t open_socket(void *state, curlsocktype purpose, struct curl_
 	                          path ? 0 : progress->peer.port, next_limit(progress), &reusable,
 	                          progress->transfer->error);
 	progress->explained = socket < 0;
+	progress->just_connected = socket >= 0;
 	if (!reusable)
 		SET(progress, FORBID_REUSE, 1L);
 	note_activity(progress);
@@ -353,6 +355,10 @@ static void wait_for_news(struct progress *progress, CURLM *set)
 	int64_t due = NO_DEADLINE;
 	size_t count = network ? network->watch(network->state, &fds, &due) : 0;
 	struct curl_waitfd waits[count + 1];
+
+	if (progress->just_connected)
+		due = 0;
+	progress->just_connected = false;
 
 	for (size_t i = 0; i < count; i++)
 		waits[i] = (struct curl_waitfd){

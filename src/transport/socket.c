@@ -1,6 +1,7 @@
 #include "transport/socket.h"
 
 #include "base/clock.h"
+#include "base/digest.h"
 #include "transport/backend.h"
 #include "transport/resolve.h"
 
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -162,6 +164,17 @@ bool socket_pair(int ends[2], struct error *error)
 {
 	return socketpair(AF_UNIX, SOCKET_TYPE, 0, ends) == 0 ||
 	       error_set(error, "cannot make a socket: %s", strerror(errno));
+}
+
+void socket_give_name(int socket)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	unsigned long long chance;
+
+	random_fill(&chance, sizeof(chance));
+	snprintf(address.sun_path, sizeof(address.sun_path), "/tmp/.prov-%llx", chance);
+	if (bind(socket, (const struct sockaddr *)&address, sizeof(address)) == 0)
+		unlink(address.sun_path);
 }
 
 void socket_set_blocking(int socket, bool blocking)

@@ -20,6 +20,8 @@ int socket_connect(const struct endpoint *endpoint, int64_t deadline, struct err
 int socket_connect_local(const char *path);
 /* Both ends are non-blocking. */
 bool socket_pair(int ends[2], struct error *error);
+/* Names one end of a pair, if it can: libcurl reuses no connection to a peer without a name. */
+void socket_give_name(int socket);
 void socket_set_blocking(int socket, bool blocking);
 
 /* False at the deadline, or if the run is cancelled. */

@@ -1,8 +1,8 @@
 /* What API clients rely on: reuse, retries, and knowing whether a request may have arrived. */
 #include "base/clock.h"
 #include "http/url.h"
+#include "transport/socket.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -119,8 +119,9 @@ static int connect_pair(void *state, const char *host, int port, int64_t deadlin
 		error_format(error, ERROR_GENERAL, NO_LOC, "a second connection");
 		return -1;
 	}
+	socket_give_name(ends[1]);
 	server->listener = ends[1];
-	fcntl(ends[1], F_SETFL, 0);
+	socket_set_blocking(ends[1], true);
 	pthread_create(&server->thread, NULL, answer_all, server);
 	return ends[0];
 }

@@ -229,6 +229,8 @@ static enum forward_outcome remote_forward(struct connection *connection, const 
 	*socket = -1;
 	if (!alive || !socket_pair(ends, error))
 		return FORWARD_FAILED;
+	socket_give_name(ends[1]);
+
 	struct tunnel *tunnel = tunnel_open(session, ends[1], host, port, note_forward, &forward);
 
 	do
