@@ -204,7 +204,8 @@ static bool attempt(struct arena *arena, struct http_request request,
 		transfer.easy = libcurl.easy_init();
 		if (!transfer.easy)
 			out_of_memory();
-		libcurl.easy_setopt(transfer.easy, CURLOPT_COOKIEFILE, "");
+		/* A comment turns cookies on. The usual empty COOKIEFILE leaks in 7.88. */
+		libcurl.easy_setopt(transfer.easy, CURLOPT_COOKIELIST, "#");
 		ok = follow(&transfer, &request);
 		libcurl.easy_cleanup(transfer.easy);
 	}

@@ -59,6 +59,7 @@ def test_requests_and_their_failures(routed, web):
         save={"uri": {"url": web.url(size=LARGE), "dest": f"{routed.path}/saved"}},
         zipped={"uri": {"url": web.url(body="plain", gzip=1), "return_content": True}},
         odd={"uri": {"url": web.url(headers={"Content-Encoding": "UTF-8", "Changed": "1", "Ansible-Facts": "x"})}},
+        cookie={"uri": {"url": web.url("/", {"Location": "/", "Set-Cookie": "a=b"}, status=302)}},
         refused={"uri": {"url": f"http://127.0.0.1:{free_port()}/"}},
         missing={"uri": {"url": web.url(status=404)}},
         cut={"uri": {"url": web.url(cut=1), "dest": f"{routed.path}/cut"}},
@@ -67,6 +68,7 @@ def test_requests_and_their_failures(routed, web):
     )
     assert web.requests[0]["body"].encode("latin-1") == noise(LARGE) == (routed.path / "saved").read_bytes()
     assert seen["zipped"]["content"] == "plain"
+    assert seen["cookie"]["json"]["headers"]["cookie"] == seen["cookie"]["cookies_string"] == "a=b"
     assert seen["odd"]["json"] and seen["odd"]["changed"] is False and "ansible_facts" not in seen["odd"]
     assert seen["refused"]["status"] == -1 and "Connection refused" in seen["refused"]["msg"]
     assert seen["missing"]["msg"] == "Status code was 404 and not [200]: HTTP Error 404: Not Found"
