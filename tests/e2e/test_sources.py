@@ -87,7 +87,8 @@ def test_ssh_options_reach_ssh(project):
     ssh = project.write("ssh", '#!/bin/sh\nprintf "%s|" "$@" >"$0.words"; for last; do :; done; eval "$last"\n', 0o755)
     outcome(project, f"- git: {{repo: 'localhost:{project.path}/origin', dest: clone, key_file: \"/it's key\", "
             "accept_hostkey: true, ssh_opts: -p 2222}", environment={"GIT_SSH_COMMAND": str(ssh)})
-    assert project.read("ssh.words").startswith("-p|2222|-o|StrictHostKeyChecking=no|-i|/it's key|-o|IdentitiesOnly=yes|")
+    words = project.read("ssh.words")
+    assert words.startswith("-p|2222|-o|StrictHostKeyChecking=no|-i|/it's key|-o|IdentitiesOnly=yes|")
 
 
 def test_signatures_are_checked_before_an_update(project):
@@ -103,3 +104,18 @@ def test_signatures_are_checked_before_an_update(project):
         assert sh(project, "git -C clone log --format=%s") == "signed\n"
     finally:
         sh(project, "gpgconf --kill gpg-agent")
+
+
+def test_delete_spares_what_rsync_would(project):
+    sh(project, "mkdir src dest; ln -s nowhere src/link; touch dest/link dest/old; echo 'P old' >dest/.rsync-filter")
+    task = "- synchronize: src=src/ dest=dest delete=yes links=no"
+    assert ".rsync-filter is only on the host" in str(outcome(project, task, 2))
+    (project.path / "dest/.rsync-filter").unlink()
+    outcome(project, task)
+    assert os.listdir(project.path / "dest") == ["link"]
+
+
+def test_a_stripped_folder_stands_for_dest(project, archive):
+    done = outcome(project, "- unarchive: src=a.tgz dest=dest mode=0750 list_files=yes extra_opts=--strip-components=1")
+    assert done["result"]["files"] == ["", "logs/", "logs/x"]
+    assert (project.path / "dest").stat().st_mode & 0o777 == 0o750

@@ -59,7 +59,8 @@ def test_unarchive_tar(project, host):
 def test_an_archive_stays_in_dest(project, host):
     host.sh(f"cd {TOP}; mkdir dest outside; echo kept >outside/file")
     write_tar(project.path / "up.tgz", ("../../../outside/file", tarfile.REGTYPE, "x"))
-    write_tar(project.path / "soft.tgz", ("link", tarfile.SYMTYPE, f"{TOP}/outside"), ("link/file", tarfile.REGTYPE, "x"))
+    write_tar(project.path / "soft.tgz", ("link", tarfile.SYMTYPE, f"{TOP}/outside"),
+              ("link/file", tarfile.REGTYPE, "x"))
     write_tar(project.path / "hard.tgz", ("hard", tarfile.LNKTYPE, f"{TOP}/outside/file"))
     project.write_tasks(f"""
         - unarchive: {{src: "{{{{ item }}}}.tgz", dest: {TOP}/dest, mode: '0777'}}

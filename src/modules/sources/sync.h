@@ -19,6 +19,7 @@ struct sync_entry {
 	const char *label;     /* its name from the top of the transfer */
 	uint32_t uid, gid;
 	const struct vec *rules; /* for what a folder holds; NULL if it is not entered */
+	bool is_unsendable;      /* yet its namesake on the host is not deleted */
 };
 
 struct sync {

@@ -189,7 +189,7 @@ static bool compare_content(struct push *push, struct pair *pair)
 
 static bool is_skipped(const struct sync_options *options, const struct pair *pair)
 {
-	if (pair->folder && pair->folder->is_skipped)
+	if (pair->entry->is_unsendable || (pair->folder && pair->folder->is_skipped))
 		return true;
 	if (!pair->found)
 		return options->existing_only;
@@ -459,6 +459,12 @@ static bool carry_out(struct push *push)
 	const struct vec *extras =
 		push->options->delete ? find_extras(push) : arena_vec(call->arena);
 
+	/* rsync would obey it, and it may protect what is about to go. */
+	VEC_EACH (const struct extra, extra, extras)
+		if (extra->rules && strcmp(path_basename(extra->label), ".rsync-filter") == 0)
+			return error_of(call->error, ERROR_UNSUPPORTED, NO_LOC,
+			                "%s is only on the host, where prov reads no filter file",
+			                path_of(push, extra->entry->name));
 	if (push->report->len == 0 || call->check)
 		return true;
 	if (!clear_the_way(push, extras) || !send_content(push))

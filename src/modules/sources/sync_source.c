@@ -84,12 +84,10 @@ static mode_t with_chmod(const struct sync_options *options, mode_t mode)
 	return mode;
 }
 
-static bool is_wanted(struct sync *sync, struct place place, mode_t mode)
+static bool is_sendable(struct sync *sync, struct place place, mode_t mode)
 {
 	const struct sync_options *options = &sync->options;
 
-	if (*place.label && filter_excludes(place.rules, place.label, S_ISDIR(mode), SIDE_SOURCE))
-		return false;
 	if (S_ISDIR(mode) ? options->recursive || options->dirs
 	                  : S_ISREG(mode) || (S_ISLNK(mode) && options->links))
 		return true;
@@ -107,7 +105,8 @@ static bool add_entry(struct sync *sync, struct place place)
 	if ((sync->options.copy_links ? stat : lstat)(place.path, &status) != 0)
 		return filter_excludes(place.rules, place.label, false, SIDE_SOURCE) ||
 		       fail_reading(sync, place.path);
-	if (!is_wanted(sync, place, status.st_mode))
+	if (*place.label &&
+	    filter_excludes(place.rules, place.label, S_ISDIR(status.st_mode), SIDE_SOURCE))
 		return true;
 	entry = ARENA_NEW(sync->call->arena, struct sync_entry);
 	*entry = (struct sync_entry){ { place.name,
@@ -118,7 +117,11 @@ static bool add_entry(struct sync *sync, struct place place)
 		                      place.label,
 		                      status.st_uid,
 		                      status.st_gid };
-	vec_push(sync->entries, entry);
+	entry->is_unsendable = !is_sendable(sync, place, status.st_mode);
+	if (*place.name || !entry->is_unsendable)
+		vec_push(sync->entries, entry);
+	if (entry->is_unsendable)
+		return true;
 	if (S_ISLNK(status.st_mode))
 		return read_link(sync, &entry->item);
 	if (S_ISDIR(status.st_mode) && (sync->options.recursive || !*place.label))

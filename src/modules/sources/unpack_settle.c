@@ -42,9 +42,7 @@ static void index_listed(const struct unpack *unpack, struct table *listed)
 	LIST_EACH (name, unpack->members) {
 		const char *plain = path_normalize(unpack->call->arena, value_c(name));
 
-		table_put(listed,
-		          str_is(str_c(plain), ".") ? STR("") : str_trim_left(str_c(plain), "/"),
-		          name);
+		table_put(listed, str_is(str_c(plain), ".") ? STR("") : str_c(plain), name);
 	}
 }
 
@@ -180,6 +178,8 @@ static bool is_kept(const struct unpack *unpack, const struct member *member)
 {
 	const struct unpack_options *options = &unpack->options;
 
+	if (!member->folder && options->strip > 0)
+		return true;
 	if (is_folder(member->staged))
 		return is_folder(member->found) &&
 		       (options->keep_folders || options->keep_existing || !member->is_listed ||

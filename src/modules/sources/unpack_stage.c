@@ -101,9 +101,17 @@ static const char *tar_words(const struct unpack *unpack)
 	return argv_line(call->arena, words);
 }
 
+/* Only a listing shows the folders that are stripped away. They stand for the destination. */
+static bool needs_listing(const struct unpack *unpack)
+{
+	return unpack->options.strip > 0 &&
+	       (attributes_any(&unpack->attributes) || arg_bool(unpack->call, "list_files"));
+}
+
 static bool tar_can_compare(const struct unpack *unpack)
 {
-	return !attributes_any(&unpack->attributes) && !unpack->options.keep_newer;
+	return !attributes_any(&unpack->attributes) && !unpack->options.keep_newer &&
+	       !needs_listing(unpack);
 }
 
 /* Sets $_g to the options that only GNU tar has. It can also say that nothing differs. */
@@ -137,8 +145,8 @@ static void add_tar(const struct unpack *unpack, struct buf *script)
 	buf_printf(script,
 	           "case $_k:$_g in gzip:) _g=-z;; bzip2:) _g=-j;; xz:) _g=-J;;\n"
 	           "zstd:) zstd -qdc <\"$_a\" >plain && _a=plain || exit; esac\n"
-	           "TAR_OPTIONS= tar -xvf \"$_a\" -C " TOP " $_g %s\n",
-	           tar_words(unpack));
+	           "_tar() { TAR_OPTIONS= tar \"$1\" \"$_a\" -C " TOP " $_g %s; }\n%s\n",
+	           tar_words(unpack), needs_listing(unpack) ? "_tar -xf && _tar -tf" : "_tar -xvf");
 }
 
 static void add_zip_patterns(struct value *words, const struct value *patterns)
@@ -237,8 +245,7 @@ static void read_members(struct unpack *unpack, struct str listing, bool is_gnu)
 			line = zip_member(line);
 		else if (!is_gnu)
 			line = stripped(line, unpack->options.strip);
-		if (line.len > 0)
-			list_push(unpack->members, value_string(line));
+		list_push(unpack->members, value_string(str_trim_left(line, "/")));
 	}
 }
 
