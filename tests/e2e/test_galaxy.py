@@ -42,6 +42,7 @@ def galaxy(project):
     """Has ns.web in two versions, on two pages. No run in these tests asks another server."""
     with http.server.HTTPServer(("127.0.0.1", 0), Galaxy) as server:
         server.url = project.env["ANSIBLE_GALAXY_SERVER"] = f"http://127.0.0.1:{server.server_port}"
+        server.handle_error = lambda *_: None  # an interrupted run hangs up
         server.answers = {
             "/api/": {"available_versions": {"v1": "v1/"}},
             "/api/v1/roles/?owner__username=ns&name=web": {"results": [{"id": 7}]},

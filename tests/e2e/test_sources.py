@@ -119,3 +119,13 @@ def test_a_stripped_folder_stands_for_dest(project, archive):
     done = outcome(project, "- unarchive: src=a.tgz dest=dest mode=0750 list_files=yes extra_opts=--strip-components=1")
     assert done["result"]["files"] == ["", "logs/", "logs/x"]
     assert (project.path / "dest").stat().st_mode & 0o777 == 0o750
+
+
+def test_a_tracked_submodule_follows_its_branch(project):
+    sh(project, f"git config --global protocol.file.allow always; git init -q part; cd part; {COMMIT} -m one\n"
+       f"git init -q ../origin; cd ../origin; git submodule -q add ../part; {COMMIT} -m one")
+    task = "- git: repo={{ playbook_dir }}/origin dest=clone track_submodules=yes"
+    outcome(project, task)
+    sh(project, f"cd part; {COMMIT} -m two")
+    assert [outcome(project, task)["status"] for _ in "12"] == ["changed", "ok"]
+    assert sh(project, "git -C clone/part log -1 --format=%s") == "two\n"
