@@ -7,6 +7,7 @@ import json
 import subprocess
 import threading
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -96,8 +97,12 @@ def test_apt_installs_and_purges(project, apt):
                            absent="- apt: {name: [pie, 'fruit-*'], state: absent, purge: true, autoremove: true}",
                            probe=DEBS, login="sudo", become=True)
     assert made.after == "crust 1.0 installed\nfruit-pear 1.0 installed\npie 1.0 installed\n"
-    assert any(event["event"] == "output" for event in made.run.events)
     assert apt.exec("sh", "-c", "command -v python3").returncode != 0
+
+
+def test_an_install_streams_its_output(project, apt):
+    project.write_tasks("- apt: name=crust")
+    assert "Setting up crust" in project.play("--stream", inventory=apt.inventory(), status=0).output
 
 
 def test_apt_versions(project, apt):
@@ -131,7 +136,8 @@ def test_a_package_that_was_named_survives_autoremove(project, apt):
 def test_apt_names_stay_text(project, apt):
     names = ["--version", "$(touch /run/owned)", "pie crust", "sudo-", "pi.", "~npie"]
     got = outcomes(project, apt.inventory(), **{f"n{i}": {"apt": {"name": [name]}} for i, name in enumerate(names)})
-    assert [result["msg"] for result in got.values()] == [f"No package matching '{name}' is available" for name in names]
+    for name, result in zip(names, got.values()):
+        assert result["msg"] == f"No package matching '{name}' is available"
     apt.sh("! test -e /run/owned")
 
 
@@ -165,7 +171,8 @@ def test_deb_from_a_url_under_a_policy(project, apt, publish):
 
 def wait_behind(project, host, holder, task):
     """`holder` takes a lock, prints a line, and keeps the lock until its input ends."""
-    with subprocess.Popen([SCRIPT, "exec", host.folder, *holder], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as held:
+    command = [SCRIPT, "exec", host.folder, *holder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as held:
         held.stdout.readline()
         refused = play(project, host, f"- {task} lock_timeout=0", status=2)
         project.write_tasks(f"- {task}")
@@ -213,7 +220,8 @@ def test_apt_repository(project, host, publish):
 def test_apt_repository_revives_a_line_and_keeps_the_rest(project, host):
     host.sh("cat >/etc/apt/sources.list.d/own.list", stdin="##  mine\r\n#deb  file:/a b c #why\r\ndeb  file:/d e f")
     play(project, host, "- apt_repository: repo='deb file:/a b c' update_cache=false")
-    assert read_binary(host, "/etc/apt/sources.list.d/own.list") == b"##  mine\r\ndeb file:/a b c # why\ndeb  file:/d e f\n"
+    edited = read_binary(host, "/etc/apt/sources.list.d/own.list")
+    assert edited == b"##  mine\r\ndeb file:/a b c # why\ndeb  file:/d e f\n"
     host.sh("rm /etc/apt/sources.list.d/own.list")
 
 
@@ -245,9 +253,12 @@ def test_apt_key(project, host, publish):
     install(host, "gnupg")
     check_lifecycle(project, host, present=f"- apt_key: url={url}", absent=f"- apt_key: id={FINGERPRINT} state=absent",
                     probe=f"apt-key finger {FINGERPRINT} | grep -c prov")
+    server = urlsplit(url)
+    # gpg reaches a key server only by name.
+    host.sh(f"echo {server.hostname} keys.test >>/etc/hosts; echo nameserver 127.0.0.1 >/etc/resolv.conf")
     got = outcomes(project, host.inventory(), wrong={"apt_key": {"id": "AB" * 20, "data": KEY}},
                    served={"apt_key": {"id": FINGERPRINT, "keyring": "/root/own.gpg",
-                                       "keyserver": url.replace("http", "hkp").removesuffix("/pks/lookup")}})
+                                       "keyserver": f"hkp://keys.test:{server.port}"}})
     assert changes(got) == {"wrong": "failed", "served": True}
     assert got["served"]["after"][0] == FINGERPRINT[-16:] and FINGERPRINT[-16:] not in got["wrong"]["before"]
 
@@ -258,7 +269,8 @@ def test_yum_repository(project, busybox):
         - yum_repository: {name: one, description: One, baseurl: ["file:/a", "file:/$b"], gpgcheck: false}
         - yum_repository: {name: two, description: Two, metalink: "file:/c", exclude: [d, e]}
         """, absent="- yum_repository: name=one state=absent\n- yum_repository: name=two state=absent")
-    assert made.after == ("[one]\nbaseurl = file:/a\n\tfile:/$b\ngpgcheck = 0\nname = One\n\n# mine\n[own]\nname=Own\n\n"
+    assert made.after == ("[one]\nbaseurl = file:/a\n\tfile:/$b\ngpgcheck = 0\nname = One\n\n"
+                          "# mine\n[own]\nname=Own\n\n"
                           "[two]\nexclude = d e\nmetalink = file:/c\nname = Two\n\n")
     busybox.sh("rm -r /etc/yum.repos.d")
 
@@ -322,7 +334,7 @@ def test_rpm_key(project, with_python, publish):
 
 
 def test_pip(project, with_python):
-    made = check_lifecycle(project, with_python, probe="ls /usr/local/lib/python3*/dist-packages",
+    made = check_lifecycle(project, with_python, probe="find /usr/local/lib -name '*.dist-info'",
                            present="- pip: name='Green-Tea>0.5,<2' break_system_packages=true",
                            absent="- pip: name=green_tea state=absent break_system_packages=true")
     assert "green_tea-1.0" in made.after

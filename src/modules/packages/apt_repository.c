@@ -270,7 +270,7 @@ static bool run(struct call *call)
 {
 	struct job job = { call, .wanted = arg_is(call, "state", "present"),
 		           .files = arena_vec(call->arena) };
-	struct str repo = str_trim(arg_str(call, "repo")), os_release, label;
+	struct str repo = str_trim(arg_str(call, "repo")), os_release = STR(""), label;
 	bool is_ppa = str_has_prefix(repo, "ppa:");
 	struct ppa ppa;
 

@@ -325,9 +325,9 @@ const struct module module_dnf = {
 	.aliases = "dnf5,yum",
 	.summary = "Install, upgrade and remove packages on Red Hat, Fedora and their kin.",
 	.notes = "Tested with dnf 4 only, not with dnf5 or yum 3. A name with wildcards, or one "
-	         "that another package provides, is left to `dnf install`, which may upgrade what "
-	         "it matches. `results` lists only packages, and in check mode leaves out those "
-	         "that an upgrade replaces. Check mode lets dnf refresh stale metadata.",
+		 "that another package provides, is left to `dnf install`, which may upgrade what "
+		 "it matches. `results` lists only packages, and in check mode leaves out those "
+		 "that an upgrade replaces. Check mode lets dnf refresh stale metadata.",
 	.example = "- dnf:\n"
 		   "    name: [nginx, \"@Development Tools\"]\n"
 		   "    enablerepo: crb\n",
