@@ -4,7 +4,7 @@
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt libcurl libarchive
+LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt zlib libcurl libarchive
 # Loaded at their first use instead: with all that they need, each would add milliseconds to every start.
 NOT_LINKED := -lcurl -larchive
 

@@ -92,6 +92,60 @@ const char *path_expand_home(struct arena *arena, const char *path)
 	               : "/";
 }
 
+bool path_is_within(const char *path, const char *folder)
+{
+	size_t length = str_trim_right(str_c(folder), "/").len;
+
+	return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+static struct {
+	const char *folder, *callers_home;
+	const struct vec *roots;
+} the_mirror;
+
+void path_use_mirror(const char *mirror, const struct vec *roots, const char *callers_home)
+{
+	the_mirror.folder = mirror;
+	the_mirror.roots = roots;
+	the_mirror.callers_home = callers_home;
+}
+
+const char *path_on_caller(const char *path)
+{
+	if (!the_mirror.folder || !path_is_within(path, the_mirror.folder))
+		return path;
+	path += strlen(the_mirror.folder);
+	return *path ? path : "/";
+}
+
+const char *path_in_callers_home(struct arena *arena, const char *path)
+{
+	const char *home = path_expand_home(arena, "~");
+
+	if (!the_mirror.folder || !path_is_within(path, home) ||
+	    strcmp(home, the_mirror.callers_home) == 0)
+		return NULL;
+	return path_normalize(
+		arena, arena_printf(arena, "%s/%s", the_mirror.callers_home, path + strlen(home)));
+}
+
+static const char *into_mirror(struct arena *arena, const char *path)
+{
+	if (!the_mirror.folder || path_is_within(path, the_mirror.folder))
+		return path;
+
+	const char *meanings[] = { path, path_in_callers_home(arena, path) };
+
+	for (size_t i = 0; i < COUNT_OF(meanings) && meanings[i]; i++) {
+		VEC_EACH (const char, root, the_mirror.roots) {
+			if (path_is_within(meanings[i], root))
+				return arena_printf(arena, "%s%s", the_mirror.folder, meanings[i]);
+		}
+	}
+	return path;
+}
+
 const char *path_absolute(struct arena *arena, const char *path)
 {
 	path = path_expand_home(arena, path);
@@ -100,7 +154,7 @@ const char *path_absolute(struct arena *arena, const char *path)
 
 		path = path_join(arena, current ? current : ".", path);
 	}
-	return path_normalize(arena, path);
+	return into_mirror(arena, path_normalize(arena, path));
 }
 
 static void list_candidates(struct arena *arena, const struct value *search_path,

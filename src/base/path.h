@@ -22,4 +22,17 @@ NEVER_NULL const char *path_absolute(struct arena *arena, const char *path);
 const char *path_search(struct arena *arena, const struct value *search_path, const char *subfolder,
                         const char *name, struct error *error);
 
+/* Whether a normalised path is the folder or lies below it. */
+bool path_is_within(const char *path, const char *folder);
+
+/*
+ * For the prov on a bastion. From now on, path_absolute() leads into the `mirror` for what is
+ * within one of the caller's `roots`. The arguments must last.
+ */
+void path_use_mirror(const char *mirror, const struct vec *roots, const char *callers_home);
+/* The caller's name for a path in the mirror. Any other path is returned itself. */
+NEVER_NULL const char *path_on_caller(const char *path);
+/* For a path in this user's home, the same in the caller's; otherwise NULL. */
+const char *path_in_callers_home(struct arena *arena, const char *path);
+
 #endif

@@ -1,5 +1,6 @@
 #include "base/prompt.h"
 
+#include "base/caller.h"
 #include "base/clock.h"
 #include "base/file.h"
 
@@ -14,6 +15,9 @@ static void (*on_question)(bool open);
 
 bool prompt_possible(void)
 {
+	if (remote_caller)
+		return remote_caller->has_terminal;
+
 	/* A background job that reads its terminal is stopped. */
 	pid_t foreground = tcgetpgrp(STDIN_FILENO);
 
@@ -47,14 +51,9 @@ static bool read_line(struct buf *answer, struct error *error)
 	return true;
 }
 
-bool prompt_ask(const char *question, bool echo, struct buf *answer, struct error *error)
+static bool ask_here(const char *question, bool echo, struct buf *answer, struct error *error)
 {
 	struct termios before;
-
-	pthread_mutex_lock(&lock);
-	if (on_question)
-		on_question(true);
-
 	bool is_terminal = tcgetattr(STDIN_FILENO, &before) == 0;
 
 	if (is_terminal && !echo) {
@@ -71,6 +70,17 @@ bool prompt_ask(const char *question, bool echo, struct buf *answer, struct erro
 		tcsetattr(STDIN_FILENO, TCSANOW, &before);
 	if (!is_terminal || !echo || !ok)
 		file_write_fd(STDERR_FILENO, STR("\n"));
+	return ok;
+}
+
+bool prompt_ask(const char *question, bool echo, struct buf *answer, struct error *error)
+{
+	pthread_mutex_lock(&lock);
+	if (on_question)
+		on_question(true);
+
+	bool ok = (remote_caller ? remote_caller->ask : ask_here)(question, echo, answer, error);
+
 	if (on_question)
 		on_question(false);
 	pthread_mutex_unlock(&lock);

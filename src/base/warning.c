@@ -7,6 +7,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table given;
+static bool is_muted;
 static void (*on_warning)(const struct error *warning, bool deprecation);
 
 static void give(const struct error *warning, bool deprecation)
@@ -22,7 +23,7 @@ static void give(const struct error *warning, bool deprecation)
 		table_put(&given, str_c(key), &given);
 	pthread_mutex_unlock(&lock);
 	free(key);
-	if (is_new)
+	if (is_new && !is_muted)
 		on_warning(warning, deprecation);
 }
 
@@ -63,4 +64,12 @@ void warn_error(const struct error *error)
 void warning_listen(void (*listener)(const struct error *warning, bool deprecation))
 {
 	on_warning = listener;
+}
+
+bool warning_mute(bool muted)
+{
+	bool before = is_muted;
+
+	is_muted = muted;
+	return before;
 }

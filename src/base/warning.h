@@ -12,5 +12,7 @@ void warn_deprecated(struct loc loc, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Warnings are dropped until a listener is set. */
 void warning_listen(void (*listener)(const struct error *warning, bool deprecation));
+/* While muted, warnings count as given but are not shown. Returns whether they were before. */
+bool warning_mute(bool muted);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/vault.h"
 #include "cli/options.h"
 #include "cli/version.h"
+#include "remote/remote.h"
 #include "report/report.h"
 
 #include <fcntl.h>
@@ -81,10 +82,13 @@ static void prepare_descriptors(void)
 int main(int argc, char **argv)
 {
 	prepare_descriptors();
+
+	char **words = remote_enter(argv + (argc > 0));
+
 	cancel_on_signals();
 	report_start(&(struct report_options){ 0 });
 
-	enum exit_status status = dispatch(argv + (argc > 0));
+	enum exit_status status = dispatch(words);
 
 	report_finish();
 	vault_forget();

@@ -28,7 +28,7 @@ struct subcommand {
 	const char *name;
 	const char *usage; /* what follows "prov NAME" */
 	const char *summary;
-	const struct flag *flags[6]; /* tables; the unused ones are NULL */
+	const struct flag *flags[8]; /* tables; the unused ones are NULL */
 	/* `given` maps each flag's name to the list of its values, true for each use of a switch.
 	 */
 	enum exit_status (*run)(const struct value *given, const struct value *operands);

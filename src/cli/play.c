@@ -2,6 +2,7 @@
 #include "cli/listing.h"
 #include "cli/plays_file.h"
 #include "cli/project_flags.h"
+#include "cli/remote.h"
 
 static const struct flag play_flags[] = {
 	{ "start-at-task", 0, "NAME", "leave out the tasks before this one" },
@@ -34,7 +35,8 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 	if (status != EXIT_OK)
 		return status;
 	if (!flag_count(given, "syntax-check") && !listing_is_wanted(given))
-		return session_play(session, playbooks);
+		return remote_is_wanted(given) ? remote_play_session(session, given, source->text)
+		                               : session_play(session, playbooks);
 	LIST_EACH (path, source->names) {
 		if (!listing_print(session, given, value_c(path), playbooks->items[path_index]))
 			return exit_with(&session->error);
@@ -55,6 +57,8 @@ static enum exit_status run(const struct value *given, const struct value *opera
 		status = exit_with(&session.error);
 	else if (plays_file_is(source.document))
 		status = plays_file_play(&session, given, &source);
+	else if (!remote_check_flags(given, &session.error))
+		status = exit_with(&session.error);
 	else
 		status = session_start(&session, given) ? load_and_play(&session, given, &source)
 		                                        : exit_with(&session.error);
@@ -67,6 +71,6 @@ const struct subcommand subcommand_play = {
 	.usage = "PLAYBOOK...|PLAYS_FILE|- [-i INVENTORY] [FLAGS]",
 	.summary = "Run playbooks on the hosts of an inventory, or a plays file",
 	.flags = { inventory_flags, selection_flags, run_flags, vault_flags, play_flags,
-	           listing_flags },
+	           listing_flags, remote_flags },
 	.run = run,
 };

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "load/plays_file/plays_file.h"
+#include "remote/remote.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,10 @@ static bool take_variable(const char *name, struct buf *text, struct error *erro
 static bool read_once(const char *variable, const char *operand, struct buf *text,
                       struct error *error)
 {
+	if (remote_is_far()) {
+		buf_add(text, remote_handover());
+		return true;
+	}
 	if (variable)
 		return take_variable(variable, text, error);
 	return strcmp(operand, "-") == 0 ? file_read_fd(STDIN_FILENO, "standard input", text, error)
@@ -99,7 +104,8 @@ bool play_source_read(struct play_source *source, struct session *session,
 		source->names = names;
 		return read_text(source, session, variable);
 	}
-	if (list_len(operands) == 1 && is_stream(first))
+	if (list_len(operands) == 1 &&
+	    (remote_is_far() ? remote_handover().ptr != NULL : is_stream(first)))
 		return read_text(source, session, NULL);
 	LIST_EACH (operand, operands) {
 		find_plays_file(source, arena, value_c(operand));

@@ -4,6 +4,7 @@
 #include "cli/listing.h"
 #include "cli/step.h"
 #include "cli/step_login.h"
+#include "cli/step_remote.h"
 #include "cli/version.h"
 
 /* What is found in the file, and in all that it names. */
@@ -12,6 +13,7 @@ struct inspection {
 	struct review found;
 	bool is_thorough; /* as `prov validate` is */
 	size_t play_count;
+	struct remote *remote; /* gathers what a bastion would need; or NULL */
 };
 
 static void note(struct inspection *inspection, const struct error *error)
@@ -88,6 +90,8 @@ static void inspect_step(struct inspection *inspection, const struct step *step)
 	if (step_load(&loaded, inspection->command, step, false)) {
 		review_step(inspection, step, &loaded);
 		inspection->play_count += loaded.plays->len;
+		if (inspection->remote && step_remote_is_wanted(inspection->command))
+			step_remote_add(inspection->remote, inspection->command, &loaded);
 	} else {
 		error_place(&loaded.session.error, step->action->loc);
 		note(inspection, &loaded.session.error);
@@ -107,7 +111,8 @@ static bool inspect(struct inspection *inspection, struct plays_command *command
 	inspection->found.arena = &session->arena;
 	VEC_EACH (const struct error, problem, command->file->problems)
 		note(inspection, problem);
-	unlock_vaults(inspection);
+	if (!remote_is_far())
+		unlock_vaults(inspection);
 	if (!step_login_apply(session, command->given, command->file))
 		note(inspection, &session->error);
 	VEC_EACH (const struct step, step, command->file->steps) {
@@ -167,13 +172,16 @@ enum exit_status plays_file_play(struct session *session, const struct value *gi
                                  const struct play_source *source)
 {
 	struct plays_command command = { session, given, source };
-	struct inspection inspection = { 0 };
-	enum exit_status status = EXIT_OK;
+	struct remote remote = { 0 };
+	struct inspection inspection = { .remote = &remote };
+	enum exit_status status = inspect(&inspection, &command) ? EXIT_OK : EXIT_INVALID;
 
-	if (!inspect(&inspection, &command))
-		return EXIT_INVALID;
-	if (command.file->remote && command.file->steps->len && !only_lists(given))
-		return usage_error("this prov has no remote mode");
+	if (status == EXIT_OK && !command.file->remote &&
+	    !remote_check_flags(given, &session->error))
+		status = exit_with(&session->error);
+	if (status == EXIT_OK && step_remote_is_wanted(&command) && !only_lists(given))
+		return step_remote_play(&remote, &command);
+	remote_free(&remote);
 	VEC_EACH (const struct step, step, command.file->steps) {
 		if (status == EXIT_OK)
 			status = play_step(&command, step);

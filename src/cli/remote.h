@@ -5,19 +5,34 @@
 #include "cli/session.h"
 #include "remote/remote.h"
 
+extern const struct flag remote_flags[];
+
 /*
  * Adds what a started session has loaded so far to the `remote`: the config, inventories, roles,
  * vars files and playbooks' folders, and the key and password files to withhold. Call it after the
  * review, once for each session if there are several. The paths live in the arena.
  */
 void remote_add_session(struct remote *remote, struct arena *arena, struct session *session);
+/* Keeps the source of [LABEL@]SOURCE behind. */
+void remote_withhold_vault_id(struct remote *remote, struct arena *arena, const char *id);
+/* Sends the @FILEs of a limit, which are relative to `folder`. */
+void remote_add_limit(struct remote *remote, struct arena *arena, const char *folder,
+                      struct str limit);
 
 /*
  * Has the bastion run the command line that this prov was given, with the output here, and returns
  * its exit status. There, remote_is_far() is true. `session` need only be configured: it supplies
- * the login and become passwords. Frees the remote's vectors.
+ * the login and become passwords. The flags are stronger than what `remote` holds, which is freed.
  */
 enum exit_status remote_play(struct remote *remote, struct session *session,
                              const struct value *given);
+
+/* Whether the command line asks this prov to go to a bastion. */
+bool remote_is_wanted(const struct value *given);
+/* Refuses the other flags of remote mode without --remote. */
+bool remote_check_flags(const struct value *given, struct error *error);
+/* remote_add_session() and remote_play() for one started session. `handover` may be empty. */
+enum exit_status remote_play_session(struct session *session, const struct value *given,
+                                     struct str handover);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "base/caller.h"
 #include "base/document.h"
 #include "base/keyvalue.h"
 #include "base/path.h"
@@ -172,6 +173,11 @@ static bool read_passwords(struct session *session)
 	const struct config *config = &session->config;
 	struct run_options *options = &session->options;
 
+	if (remote_caller) {
+		options->login.password = remote_caller->password;
+		options->become_password = remote_caller->become_password;
+		return true;
+	}
 	if (!read_password(session, config->ask_pass ? "SSH password: " : NULL,
 	                   config->connection_password_file, &options->login.password))
 		return false;
@@ -276,6 +282,7 @@ enum exit_status session_play(struct session *session, const struct vec *playboo
 {
 	enum run_outcome outcome = RUN_OK;
 
+	warning_mute(false); /* from here on, a bastion warns of what its caller could not know */
 	VEC_EACH (const struct vec, plays, playbooks) {
 		if (outcome == RUN_OK)
 			outcome = run_plays(session->run, plays, &session->error);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/warning.h"
 #include "cli/adhoc.h"
+#include "cli/step_remote.h"
 #include "template/template.h"
 
 struct builder {
@@ -88,6 +89,8 @@ static void take_inventory(const struct builder *builder)
 		step_inventory(&session->arena, builder->command->file, builder->step);
 	if (!path && !config->inline_inventory)
 		return;
+	if (step_remote_is_own_host(builder->command, builder->step))
+		config->connection = "local";
 	if (flag_count(builder->command->given, "inventory"))
 		warn_at(NO_LOC, "-i is not used by the plays that name their own hosts");
 	config->inventory = value_in(&session->arena, value_list());

@@ -15,6 +15,7 @@ struct resolver {
 	struct arena *arena;
 	struct error *error;
 	bool failed;
+	bool skips_secrets;
 };
 
 struct lookup {
@@ -74,7 +75,8 @@ static const char *text(struct resolver *resolver, const char *const *names, enu
 
 static const char *secret(struct resolver *resolver, const char *const *names, const char *fallback)
 {
-	const char *value = text(resolver, names, NO_KEYWORD, fallback);
+	const char *value =
+		resolver->skips_secrets ? fallback : text(resolver, names, NO_KEYWORD, fallback);
 
 	secret_add(str_c(value));
 	return value;
@@ -223,4 +225,13 @@ bool login_resolve(struct scope *task, struct scope *host, struct target *target
 	target->login = resolve_login(&resolver, task->run);
 	target->become = resolve_become(&resolver, task->run, target->login);
 	return !resolver.failed;
+}
+
+const struct login *login_preview(struct scope *scope, struct arena *arena)
+{
+	struct error ignored;
+	struct resolver resolver = { scope, scope, arena, &ignored, .skips_secrets = true };
+	const struct login *login = resolve_login(&resolver, scope->run);
+
+	return login->kind == LOGIN_SSH && login->host ? login : NULL;
 }

@@ -11,5 +11,7 @@
  */
 bool login_resolve(struct scope *task, struct scope *host, struct target *target,
                    struct error *error);
+/* The login of the scope's host as far as it is known, without rendering its secrets; or NULL. */
+const struct login *login_preview(struct scope *scope, struct arena *arena);
 
 #endif

@@ -163,5 +163,7 @@ bool http_fail(const struct http_request *request, const struct http_response *r
 
 /* libcurl is loaded at the first request, since it would slow every start. This loads it now. */
 bool http_load(struct error *error);
+/* Names the file of authorities for requests that bring none, before any thread starts. */
+void http_trust(const char *path);
 
 #endif

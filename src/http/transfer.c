@@ -251,6 +251,13 @@ static void set_pem(struct progress *progress, const struct http_pem *pem, CURLo
 		note_option(progress, libcurl.easy_setopt(easy, as_file, pem->file));
 }
 
+static char *default_authorities;
+
+void http_trust(const char *path)
+{
+	default_authorities = xstrdup(path);
+}
+
 static void set_security(struct progress *progress)
 {
 	const struct http_request *request = progress->request;
@@ -259,6 +266,8 @@ static void set_security(struct progress *progress)
 	if (tls->insecure || tls->ca.text.ptr || tls->ca.file) {
 		SET(progress, CAINFO, NULL);
 		SET(progress, CAPATH, NULL);
+	} else if (default_authorities) {
+		SET(progress, CAINFO, default_authorities);
 	}
 	SET(progress, SSL_VERIFYPEER, tls->insecure ? 0L : 1L);
 	SET(progress, SSL_VERIFYHOST, tls->insecure ? 0L : 2L);

@@ -89,8 +89,9 @@ static const char *resolve_path(struct config *config, struct str text, const st
 	const char *path;
 
 	if (str_take_prefix(&text, HOME_MARK))
-		return arena_printf(arena, "%s%.*s", config->home ? config->home : "",
-		                    STR_FMT(text));
+		return path_absolute(arena,
+		                     arena_printf(arena, "%s%.*s", config->home ? config->home : "",
+		                                  STR_FMT(text)));
 	if (str_take_prefix(&text, "{{CWD}}"))
 		return path_absolute(arena, arena_printf(arena, ".%.*s", STR_FMT(text)));
 	path = path_expand_home(arena, expand_variables(arena, text));

@@ -1,5 +1,6 @@
 #include "load/config_file.h"
 
+#include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/warning.h"
@@ -49,6 +50,8 @@ const char *config_file_find(struct arena *arena)
 	static const char *const fallbacks[] = { "~/." FILE_NAME, "/etc/ansible/" FILE_NAME };
 	const char *path = find_named_by_environment(arena);
 
+	if (remote_caller) /* which has chosen already */
+		return path;
 	if (!path)
 		path = find_in_current_folder(arena);
 	for (size_t i = 0; !path && i < COUNT_OF(fallbacks); i++) {

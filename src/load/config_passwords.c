@@ -1,4 +1,5 @@
 /* Passwords from files, scripts and prompts. */
+#include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/prompt.h"
@@ -161,7 +162,12 @@ static bool unlock(const struct config *config, bool is_new, struct error *error
 
 bool config_unlock_vaults(const struct config *config, struct error *error)
 {
-	return unlock(config, false, error);
+	if (!remote_caller)
+		return unlock(config, false, error);
+	/* The passwords have come from the caller. */
+	if (config->vault_id_match)
+		vault_require_matching_labels();
+	return true;
 }
 
 bool config_unlock_new_vaults(const struct config *config, struct error *error)

@@ -25,9 +25,26 @@ struct remote {
 	struct vec folders;  /* the playbooks' folders: what the run creates in them comes back */
 	struct vec paths;    /* further files and folders to send; missing ones are passed over */
 	struct vec withheld; /* files that stay behind wherever they lie, such as keys */
+	struct vec off_disk; /* files that go only to the bastion's memory */
 	/* Text for the far prov's memory alone, such as a plays file that holds keys. */
 	struct str handover;
+
+	struct vec variables;       /* the names of those to pass */
+	struct vec logins;          /* of the plays' hosts: their SSH files go along */
+	struct vec possible_logins; /* the far prov may ask for theirs */
+	const char *config_file, *password, *become_password;
 };
+
+/* Has the bastion repeat this prov's command. False if that gave no exit status. */
+bool remote_run(struct remote *remote, int *status, struct error *error);
+void remote_free(struct remote *remote);
+
+/*
+ * For main(), before anything else: takes the words of the command line, and returns those to act
+ * on. They are the caller's if this prov was started on a bastion.
+ */
+char **remote_enter(char **words);
+char **remote_command_line(void);
 
 /* Whether this is the far prov, which must play instead of going remote again. */
 bool remote_is_far(void);

@@ -1,5 +1,6 @@
 /* A run as JSON, one event on each line. docs/output.md has the schema. */
 #include "base/json.h"
+#include "base/path.h"
 #include "report/changes.h"
 #include "report/failure.h"
 #include "report/profile.h"
@@ -51,7 +52,7 @@ static void set_text(struct value *map, const char *key, const char *text)
 
 static void set_place(struct value *map, struct loc loc)
 {
-	set_text(map, "file", loc.file);
+	set_text(map, "file", loc.file ? path_on_caller(loc.file) : NULL);
 	map_set(map, "line", loc.line ? value_int(loc.line) : value_null());
 	map_set(map, "column", loc.column ? value_int(loc.column) : value_null());
 }

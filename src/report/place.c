@@ -1,6 +1,7 @@
 #include "report/place.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/utf8.h"
 #include "report/safe.h"
 
@@ -99,7 +100,7 @@ static void add_source(struct page *page, struct loc loc, struct str line)
 
 void place_add_name(struct buf *out, struct loc loc)
 {
-	safe_add_c(out, loc.file);
+	safe_add_c(out, path_on_caller(loc.file));
 	if (loc.line)
 		buf_printf(out, ":%u", loc.line);
 	if (loc.line && loc.column)

@@ -269,3 +269,8 @@ void report_write(struct str data)
 {
 	LOCKED(console_write(CHANNEL_OUT, data));
 }
+
+void report_relay(bool is_stderr, struct str data)
+{
+	LOCKED(console_write(is_stderr ? CHANNEL_ERR : CHANNEL_OUT, data));
+}

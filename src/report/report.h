@@ -84,5 +84,7 @@ void report_error(const struct error *error);
 void report_print(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The same without masking, for what the user asked to see, such as `prov vault view`. */
 void report_write(struct str data);
+/* What another prov has printed, as it is. */
+void report_relay(bool is_stderr, struct str data);
 
 #endif

@@ -31,6 +31,7 @@ struct connection {
 	int timeout;
 	bool has_login_scripts;     /* which may print before a shell starts */
 	bool become_needs_terminal; /* learnt from a refusal, so that it is met only once */
+	bool outlasts_cancel;
 };
 
 struct channel {

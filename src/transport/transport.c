@@ -24,6 +24,11 @@ bool connection_poll(struct connection *connection)
 	return connection->backend->poll(connection);
 }
 
+void connection_outlast_cancel(struct connection *connection)
+{
+	connection->outlasts_cancel = true;
+}
+
 enum forward_outcome connection_forward(struct connection *connection, const char *host, int port,
                                         int64_t deadline, int *socket, struct error *error)
 {

@@ -39,6 +39,8 @@ struct login {
 	const char *jump;
 	/* In place of `jump`: a jump host with credentials and a pinned key of its own. */
 	const struct login *jump_login;
+	/* For a bastion: a host behind it, whose keys and known hosts count as with --jump. */
+	const struct login *behind;
 };
 
 struct become {
@@ -58,6 +60,8 @@ struct connection *connection_open(const struct login *login, struct error *erro
 void connection_close(struct connection *connection);
 /* Serves a connection without waiting, so that keepalives and forwards flow. False once dead. */
 bool connection_poll(struct connection *connection);
+/* Lets exchanges over SSH go on in a cancelled run. They then no longer wait. */
+void connection_outlast_cancel(struct connection *connection);
 
 enum forward_outcome {
 	FORWARD_OPEN,

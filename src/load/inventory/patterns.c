@@ -1,6 +1,7 @@
 /* Host patterns: web:db:&prod:!w2, globs, ~regexes and subscripts; and --limit. */
 #include "base/convert.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/regex.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
@@ -348,14 +349,17 @@ bool inventory_match(struct inventory *inventory, struct str pattern, bool withi
 
 static bool add_terms_of_file(struct value *terms, const char *path, struct error *error)
 {
+	struct arena arena = { 0 };
 	struct buf content = { 0 };
-	bool ok = file_read(path, &content, error) || error_prefix(error, "--limit");
+	bool ok = file_read(path_absolute(&arena, path), &content, error) ||
+	          error_prefix(error, "--limit");
 	struct str rest = str_skip_bom(buf_str(&content));
 	struct str line;
 
 	while (utf8_next_line(&rest, &line))
 		add_term(terms, line);
 	buf_free(&content);
+	arena_free(&arena);
 	return ok;
 }
 

@@ -1,5 +1,8 @@
 /* Inventory scripts: programs that print JSON for --list, and for --host NAME. */
+#include "load/inventory/script.h"
+#include "base/caller.h"
 #include "base/json.h"
+#include "base/table.h"
 #include "base/warning.h"
 #include "load/inventory/formats.h"
 #include "load/program.h"
@@ -25,28 +28,72 @@ static struct value *decode(const struct value *value)
 	return decoded;
 }
 
+static struct {
+	struct arena arena;
+	struct table known;
+	struct vec outputs;
+} first;
+
+static void remember(const char *path, const char *host, struct str text)
+{
+	struct arena *arena = &first.arena;
+	struct str key = str_c(arena_printf(arena, "%s\n%s", path, host ? host : ""));
+
+	if (table_get(&first.known, key))
+		return;
+
+	struct script_output *output = ARENA_NEW(arena, struct script_output);
+
+	*output = (struct script_output){ loc_file(path),
+		                          host ? arena_dup(arena, str_c(host)) : NULL,
+		                          { arena_dup(arena, text), text.len } };
+	table_put(&first.known, key, output);
+	vec_push(&first.outputs, output);
+}
+
+const struct vec *inventory_script_outputs(void)
+{
+	return &first.outputs;
+}
+
+bool inventory_script_run(const char *path, const char *host, struct buf *out, struct error *error)
+{
+	if (remote_caller)
+		return remote_caller->run_inventory(path, host, out, error);
+
+	const char *argv[] = { path, host ? "--host" : "--list", host, NULL };
+	struct buf err = { 0 };
+	bool ok = program_run(&(struct process){ .argv = argv, .out = out, .err = &err },
+	                      "the inventory script", error);
+	struct str complaint = str_trim(buf_str(&err));
+
+	if (ok && complaint.len > 0)
+		warn_at(NO_LOC, "%s says: %.*s", path, STR_FMT(complaint));
+	if (ok)
+		remember(path, host, buf_str(out));
+	buf_free(&err);
+	return ok;
+}
+
 /* Returns the object that the script printed, or NULL. For a `host`, it may print nothing. */
 static const struct value *ask(struct reading *reading, const char *host, struct error *error)
 {
 	struct arena *arena = &reading->scratch;
-	const char *argv[] = { reading->path, host ? "--host" : "--list", host, NULL };
-	struct process process = { .argv = argv, .out = arena_buf(arena), .err = arena_buf(arena) };
+	struct buf *out = arena_buf(arena);
 	struct str text;
 	struct value *reply;
 
-	if (!program_run(&process, "the inventory script", error))
+	if (!inventory_script_run(reading->path, host, out, error))
 		return NULL;
-	text = str_trim(buf_str(process.err));
-	if (text.len > 0)
-		warn_at(NO_LOC, "%s says: %.*s", reading->path, STR_FMT(text));
-	text = str_trim(str_skip_bom(buf_str(process.out)));
+	text = str_trim(str_skip_bom(buf_str(out)));
 	reply = value_in(arena,
 	                 json_parse(host && text.len == 0 ? STR("{}") : text, NULL, true, error));
 	if (value_is(reply, V_MAP))
 		return value_in(arena, decode(reply));
 	if (reply)
 		error_format(error, ERROR_SYNTAX, NO_LOC, "it is %s", value_type_name(reply));
-	error_prefix(error, "what the script prints for %s is not a JSON object", argv[1]);
+	error_prefix(error, "what the script prints for %s is not a JSON object",
+	             host ? "--host" : "--list");
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "load/inventory/sources.h"
 
+#include "base/caller.h"
 #include "base/document.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -245,7 +246,8 @@ static bool read_all(struct survey *survey, struct error *error)
 	LIST_EACH (item, config->inventory) {
 		const char *source = value_c(item);
 
-		if (strcmp(source, DEFAULT_INVENTORY) == 0 && !file_exists(source))
+		if (strcmp(source, DEFAULT_INVENTORY) == 0 &&
+		    (remote_caller || !file_exists(source)))
 			continue;
 		any_named = true;
 		if (!read_source(survey, source, 0, error))

@@ -19,6 +19,7 @@ void project_free(struct project *project)
 	table_free(&project->modules, NULL);
 	vec_free(&project->playbook_folders);
 	vec_free(&project->used_paths);
+	vec_free(&project->reviewed_plays);
 	arena_free(&project->arena);
 }
 
@@ -177,6 +178,7 @@ const char *project_collection(const struct project *project, struct str name, s
 		                                  is_inner ? "" : "ansible_collections/",
 		                                  STR_FMT(space), STR_FMT(collection));
 
+		folder = path_absolute(arena, folder);
 		if (file_is_directory(folder))
 			return folder;
 	}

@@ -22,6 +22,8 @@ struct project {
 	struct table modules;        /* and to its struct module */
 	struct vec playbook_folders; /* each may have collections */
 	struct vec used_paths; /* every playbook, task file, vars file and role that was read */
+	struct vec reviewed_plays;
+	bool has_computed_roles; /* so the review could not read them all */
 };
 
 void project_free(struct project *project);

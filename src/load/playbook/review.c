@@ -112,6 +112,7 @@ static void walk_include(struct walk *walk, const struct task *include, bool is_
 		walk_inclusion(walk, include, args, is_certain);
 		return;
 	}
+	walk->review->project->has_computed_roles |= include->kind == TASK_INCLUDE_ROLE;
 	walk->has_unknown_handlers =
 		walk->has_unknown_handlers || include->kind == TASK_INCLUDE_ROLE || !include->role;
 	if (include->kind != TASK_INCLUDE_TASKS || !include->role ||
@@ -194,6 +195,7 @@ void review_play(struct review *review, struct play *play)
 	struct walk walk = { review, play };
 	size_t handlers = play->handlers.len, roles = play->roles.len;
 
+	vec_push(&review->project->reviewed_plays, play);
 	walk.notifications = arena_vec(&walk.arena);
 	review_task(review, play->root, is_unconditional(play->root));
 	for (size_t i = 0; i < COUNT_OF(play->sections); i++)

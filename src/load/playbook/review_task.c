@@ -172,6 +172,10 @@ static void check_file(struct check *check, const struct param *param, const str
 		error.loc = name->loc;
 		found(check, &error);
 	}
+	/* In remote mode any other absolute path is the bastion's. */
+	if (path && (!strchr("/~", name->string.ptr[0]) || str_is(str_c(subfolder), "vars")))
+		vec_push(&check->review->project->used_paths,
+		         project_intern(check->review->project, str_c(path)));
 	if (path && param->template_file && file_is_regular(path) &&
 	    review_is_first(check->review,
 	                    str_c(arena_printf(&arena, "template %d %s", check->is_certain, path))))

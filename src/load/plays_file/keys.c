@@ -1,5 +1,6 @@
 #include "load/plays_file/keys.h"
 
+#include "base/caller.h"
 #include "base/convert.h"
 #include "base/file.h"
 #include "base/names.h"
@@ -176,6 +177,9 @@ static struct value *check_path(const struct field *field)
 	const char *path = path_absolute(arena, path_join(arena, field->checker->file->folder,
 	                                                  path_expand_home(arena, given)));
 
+	/* The caller has checked, and keeps its keys and passwords to itself. */
+	if (remote_caller)
+		return placed(field, value_cstring(path));
 	if (type != KEY_PATH && !file_exists(path))
 		error_hint(checker_problem(field->checker, field->value->loc,
 		                           "`%s`: file '%s' does not exist", field->name, given),

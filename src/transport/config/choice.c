@@ -1,5 +1,6 @@
 #include "transport/config/choice.h"
 
+#include "base/caller.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "transport/config/pattern.h"
@@ -219,8 +220,9 @@ static void find_local_user(void)
 	char storage[16384];
 
 	getpwuid_r(getuid(), &entry, storage, sizeof(storage), &found);
-	if (found)
-		snprintf(local_user, sizeof(local_user), "%s", found->pw_name);
+	if (remote_caller || found)
+		snprintf(local_user, sizeof(local_user), "%s",
+		         remote_caller ? remote_caller->user : found->pw_name);
 }
 
 bool ssh_choice_make(struct ssh_choice *choice, struct arena *arena, const struct login *login,

@@ -1,3 +1,4 @@
+#include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/table.h"
@@ -14,6 +15,8 @@ struct config_tree {
 	const struct vec *directives; /* or NULL, for this reason: */
 	struct error error;
 };
+
+static struct vec paths_tried;
 
 static struct vec *read_config(struct config_tree *tree, const char *path, int depth);
 
@@ -34,6 +37,17 @@ static bool include_file(struct config_tree *tree, struct directive *include, co
 	return true;
 }
 
+static void find_files(struct arena *arena, const char *pattern, struct vec *paths)
+{
+	glob_t found = { 0 };
+
+	if (glob(pattern, 0, NULL, &found) == 0)
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			if (file_is_regular(found.gl_pathv[i]))
+				vec_push(paths, arena_dup(arena, str_c(found.gl_pathv[i])));
+	globfree(&found);
+}
+
 static bool read_includes(struct config_tree *tree, struct directive *include, int depth)
 {
 	struct arena *arena = &tree->arena;
@@ -42,13 +56,11 @@ static bool read_includes(struct config_tree *tree, struct directive *include, i
 	include->included = arena_vec(arena);
 	VEC_EACH (const char, word, include->words) {
 		const char *pattern = path_join(arena, tree->folder, path_expand_home(arena, word));
-		glob_t found = { 0 };
+		struct vec *paths = arena_vec(arena);
 
-		if (ok && glob(pattern, 0, NULL, &found) == 0)
-			for (size_t i = 0; ok && i < found.gl_pathc; i++)
-				if (file_is_regular(found.gl_pathv[i]))
-					ok = include_file(tree, include, found.gl_pathv[i], depth);
-		globfree(&found);
+		(remote_caller ? remote_caller->find_ssh_files : find_files)(arena, pattern, paths);
+		VEC_EACH (const char, path, paths)
+			ok = ok && include_file(tree, include, path, depth);
 	}
 	return ok;
 }
@@ -58,9 +70,10 @@ static struct vec *read_config(struct config_tree *tree, const char *path, int d
 	struct vec *directives = arena_vec(&tree->arena);
 	struct loc loc = { .file = loc_file(path) };
 	struct buf text = { 0 };
-	bool ok = file_read(path, &text, &tree->error);
+	bool ok = ssh_file_read(path, &text, &tree->error);
 	struct str rest = str_skip_bom(buf_str(&text));
 
+	vec_push(&paths_tried, loc.file);
 	for (struct str line; ok && str_next_line(&rest, &line);) {
 		loc.line++;
 		ok = directive_parse(&tree->arena, line, loc, directives, &tree->error);
@@ -90,4 +103,9 @@ const struct vec *ssh_config_file(const char *path, const char *folder, struct e
 	if (!tree->directives)
 		*error = tree->error;
 	return tree->directives;
+}
+
+const struct vec *ssh_config_paths(void)
+{
+	return &paths_tried;
 }

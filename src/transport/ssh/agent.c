@@ -1,16 +1,20 @@
 #include "transport/ssh/agent.h"
 
+#include "base/caller.h"
 #include "base/clock.h"
 #include "transport/socket.h"
 #include "transport/ssh/public_key.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define MAX_MESSAGE_SIZE (256 * 1024)
 #define LIST_KEYS "\x0b"
+#define SIGN "\x0d"
+#define FAILURE "\x05"
 #define KEYS_LISTED "\x0c"
 
 struct agent {
@@ -93,7 +97,7 @@ struct agent *agent_open(struct arena *arena, const char *path, int64_t deadline
 	struct agent *agent = ARENA_NEW(arena, struct agent);
 	struct buf *listing = arena_buf(arena);
 
-	agent->socket = socket_connect_local(path);
+	agent->socket = agent_connect(path);
 	agent->keys = arena_vec(arena);
 	agent->listing = arena_buf(arena);
 	arena_defer(arena, close_agent, agent);
@@ -156,4 +160,66 @@ void agent_withdraw(struct agent *agent, ssh_session ssh)
 	close(agent->ends[0]);
 	pthread_join(agent->stand_in, NULL);
 	close(agent->ends[1]);
+}
+
+int agent_connect(const char *path)
+{
+	return remote_caller ? remote_caller->connect_agent(path) : socket_connect_local(path);
+}
+
+bool agent_relay(const char *path, struct str request, struct buf *answer)
+{
+	if (!str_is(request, LIST_KEYS) && !str_has_prefix(request, SIGN)) {
+		buf_add_c(answer, FAILURE);
+		return true;
+	}
+
+	int socket = socket_connect_local(path);
+	bool ok = socket >= 0 && send_message(socket, request, NO_DEADLINE) &&
+	          receive_message(socket, answer, NO_DEADLINE);
+
+	close_fd(&socket);
+	return ok;
+}
+
+struct double_agent {
+	int socket;
+	char *path;
+	bool (*relay)(const char *path, struct str request, struct buf *answer);
+};
+
+static void *impersonate(void *argument)
+{
+	struct double_agent *agent = argument;
+	struct buf request = { 0 }, answer = { 0 };
+
+	while (receive_message(agent->socket, &request, NO_DEADLINE) &&
+	       agent->relay(agent->path, buf_str(&request), &answer) &&
+	       send_message(agent->socket, buf_str(&answer), NO_DEADLINE))
+		buf_truncate(&answer, 0);
+	buf_free(&request);
+	buf_free(&answer);
+	close(agent->socket);
+	free(agent->path);
+	free(agent);
+	return NULL;
+}
+
+int agent_impersonate(const char *path,
+                      bool (*relay)(const char *path, struct str request, struct buf *answer))
+{
+	struct error ignored;
+	pthread_t thread;
+	int ends[2];
+
+	if (!socket_pair(ends, &ignored))
+		return -1;
+
+	struct double_agent *agent = xmalloc(sizeof(*agent));
+
+	*agent = (struct double_agent){ ends[1], xstrdup(path), relay };
+	if (pthread_create(&thread, NULL, impersonate, agent) != 0)
+		out_of_memory();
+	pthread_detach(thread);
+	return ends[0];
 }

@@ -1,13 +1,11 @@
 /* Which keys a login offers, and in what order. */
+#include "base/caller.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "transport/ssh/agent.h"
 #include "transport/ssh/auth_dialogue.h"
 #include "transport/ssh/identity.h"
 #include "transport/ssh/public_key.h"
-
-#define DEFAULT_KEY_FILES "id_ed25519,id_ecdsa,id_rsa,id_ed25519_sk,id_ecdsa_sk"
 
 struct candidate {
 	struct identity *identity; /* NULL stands for the agent */
@@ -39,7 +37,7 @@ static void find_identities(struct dialogue *dialogue, struct key_queue *queue)
 		const char *path =
 			path_expand_home(arena, arena_printf(arena, "~/.ssh/%.*s", STR_FMT(name)));
 
-		if (file_exists(path))
+		if (ssh_file_exists(path))
 			vec_push(queue->identities,
 			         identity_from_file(arena, path, login->passphrase));
 	}

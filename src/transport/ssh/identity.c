@@ -1,7 +1,7 @@
 #include "transport/ssh/identity.h"
 
+#include "base/caller.h"
 #include "base/digest.h"
-#include "base/file.h"
 #include "base/prompt.h"
 #include "base/table.h"
 #include "transport/ssh/public_key.h"
@@ -133,7 +133,7 @@ struct identity *identity_from_file(struct arena *arena, const char *path, const
 
 	identity->path = path;
 	identity->name = arena_printf(arena, "the key %s", path);
-	if (file_read(path, &text, &error)) {
+	if (ssh_file_read(path, &text, &error)) {
 		load(arena, identity, buf_str(&text), passphrase);
 	} else {
 		identity->problem = arena_dup(arena, str_c(error.message));

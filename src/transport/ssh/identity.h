@@ -7,6 +7,9 @@
 
 #include <libssh/libssh.h>
 
+/* In ~/.ssh. */
+#define DEFAULT_KEY_FILES "id_ed25519,id_ecdsa,id_rsa,id_ed25519_sk,id_ecdsa_sk"
+
 struct identity {
 	const char *name; /* for messages */
 	const char *path; /* NULL for a key in memory */

@@ -1,5 +1,6 @@
 #include "transport/ssh/known_hosts.h"
 
+#include "base/caller.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -86,9 +87,9 @@ bool known_hosts_find(struct arena *arena, const char *path, const char *name, s
 {
 	struct buf text = { 0 };
 
-	if (!file_is_regular(path))
+	if (!ssh_file_exists(path))
 		return true;
-	bool ok = file_read(path, &text, error);
+	bool ok = ssh_file_read(path, &text, error);
 
 	if (ok)
 		find_in_text(arena, buf_str(&text), path, name, found);
@@ -138,6 +139,11 @@ static bool append(struct arena *arena, int fd, const char *path, const char *na
 bool known_hosts_add(const char *path, const char *name, struct str blob, bool hashed,
                      struct error *error)
 {
+	if (remote_caller) {
+		remote_caller->add_known_host(path, name, blob, hashed);
+		return true;
+	}
+
 	struct arena arena = { 0 };
 	bool ok = file_make_directories(path_dirname(&arena, path_absolute(&arena, path)), 0700,
 	                                error);

@@ -1,7 +1,7 @@
 #include "transport/ssh/public_key.h"
 
+#include "base/caller.h"
 #include "base/digest.h"
-#include "base/file.h"
 
 #include <arpa/inet.h>
 #include <openssl/sha.h>
@@ -64,7 +64,7 @@ struct str blob_from_file(struct arena *arena, const char *path)
 	struct buf *text = arena_buf(arena);
 	struct error ignored;
 
-	return file_read(path, text, &ignored) ? blob_from_line(arena, buf_str(text)) : STR("");
+	return ssh_file_read(path, text, &ignored) ? blob_from_line(arena, buf_str(text)) : STR("");
 }
 
 struct str blob_from_key(struct arena *arena, ssh_key key)

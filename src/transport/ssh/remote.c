@@ -162,7 +162,7 @@ static enum channel_state remote_exchange(struct channel *base, struct str *inpu
 	size_t unsent = input->len;
 
 	for (bool waited = false;; waited = true) {
-		if (cancel_requested()) {
+		if (cancel_requested() && !base->connection->outlasts_cancel) {
 			transport_cancelled(error);
 			return CHANNEL_FAILED;
 		}

@@ -1,5 +1,6 @@
 #include "transport/ssh/route.h"
 
+#include "base/caller.h"
 #include "base/words.h"
 #include "transport/config/jump.h"
 
@@ -118,6 +119,25 @@ static const char *name_of(struct arena *arena, const struct route *route)
 	                    STR_FMT(str_c(route->command)), route->jump ? route->jump->name : "");
 }
 
+bool route_is_among(const struct route *route, const struct vec *addresses)
+{
+	VEC_EACH (const char, address, addresses) {
+		if (strcmp(address, route->settings.address) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* In remote mode, the hosts' way through the bastion leads neither to it nor on from it. */
+static bool is_needless(const struct route *route, const struct route *jump)
+{
+	if (route->login.behind && strcmp(route->settings.address, jump->settings.address) == 0)
+		return true;
+	return remote_caller && route_is_among(jump, &remote_caller->way_here) &&
+	       strcmp(route->far_host, route->settings.host) == 0 &&
+	       route->far_port == route->settings.port;
+}
+
 static struct route *plan(struct planner *planner, const struct login *login,
                           const struct route *behind, enum kinship kinship)
 {
@@ -142,11 +162,19 @@ static struct route *plan(struct planner *planner, const struct login *login,
 		inherit(route, behind, kinship);
 	if (!plan_proxy(planner, route, kinship))
 		return NULL;
+	if (route->jump && is_needless(route, route->jump))
+		route->jump = remote_caller ? NULL : route->jump->jump;
 	route->name = name_of(planner->arena, route);
 	return route;
 }
 
 const struct route *route_plan(struct arena *arena, const struct login *login, struct error *error)
 {
-	return plan(&(struct planner){ arena, 0, error }, login, NULL, KIN_NONE);
+	struct planner planner = { arena, 0, error };
+	struct route *behind = login->behind ? ARENA_NEW(arena, struct route) : NULL;
+
+	if (!behind || !ssh_settings_resolve(arena, login->behind, &behind->settings, error))
+		return plan(&planner, login, NULL, KIN_NONE);
+	behind->login = *login->behind;
+	return plan(&planner, login, behind, KIN_COMMAND_LINE);
 }

@@ -21,5 +21,7 @@ struct route {
 
 /* The route lives in the arena, and borrows from the login. NULL on error. */
 const struct route *route_plan(struct arena *arena, const struct login *login, struct error *error);
+/* Whether one of the strings is its address. */
+bool route_is_among(const struct route *route, const struct vec *addresses);
 
 #endif

@@ -4,6 +4,7 @@
 #include "transport/backend.h"
 #include "transport/remark.h"
 #include "transport/socket.h"
+#include "transport/ssh/agent.h"
 #include "transport/ssh/tunnel.h"
 
 #include <libssh/server.h>
@@ -285,7 +286,7 @@ bool session_handshake(struct session *session, const struct ssh_settings *setti
 static ssh_channel open_agent_channel(ssh_session ssh, void *argument)
 {
 	struct session *session = argument;
-	int socket = socket_connect_local(session->forwarded_agent);
+	int socket = agent_connect(session->forwarded_agent);
 
 	(void)ssh;
 	return socket < 0 ? NULL : tunnel_accept(session, socket);

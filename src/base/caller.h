@@ -1,0 +1,36 @@
+/* In remote mode, what the prov on the bastion takes from the prov that started it. */
+#ifndef PROV_BASE_CALLER_H
+#define PROV_BASE_CALLER_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Any thread may call the functions. */
+struct caller {
+	const char *user;
+	const char *agent;                      /* its SSH_AUTH_SOCK, or NULL */
+	const char *password, *become_password; /* or NULL */
+	bool has_terminal;
+	struct vec way_here; /* the address of the bastion, and of each jump host before it */
+
+	/* file_read() for a key, a certificate, known hosts or ssh_config. */
+	bool (*read_ssh_file)(const char *path, struct buf *out, struct error *error);
+	/* Appends the ssh_config files that an Include names. */
+	void (*find_ssh_files)(struct arena *arena, const char *pattern, struct vec *paths);
+	void (*add_known_host)(const char *path, const char *name, struct str blob, bool hashed);
+	/* A non-blocking socket that leads to the agent at this path, or -1. */
+	int (*connect_agent)(const char *path);
+	bool (*ask)(const char *question, bool echo, struct buf *answer, struct error *error);
+	/* Appends what an inventory script prints for a host, or for NULL its list. */
+	bool (*run_inventory)(const char *path, const char *host, struct buf *out,
+	                      struct error *error);
+};
+
+/* NULL unless this is the prov on the bastion. Set before any thread starts. */
+extern const struct caller *remote_caller;
+
+/* For keys, certificates, known hosts and ssh_config: file_read() and file_is_regular(). */
+bool ssh_file_read(const char *path, struct buf *out, struct error *error);
+bool ssh_file_exists(const char *path);
+
+#endif

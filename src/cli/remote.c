@@ -1,0 +1,286 @@
+#include "cli/remote.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/warning.h"
+#include "engine/login.h"
+#include "load/inventory/sources.h"
+#include "transport/config/jump.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define COLLECTIONS "/ansible_collections/"
+
+const struct flag remote_flags[] = {
+	{ "remote", 0, "USER@HOST[:PORT]", "run prov itself on this bastion" },
+	{ "remote-env", 0, "NAME", "pass this environment variable to it" },
+	{ "remote-dir", 0, "FOLDER", "where it keeps its files there (~/.cache/prov)" },
+	{ "remote-prov", 0, "PROGRAM", "use this prov there instead of uploading one" },
+	{ 0 },
+};
+
+struct survey {
+	struct remote *remote;
+	struct arena *arena;
+	struct session *session;
+	struct table logins;
+};
+
+static const char *lasting(struct arena *arena, const char *text)
+{
+	return text ? arena_dup(arena, str_c(text)) : NULL;
+}
+
+static void add_path(struct arena *arena, struct vec *paths, const char *path)
+{
+	if (path)
+		vec_push(paths, path_absolute(arena, path));
+}
+
+static void add_paths(const struct survey *survey, const struct value *list)
+{
+	LIST_EACH (path, list)
+		add_path(survey->arena, &survey->remote->paths, value_c(path));
+}
+
+static void add_inventory(const struct survey *survey, const char *source)
+{
+	struct arena *arena = survey->arena;
+	struct remote *remote = survey->remote;
+
+	if (source_is_host_list(source))
+		return;
+	if (file_is_directory(source)) {
+		add_path(arena, &remote->folders, source);
+		return;
+	}
+	add_path(arena, &remote->paths, source);
+	add_path(arena, &remote->paths,
+	         path_join(arena, path_dirname(arena, source), "group_vars"));
+	add_path(arena, &remote->paths, path_join(arena, path_dirname(arena, source), "host_vars"));
+}
+
+/* What lies in a collection takes the whole collection along. */
+static void add_used_path(const struct survey *survey, const char *path)
+{
+	const char *end = strstr(path, COLLECTIONS);
+
+	end = end ? strchr(end + strlen(COLLECTIONS), '/') : NULL;
+	end = end ? strchr(end + 1, '/') : NULL;
+	add_path(survey->arena, &survey->remote->paths,
+	         end ? arena_dup(survey->arena, (struct str){ path, (size_t)(end - path) }) : path);
+}
+
+static void add_login(struct survey *survey, const struct login *login, struct vec *logins)
+{
+	struct arena *arena = survey->arena;
+	char *key = xasprintf("%s\n%d\n%.*s\n%.*s\n%.*s", login->host, login->port,
+	                      STR_FMT(str_c(login->user)), STR_FMT(str_c(login->private_key_file)),
+	                      STR_FMT(str_c(login->ssh_args)));
+
+	if (!table_get(&survey->logins, str_c(key))) {
+		struct login *kept = ARENA_NEW(arena, struct login);
+
+		*kept = *login;
+		kept->host = lasting(arena, login->host);
+		kept->user = lasting(arena, login->user);
+		kept->private_key_file = lasting(arena, login->private_key_file);
+		kept->ssh_args = lasting(arena, login->ssh_args);
+		kept->host_key = NULL;
+		table_put(&survey->logins, str_c(key), kept);
+		vec_push(logins, kept);
+	}
+	free(key);
+}
+
+/* Making a host's scope also reads the vars_files whose names depend on it. */
+static void add_hosts(struct survey *survey, const struct play *play, const struct vec *hosts,
+                      struct vec *logins)
+{
+	VEC_EACH (struct host, host, hosts) {
+		struct arena arena = { 0 };
+		struct error ignored;
+		struct scope *scope =
+			scope_in(&arena, survey->session->run, NULL, play->root, host, &ignored);
+		const struct login *login = scope ? login_preview(scope, &arena) : NULL;
+
+		if (login)
+			add_login(survey, login, logins);
+		arena_free(&arena);
+	}
+}
+
+/* What goes wrong here goes wrong again on the bastion, which says so. */
+static void add_plays(struct survey *survey, const struct vec *plays)
+{
+	struct session *session = survey->session;
+	struct vec hosts = { 0 };
+	struct error ignored;
+	bool was_muted = warning_mute(true);
+
+	VEC_EACH (const struct play, play, plays) {
+		add_path(survey->arena, &survey->remote->folders, play->folder);
+		hosts.len = 0;
+		run_play_hosts(session->run, play, &hosts, &ignored);
+		add_hosts(survey, play, &hosts, &survey->remote->logins);
+	}
+	/* Any other host may be delegated to. */
+	hosts.len = 0;
+	if (plays->len && inventory_match(session->inventory, STR("all"), false, &hosts, &ignored))
+		add_hosts(survey, plays->items[plays->len - 1], &hosts,
+		          &survey->remote->possible_logins);
+	vec_free(&hosts);
+	warning_mute(was_muted);
+}
+
+void remote_add_session(struct remote *remote, struct arena *arena, struct session *session)
+{
+	const struct project *project = run_loader(session->run).project;
+	const struct config *config = &session->config;
+	struct survey survey = { remote, arena, session };
+
+	add_plays(&survey, &project->reviewed_plays);
+	VEC_EACH (const char, path, &project->used_paths)
+		add_used_path(&survey, path);
+	LIST_EACH (source, config->inventory)
+		add_inventory(&survey, value_c(source));
+	add_paths(&survey, config->library);
+	add_paths(&survey, config->filter_plugins);
+	add_paths(&survey, config->test_plugins);
+	add_paths(&survey, config->lookup_plugins);
+	add_paths(&survey, project->has_computed_roles ? config->roles_path : NULL);
+	table_free(&survey.logins, NULL);
+}
+
+void remote_withhold_vault_id(struct remote *remote, struct arena *arena, const char *id)
+{
+	add_path(arena, &remote->withheld, strchr(id, '@') ? strchr(id, '@') + 1 : id);
+}
+
+void remote_add_limit(struct remote *remote, struct arena *arena, const char *folder,
+                      struct str limit)
+{
+	for (struct str term; str_next_field(&limit, ',', &term);) {
+		struct str before, name;
+
+		if (str_split(term, '@', &before, &name) && name.len)
+			add_path(arena, &remote->paths,
+			         path_join(arena, folder,
+			                   path_expand_home(arena,
+			                                    arena_dup(arena, str_trim(name)))));
+	}
+}
+
+static void add_command_line(struct remote *remote, struct session *session,
+                             const struct value *given)
+{
+	const struct config *config = &session->config;
+	struct arena *arena = &session->arena;
+
+	remote->config_file = config->file;
+	remote->password = session->options.login.password;
+	remote->become_password = session->options.become_password;
+	add_path(arena, &remote->paths, config->file);
+	LIST_EACH (text, map_get(given, "extra-vars")) {
+		if (str_has_prefix(text->string, "@"))
+			add_path(arena, &remote->paths, value_c(text) + 1);
+	}
+	remote_add_limit(remote, arena, ".", str_c(flag_text(given, "limit")));
+	LIST_EACH (id, config->vault_identity_list)
+		remote_withhold_vault_id(remote, arena, value_c(id));
+	add_path(arena, &remote->withheld, config->vault_password_file);
+	add_path(arena, &remote->withheld, config->connection_password_file);
+	add_path(arena, &remote->withheld, config->become_password_file);
+	add_path(arena, &remote->withheld, config->private_key_file);
+}
+
+/* The login of a host that has no variables, such as one that add_host makes. */
+static const struct login *plain_login(struct session *session)
+{
+	const struct config *config = &session->config;
+	struct login *login = ARENA_NEW(&session->arena, struct login);
+
+	*login = session->options.login;
+	login->host = "host.invalid";
+	login->private_key_file = config->private_key_file;
+	login->ssh_args = arena_printf(
+		&session->arena, "%.*s %.*s %.*s", STR_FMT(str_c(config->ssh_args)),
+		STR_FMT(str_c(config->ssh_common_args)), STR_FMT(str_c(config->ssh_extra_args)));
+	login->skip_host_key_check = !config->host_key_checking;
+	login->timeout = (int)config->timeout;
+	login->retries = (int)config->ssh_retries;
+	return login;
+}
+
+static bool take_flags(struct remote *remote, struct session *session, const struct value *given)
+{
+	const char *destination = flag_text(given, "remote");
+	const struct login *plain = plain_login(session);
+
+	vec_push(&remote->possible_logins, plain);
+	if (flag_text(given, "remote-dir"))
+		remote->directory = flag_text(given, "remote-dir");
+	if (flag_text(given, "remote-prov"))
+		remote->program = flag_text(given, "remote-prov");
+	LIST_EACH (name, map_get(given, "remote-env")) {
+		if (!getenv(value_c(name)) || str_contains(name->string, "="))
+			return error_of(
+				&session->error, ERROR_USAGE, NO_LOC,
+				"--remote-env takes the name of a variable that is set, and "
+				"%.*s is none",
+				(int)strcspn(value_c(name), "="), value_c(name));
+		vec_push(&remote->variables, value_c(name));
+	}
+	if (!destination)
+		return true;
+	remote->login = *plain;
+	remote->login.password = NULL; /* as for a jump host */
+	remote->login.behind = remote->logins.len ? remote->logins.items[0] : plain;
+	return ssh_destination_parse(&session->arena, str_c(destination), &remote->login) ||
+	       error_of(&session->error, ERROR_USAGE, NO_LOC,
+	                "'%s' is not a bastion: write --remote [USER@]HOST[:PORT]", destination);
+}
+
+enum exit_status remote_play(struct remote *remote, struct session *session,
+                             const struct value *given)
+{
+	int status = EXIT_OK;
+
+	add_command_line(remote, session, given);
+
+	bool ok =
+		take_flags(remote, session, given) && remote_run(remote, &status, &session->error);
+
+	remote_free(remote);
+	if (ok)
+		return (enum exit_status)status;
+
+	enum exit_status own = exit_with(&session->error);
+
+	return session->error.kind == ERROR_UNREACHABLE ? EXIT_UNREACHABLE : own;
+}
+
+bool remote_is_wanted(const struct value *given)
+{
+	return flag_count(given, "remote") && !remote_is_far();
+}
+
+bool remote_check_flags(const struct value *given, struct error *error)
+{
+	for (const struct flag *flag = remote_flags; flag->name; flag++) {
+		if (flag_count(given, flag->name) && !flag_count(given, "remote"))
+			return error_of(error, ERROR_USAGE, NO_LOC, "--%s needs --remote",
+			                flag->name);
+	}
+	return true;
+}
+
+enum exit_status remote_play_session(struct session *session, const struct value *given,
+                                     struct str handover)
+{
+	struct remote remote = { .handover = handover };
+
+	remote_add_session(&remote, &session->arena, session);
+	return remote_play(&remote, session, given);
+}

@@ -1,0 +1,19 @@
+/* Running inventory scripts, which in remote mode is the caller's job. */
+#ifndef PROV_LOAD_INVENTORY_SCRIPT_H
+#define PROV_LOAD_INVENTORY_SCRIPT_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct script_output {
+	const char *path;
+	const char *host; /* NULL for the list */
+	struct str text;
+};
+
+/* Appends what the script prints for a host, or for NULL its list. */
+bool inventory_script_run(const char *path, const char *host, struct buf *out, struct error *error);
+/* What each script printed the first time, so that a bastion need not have it run again. */
+const struct vec *inventory_script_outputs(void);
+
+#endif

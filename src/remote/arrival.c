@@ -1,0 +1,158 @@
+#include "remote/arrival.h"
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/warning.h"
+#include "remote/ignore.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RIVAL_SUFFIX ".from-bastion"
+
+struct arrival {
+	struct arena arena;
+	const char *path;
+	const char *refusal; /* why it may not be written, or NULL */
+	int folder, file;
+	const char *temporary;
+};
+
+/* The innermost of the project's folders that holds the path, or NULL. */
+static const char *project_folder_of(const struct remote *remote, const char *path)
+{
+	const char *found = NULL;
+
+	VEC_EACH (const char, folder, &remote->folders) {
+		if (path_is_within(path, folder) && strcmp(path, folder) != 0 &&
+		    (!found || strlen(folder) > strlen(found)))
+			found = folder;
+	}
+	return found;
+}
+
+static bool refuse(struct arrival *arrival, const char *reason)
+{
+	arrival->refusal = reason;
+	return false;
+}
+
+/* Goes down one name at a time, so that no link leads out of the project. */
+static bool open_folder(struct arrival *arrival, const char *top)
+{
+	struct str rest = str_trim_left(str_c(arrival->path + strlen(top)), "/"), part;
+
+	arrival->folder = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	while (arrival->folder >= 0 && str_next_field(&rest, '/', &part)) {
+		const char *name = arena_dup(&arrival->arena, part);
+		int outer = arrival->folder;
+
+		if (ignore_always(name))
+			return refuse(arrival, "such files stay the caller's");
+		if (!rest.len)
+			return true;
+		if (mkdirat(outer, name, ACCESSPERMS) != 0 && errno != EEXIST)
+			return false;
+		arrival->folder =
+			openat(outer, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		close(outer);
+		if (arrival->folder < 0 && (errno == ENOTDIR || errno == ELOOP))
+			return refuse(arrival, "its folder is a link or a file here");
+	}
+	return false;
+}
+
+static bool begin(struct arrival *arrival, const struct remote *remote, mode_t mode)
+{
+	const char *top = project_folder_of(remote, arrival->path);
+	uint64_t nonce;
+
+	if (!top || strcmp(arrival->path, path_normalize(&arrival->arena, arrival->path)) != 0)
+		return refuse(arrival, "it is outside the project");
+	if (!open_folder(arrival, top))
+		return false;
+	random_fill(&nonce, sizeof(nonce));
+	arrival->temporary = arena_printf(&arrival->arena, ".prov-%016" PRIx64, nonce);
+	arrival->file = openat(arrival->folder, arrival->temporary,
+	                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & ACCESSPERMS);
+	return arrival->file >= 0;
+}
+
+static bool is_as_sent(const struct shipment *shipment, const char *path, const struct stat *now)
+{
+	const struct parcel *parcel = table_get(&shipment->by_path, str_c(path));
+
+	return parcel && S_ISREG(now->st_mode) && parcel->status.st_ino == now->st_ino &&
+	       parcel->status.st_size == now->st_size &&
+	       memcmp(&parcel->status.st_mtim, &now->st_mtim, sizeof(now->st_mtim)) == 0;
+}
+
+static bool is_already_there(struct arrival *arrival, const struct stat *now)
+{
+	struct arena *arena = &arrival->arena;
+	struct buf *old = arena_buf(arena), *new = arena_buf(arena);
+	struct error ignored;
+
+	return S_ISREG(now->st_mode) && file_read(arrival->path, old, &ignored) &&
+	       file_read(path_join(arena, path_dirname(arena, arrival->path), arrival->temporary),
+	                 new, &ignored) &&
+	       str_eq(buf_str(old), buf_str(new));
+}
+
+/* A file that the bastion never saw is not replaced, and what it made is not lost either. */
+static bool put_in_place(struct arrival *arrival, const struct shipment *shipment)
+{
+	const char *name = path_basename(arrival->path);
+	struct stat now;
+
+	if (linkat(arrival->folder, arrival->temporary, arrival->folder, name, 0) == 0)
+		return true;
+	if (fstatat(arrival->folder, name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    !is_as_sent(shipment, arrival->path, &now)) {
+		if (is_already_there(arrival, &now))
+			return true;
+		name = arena_printf(&arrival->arena, "%s" RIVAL_SUFFIX, name);
+		warn_at(NO_LOC,
+		        "%s is kept, as it stayed behind or has changed since; the run's own is %s",
+		        arrival->path, name);
+	}
+	return renameat(arrival->folder, arrival->temporary, arrival->folder, name) == 0;
+}
+
+bool arrival_receive(const struct remote *remote, const struct shipment *shipment,
+                     const struct message *header, int socket, struct error *error)
+{
+	struct arrival arrival = { .path = header->fields[0].ptr, .folder = -1, .file = -1 };
+	struct buf *storage = arena_buf(&arrival.arena);
+	struct message piece;
+	int problem = begin(&arrival, remote, (mode_t)message_number(header, 1)) ? 0 : errno;
+
+	do {
+		if (!message_receive(socket, storage, &piece) || piece.kind != MESSAGE_PIECE) {
+			problem = ECONNABORTED;
+			break;
+		}
+		if (!problem && arrival.file >= 0 && !file_write_fd(arrival.file, piece.fields[0]))
+			problem = errno;
+	} while (piece.fields[0].len);
+	if (arrival.refusal)
+		warn_at(NO_LOC, "%s does not come back from the bastion: %s", arrival.path,
+		        arrival.refusal);
+	else if (!problem && !put_in_place(&arrival, shipment))
+		problem = errno;
+	if (arrival.file >= 0) {
+		close(arrival.file);
+		unlinkat(arrival.folder, arrival.temporary, 0);
+	}
+	if (arrival.folder >= 0)
+		close(arrival.folder);
+	arena_free(&arrival.arena);
+	return arrival.refusal || !problem ||
+	       error_set(error, "cannot bring %s back from the bastion: %s", arrival.path,
+	                 strerror(problem));
+}

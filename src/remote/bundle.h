@@ -1,0 +1,35 @@
+/* This prov with its loader and libraries: all that it takes to run it on another Linux. */
+#ifndef PROV_REMOTE_BUNDLE_H
+#define PROV_REMOTE_BUNDLE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#define BUNDLE_PROGRAM "prov"
+#define BUNDLE_LOADER "loader"
+#define BUNDLE_AUTHORITIES "authorities.pem"
+/* Each file is padded to whole blocks, with newlines, which harm neither ELF nor text. */
+#define BUNDLE_BLOCK 16384
+
+struct bundle_file {
+	const char *name, *path;
+	uint64_t size; /* of the part that is needed: without debugging information */
+};
+
+struct bundle {
+	struct vec *files;
+	const char *hash;
+};
+
+/* Reads none of the large files. The bundle lives in the arena. */
+bool bundle_list(struct arena *arena, struct bundle *bundle, struct error *error);
+uint64_t bundle_blocks(const struct bundle_file *file);
+/* Appends the files, one after the other. */
+bool bundle_pack(const struct bundle *bundle, bool gzip, struct buf *out, struct error *error);
+
+/* This machine's file of certificate authorities, or NULL. */
+const char *bundle_system_authorities(void);
+/* In a prov that runs from the bundle in `folder`: keeps the machine's own libraries out. */
+void bundle_settle_in(const char *folder);
+
+#endif

@@ -1,0 +1,16 @@
+/* What stays behind: prov's own list, and .provignore files, which read as .gitignore does. */
+#ifndef PROV_REMOTE_IGNORE_H
+#define PROV_REMOTE_IGNORE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Whether a file or folder of this name stays behind in every project. */
+bool ignore_always(const char *name);
+
+/* Appends the rules of the folder's .provignore, if it has one. They live in the arena. */
+bool ignore_read(struct arena *arena, const char *folder, struct vec *rules, struct error *error);
+/* `path` lies below the folder of each rule. */
+bool ignore_matches(const struct vec *rules, const char *path, bool is_folder);
+
+#endif

@@ -1,0 +1,278 @@
+#include "remote/lender.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/prompt.h"
+#include "base/warning.h"
+#include "load/inventory/script.h"
+#include "transport/ssh/agent.h"
+#include "transport/ssh/identity.h"
+#include "transport/ssh/known_hosts.h"
+#include "transport/ssh/public_key.h"
+#include "transport/ssh/route.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum permit { MAY_READ = 1, IS_OFFERED = 2, MAY_ADD_HOSTS = 4, IS_AGENT = 8, IS_WITHHELD = 16 };
+
+static bool permits(const struct lender *lender, const char *path, enum permit wanted)
+{
+	const unsigned *granted = table_get(&lender->permits, str_c(path));
+
+	return granted && (*granted & wanted);
+}
+
+static void grant(struct lender *lender, const char *name, unsigned more)
+{
+	struct arena scratch = { 0 };
+	const char *path = path_absolute(&scratch, name);
+	unsigned *granted = table_get(&lender->permits, str_c(path));
+
+	if (!granted)
+		table_put(&lender->permits, str_c(path),
+		          granted = ARENA_NEW(&lender->arena, unsigned));
+	if (more & ~*granted & IS_OFFERED)
+		vec_push(&lender->offered, arena_dup(&lender->arena, str_c(path)));
+	if (more & ~*granted & IS_WITHHELD)
+		vec_push(&lender->remote->withheld, arena_dup(&lender->arena, str_c(path)));
+	*granted |= more;
+	arena_free(&scratch);
+}
+
+static void grant_key(struct lender *lender, struct arena *arena, const char *path, unsigned lent)
+{
+	grant(lender, path, lent | IS_WITHHELD);
+	grant(lender, arena_printf(arena, "%s.pub", path), lent);
+	grant(lender, arena_printf(arena, "%s-cert.pub", path), lent);
+}
+
+static void grant_route(struct lender *lender, struct arena *arena, const struct route *route,
+                        unsigned lent)
+{
+	const struct ssh_settings *settings = &route->settings;
+	struct str defaults = str_c(settings->default_identities ? DEFAULT_KEY_FILES : NULL);
+
+	VEC_EACH (const char, path, settings->identity_files)
+		grant_key(lender, arena, path, lent);
+	if (!lent)
+		return;
+	for (struct str name; str_next_field(&defaults, ',', &name);)
+		grant_key(lender, arena, arena_printf(arena, "~/.ssh/%.*s", STR_FMT(name)), lent);
+	VEC_EACH (const char, path, settings->certificate_files)
+		grant(lender, path, lent);
+	VEC_EACH (const char, path, settings->user_known_hosts)
+		grant(lender, path, lent | MAY_ADD_HOSTS);
+	VEC_EACH (const char, path, settings->global_known_hosts)
+		grant(lender, path, lent);
+	if (settings->agent)
+		grant(lender, settings->agent, IS_AGENT);
+	if (settings->forwarded_agent)
+		grant(lender, settings->forwarded_agent, IS_AGENT);
+}
+
+/* A login that cannot be planned fails on the bastion, if it is ever tried. */
+static void grant_login(struct lender *lender, const struct login *login, unsigned lent)
+{
+	struct arena arena = { 0 };
+	struct error ignored;
+
+	if (login->private_key_file)
+		grant_key(lender, &arena, login->private_key_file, lent);
+	for (const struct route *route = route_plan(&arena, login, &ignored); route;
+	     route = route->jump) {
+		if (!route->is_jump || !route_is_among(route, &lender->way))
+			grant_route(lender, &arena, route, lent);
+	}
+	arena_free(&arena);
+}
+
+bool lender_plan(struct lender *lender, struct error *error)
+{
+	const struct route *bastion = route_plan(&lender->arena, &lender->remote->login, error);
+
+	if (!bastion)
+		return false;
+	lender->alive_interval = bastion->settings.alive_interval;
+	lender->alive_count = bastion->settings.alive_count;
+	for (const struct route *route = bastion; route; route = route->jump) {
+		vec_push(&lender->way, route->settings.address);
+		grant_route(lender, &lender->arena, route, 0);
+	}
+
+	bool was_muted = warning_mute(true);
+
+	VEC_EACH (const struct login, login, &lender->remote->logins)
+		grant_login(lender, login, MAY_READ | IS_OFFERED);
+	VEC_EACH (const struct login, login, &lender->remote->possible_logins)
+		grant_login(lender, login, MAY_READ);
+	warning_mute(was_muted);
+	VEC_EACH (const char, path, ssh_config_paths())
+		grant(lender, path, MAY_READ | IS_OFFERED);
+	return true;
+}
+
+void lender_offer(struct lender *lender, int socket)
+{
+	VEC_EACH (const char, address, &lender->way)
+		message_send(socket, MESSAGE(MESSAGE_WAY, str_c(address)));
+	VEC_EACH (const char, path, &lender->offered) {
+		struct buf content = { 0 };
+		struct error error;
+		bool is_read = file_read(path, &content, &error);
+
+		message_send(socket, MESSAGE(MESSAGE_SSH_FILE, str_c(path),
+		                             is_read ? buf_str(&content) : str_c(error.message),
+		                             MESSAGE_SWITCH(is_read)));
+		buf_wipe(&content);
+	}
+	VEC_EACH (const struct script_output, output, inventory_script_outputs())
+		message_send(socket, MESSAGE(MESSAGE_INVENTORY, str_c(output->path),
+		                             str_c(output->host), output->text));
+}
+
+static bool file_mentions(const char *path, const char *text)
+{
+	struct buf content = { 0 };
+	struct error ignored;
+	bool found = file_read(path, &content, &ignored) && str_contains(buf_str(&content), text);
+
+	buf_free(&content);
+	return found;
+}
+
+/* For a file that only the run itself turns up, as with add_host. */
+static bool is_mentioned(struct lender *lender, const char *path)
+{
+	struct str stem = str_c(path_basename(path));
+
+	if (str_has_suffix(stem, ".pub"))
+		stem.len -= strlen(str_has_suffix(stem, "-cert.pub") ? "-cert.pub" : ".pub");
+
+	const char *name = arena_dup(&lender->arena, stem);
+	bool found = str_contains(lender->remote->handover, name);
+
+	for (char **word = remote_command_line(); *word; word++)
+		found = found || str_contains(str_c(*word), name);
+	VEC_EACH (const char, config, ssh_config_paths())
+		found = found || file_mentions(config, name);
+	return found || shipment_mentions(lender->shipment, name);
+}
+
+/* A private key, or nothing but public keys as .pub and known_hosts files have them. */
+static bool holds_only_keys(struct str text, bool may_be_private)
+{
+	struct str line, word;
+
+	text = str_trim(str_skip_bom(text));
+	if (str_has_prefix(text, "-----BEGIN "))
+		return may_be_private && str_has_suffix(text, "PRIVATE KEY-----");
+	while (str_next_line(&text, &line)) {
+		if (!str_contains(line, " AAAA") && str_next_word(&line, &word) &&
+		    word.ptr[0] != '#')
+			return false;
+	}
+	return true;
+}
+
+static bool lend_file(struct lender *lender, const char *path, struct buf *out, struct error *error)
+{
+	if (permits(lender, path, MAY_READ))
+		return file_read(path, out, error);
+	if (is_mentioned(lender, path) && file_is_regular(path) && file_read(path, out, error) &&
+	    holds_only_keys(buf_str(out), true))
+		return true;
+	return error_set(error,
+	                 "cannot read %s: the caller has no such key file that the project names",
+	                 path);
+}
+
+static bool may_add_hosts(struct lender *lender, const char *path)
+{
+	struct buf *text = arena_buf(&lender->arena);
+	struct error ignored;
+
+	return permits(lender, path, MAY_ADD_HOSTS) ||
+	       (str_contains(str_c(path_basename(path)), "known") && is_mentioned(lender, path) &&
+	        file_is_regular(path) && file_read(path, text, &ignored) &&
+	        holds_only_keys(buf_str(text), false));
+}
+
+/* One plain name that has no key yet: a bastion cannot overrule what the caller knows. */
+static bool add_known_host(struct lender *lender, const struct message *message,
+                           struct error *error)
+{
+	const char *path = message->fields[0].ptr, *name = message->fields[1].ptr;
+	struct str blob = message->fields[2];
+	struct vec *known = arena_vec(&lender->arena);
+	bool is_plain = *name && blob_to_key(&lender->arena, blob);
+
+	for (const char *c = name; *c; c++)
+		is_plain = is_plain && (unsigned char)*c > ' ' && !strchr(",*?!#|@", *c);
+	if (!is_plain || !may_add_hosts(lender, path))
+		return error_set(error, "the bastion may not write to %s", path);
+	return known_hosts_find(&lender->arena, path, name, known, error) &&
+	       (known->len || known_hosts_add(path, name, blob, message_number(message, 3), error));
+}
+
+static bool run_script(const struct message *message, struct buf *out, struct error *error)
+{
+	const char *path = message->fields[0].ptr, *host = message->fields[1].ptr;
+
+	VEC_EACH (const struct script_output, output, inventory_script_outputs()) {
+		if (strcmp(output->path, path) == 0 && *host != '-')
+			return inventory_script_run(path, *host ? host : NULL, out, error);
+	}
+	return error_set(error, "%s was not an inventory script when the run began", path);
+}
+
+static bool answer(struct lender *lender, const struct message *message, struct buf *out,
+                   struct error *error)
+{
+	const char *subject = message->fields[0].ptr;
+
+	switch (message->kind) {
+	case MESSAGE_ASK_PERSON:
+		return prompt_ask(subject, message_number(message, 1), out, error);
+	case MESSAGE_ASK_AGENT:
+		return (permits(lender, subject, IS_AGENT) &&
+		        agent_relay(subject, message->fields[1], out)) ||
+		       error_set(error, "no agent answers");
+	case MESSAGE_ASK_SSH_FILE:
+		return lend_file(lender, subject, out, error);
+	default:
+		return run_script(message, out, error);
+	}
+}
+
+bool lender_serve(struct lender *lender, const struct message *message, int socket)
+{
+	struct buf out = { 0 };
+	struct error error;
+
+	if (message->kind == MESSAGE_KNOWN_HOST) {
+		if (!add_known_host(lender, message, &error))
+			warn_at(NO_LOC, "new host keys are not remembered: %s", error.message);
+		return true;
+	}
+	if (message->kind < MESSAGE_ASK_PERSON || message->kind > MESSAGE_ASK_INVENTORY)
+		return false;
+
+	bool ok = answer(lender, message, &out, &error);
+
+	/* An interrupted question must find the far run already cancelled. */
+	if (!ok && error.kind == ERROR_CANCELLED)
+		message_send(socket, &(struct message){ MESSAGE_STOP });
+	message_send(socket, MESSAGE(MESSAGE_ANSWER, MESSAGE_SWITCH(ok),
+	                             ok ? buf_str(&out) : str_c(error.message)));
+	buf_wipe(&out);
+	return true;
+}
+
+void lender_free(struct lender *lender)
+{
+	table_free(&lender->permits, NULL);
+	vec_free(&lender->offered);
+	vec_free(&lender->way);
+	arena_free(&lender->arena);
+}

@@ -1,0 +1,147 @@
+#include "remote/message.h"
+
+#include "base/file.h"
+#include "transport/ssh/public_key.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define NUMBER_SIZE 4
+
+struct str message_of_number(struct arena *arena, int64_t number)
+{
+	return str_c(arena_printf(arena, "%" PRId64, number));
+}
+
+int64_t message_number(const struct message *message, size_t field)
+{
+	int64_t number;
+
+	return str_to_int(message->fields[field], 10, &number) ? number : 0;
+}
+
+void message_add(struct buf *out, const struct message *message)
+{
+	size_t size = NUMBER_SIZE;
+
+	for (size_t i = 0; i < MESSAGE_MAX_FIELDS; i++)
+		size += NUMBER_SIZE + message->fields[i].len + 1;
+	wire_add_number(out, (uint32_t)size);
+	wire_add_number(out, message->kind);
+	for (size_t i = 0; i < MESSAGE_MAX_FIELDS; i++) {
+		wire_add_string(out, message->fields[i]);
+		buf_add_char(out, '\0');
+	}
+}
+
+/* What is malformed comes out as empty fields. */
+static void parse(struct str body, struct message *message)
+{
+	uint32_t kind = MESSAGE_FAILURE;
+
+	wire_take_number(&body, &kind);
+	message->kind = kind <= MESSAGE_EXIT ? (enum message_kind)kind : MESSAGE_FAILURE;
+	for (size_t i = 0; i < MESSAGE_MAX_FIELDS; i++) {
+		if (!wire_take_string(&body, &message->fields[i]) || !body.len || body.ptr[0])
+			message->fields[i] = body = STR("");
+		body = str_from(body, 1);
+	}
+}
+
+bool message_take(struct str *rest, struct message *message)
+{
+	struct str after = *rest, body;
+
+	if (!wire_take_string(&after, &body))
+		return false;
+	parse(body, message);
+	*rest = after;
+	return true;
+}
+
+bool message_send(int fd, const struct message *message)
+{
+	struct buf bytes = { 0 };
+
+	message_add(&bytes, message);
+
+	bool ok = file_write_fd(fd, buf_str(&bytes));
+
+	buf_wipe(&bytes);
+	return ok;
+}
+
+static bool read_exactly(int fd, size_t size, struct buf *out)
+{
+	buf_truncate(out, 0);
+	while (out->len < size) {
+		ssize_t count = read(fd, buf_reserve(out, size - out->len), size - out->len);
+
+		if (count > 0)
+			buf_commit(out, (size_t)count);
+		else if (count == 0 || errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+bool message_receive(int fd, struct buf *storage, struct message *message)
+{
+	uint32_t size;
+
+	if (!read_exactly(fd, NUMBER_SIZE, storage))
+		return false;
+
+	struct str header = buf_str(storage);
+
+	if (!wire_take_number(&header, &size) || size > MESSAGE_MAX_SIZE ||
+	    !read_exactly(fd, size, storage))
+		return false;
+	parse(buf_str(storage), message);
+	return true;
+}
+
+bool message_send_pieces(int fd, int file)
+{
+	struct buf piece = { 0 };
+	char *room = buf_reserve(&piece, PIECE_SIZE);
+	ssize_t count;
+
+	do
+		count = read(file, room, PIECE_SIZE);
+	while (count >= 0 && message_send(fd, MESSAGE(MESSAGE_PIECE, { room, (size_t)count })) &&
+	       count > 0);
+	buf_free(&piece);
+	return count == 0;
+}
+
+bool backlog_fill(struct buf *backlog, int fd)
+{
+	ssize_t count = read(fd, buf_reserve(backlog, PIECE_SIZE), PIECE_SIZE);
+
+	buf_commit(backlog, count > 0 ? (size_t)count : 0);
+	return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+bool backlog_drain(struct buf *backlog, int fd)
+{
+	ssize_t count = backlog->len ? write(fd, backlog->ptr, backlog->len) : 0;
+
+	if (count > 0)
+		buf_drop_front(backlog, (size_t)count);
+	return count >= 0 || errno == EAGAIN || errno == EINTR;
+}
+
+void backlog_pass(struct buf *from, struct buf *to)
+{
+	struct str rest = buf_str(from);
+	struct message message;
+
+	while (message_take(&rest, &message))
+		continue;
+	if (rest.len == from->len)
+		return;
+	buf_add(to, str_slice(buf_str(from), 0, from->len - rest.len));
+	buf_drop_front(from, from->len - rest.len);
+}

@@ -1,0 +1,312 @@
+"""Remote mode, with a private sshd on loopback as the bastion. tests/system has real bastions."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.project import PROV
+
+
+@pytest.fixture
+def bastion(project, sshd):
+    """The flags for a run there. They name this very prov, which saves uploading it."""
+    project.write(project.home / ".ssh/config", f"""
+        Host gate
+            HostName 127.0.0.1
+            Port {sshd.port}
+            IdentityFile {sshd.key}
+            UserKnownHostsFile {sshd.known_hosts}
+            ServerAliveInterval 1
+        """)
+    return ["--remote", "gate", "--remote-prov", PROV, "--remote-dir", project.home.parent / "far"]
+
+
+def runs(project):
+    return list(project.home.parent.glob("far/prov-*/runs/*"))
+
+
+def messages(run):
+    return [result["result"]["msg"] for result in run.results if result["module"].endswith("debug")]
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def test_it_uploads_itself_once(project, sshd, bastion):
+    project.write_tasks("- debug: msg={{ lookup('pipe', 'readlink /proc/$PPID/exe') }}")
+    loader = Path(messages(project.play("--remote", "gate", "--output", "json", status=0))[0])
+    assert loader.parents[1] == sshd.home / ".cache/prov/bundles"
+    assert loader.parents[2].stat().st_mode & 0o777 == 0o700
+    before = loader.stat()
+    project.play("--remote", "gate", status=0)
+    assert (loader.stat().st_ino, loader.stat().st_ctime_ns) == (before.st_ino, before.st_ctime_ns)
+
+
+def test_what_stays_behind(project, sshd, bastion):
+    behind = [".git/config", "sub/.terraform/x", "terraform.tfstate", "a.tfstate.backup", "prod.tfvars", "big.iso",
+              "build/out", "top", "docs/a/b/draft.md", "sub/local", "vault-password"]
+    sent = ["keep.iso", "sub/top", "sub/build", "local", "docs/a/final.md", "odd name $(x)\n", ".hidden"]
+    for name in behind + sent:
+        project.write(name, "text\n")
+    project.write(".provignore", b"\xef\xbb\xbf# large\r\n*.iso\r\n!keep.iso\r\n\r\nbuild/\r\n/top\r\ndocs/**/draft.md")
+    project.write("sub/.provignore", "local\n")
+    shutil.copy(sshd.key, project.path / "login")
+    (project.path / "alias").symlink_to("terraform.tfstate")
+    project.write("hosts", "h1 ansible_connection=local\nh2 ansible_ssh_private_key_file={{playbook_dir}}/login\n")
+    project.write_tasks("""
+        - {command: "find -L . -type f -print0", register: found}
+        - debug: msg={{ found.stdout }}
+        """, hosts="h1")
+    run = project.play(*bastion, "--vault-password-file", "vault-password", "--output", "json", status=0)
+    assert {name[2:] for name in messages(run)[0].split("\0") if name} == {
+        *sent, "hosts", "site.yml", ".provignore", "sub/.provignore"}
+    assert not runs(project)
+
+
+def test_what_the_run_loads_goes_along_from_anywhere(project, bastion):
+    outside = project.home.parent / "elsewhere"
+    project.write(project.home / ".ansible/roles/homely/tasks/main.yml", "- debug: msg=homely")
+    project.write(outside / "roles/shared/tasks/main.yml", "- debug: msg={{ lookup('file', 'note') }}")
+    project.write(outside / "roles/shared/files/note", "shared")
+    project.write(outside / "linked/tasks/main.yml", "- debug: msg=linked")
+    project.write(outside / "roles/computed/tasks/main.yml", "- debug: msg=computed")
+    project.write(outside / "inventory/hosts", "h1 ansible_connection=local\nh2\n")
+    project.write(outside / "inventory/group_vars/all.yml", "a: group")
+    project.write(outside / "h1.yml", "b: file")
+    project.write(outside / "extra.yml", "c: extra")
+    project.write(outside / "limit", "h1\n")
+    project.write(project.home / ".ansible.cfg", f"[defaults]\nroles_path = {outside}/roles:~/.ansible/roles\n")
+    (project.path / "roles").mkdir()
+    (project.path / "roles/linked").symlink_to(outside / "linked")
+    project.write_tasks("""
+        - include_role: name={{ 'compu' + 'ted' }}
+        - debug: msg="{{ a }} {{ b }} {{ c }} {{ inventory_dir is search('/runs/') }}"
+        """, roles=["homely", "shared", "linked"], vars_files=[f"{outside}/{{{{ inventory_hostname }}}}.yml"])
+    run = project.play(*bastion, "-e", f"@{outside}/extra.yml", "-l", f"@{outside}/limit", "--output", "json",
+                       inventory=outside / "inventory/hosts", status=0)
+    assert messages(run) == ["homely", "shared", "linked", "computed", "group file extra True"]
+
+
+def test_inventory_scripts_and_variables_are_the_callers(project, bastion):
+    project.write("cloud", f"""
+        #!/bin/sh
+        echo >>{project.home}/calls
+        echo '{{"all": ["h1"], "_meta": {{"hostvars": {{"h1": {{"ansible_connection": "local", "t": "'$TOKEN'"}}}}}}}}'
+        """, 0o755)
+    project.write_tasks("""
+        - debug: msg="{{ t }}/{{ lookup('env', 'TOKEN') }}/{{ lookup('env', 'PASSED') }}/{{ ansible_forks }}"
+        - meta: refresh_inventory
+        - debug: msg={{ t }}
+        """)
+    run = project.play(*bastion, "--remote-env", "PASSED", "--output", "json", inventory="cloud", status=0,
+                       env={"TOKEN": "here", "PASSED": "a 'b' $(c)", "ANSIBLE_FORKS": "7"})
+    assert messages(run) == ["here//a 'b' $(c)/7", "here"]
+    assert project.read(project.home / "calls") == "\n\n"
+
+
+def test_status_streams_and_places_are_the_far_runs(project, bastion):
+    project.write_tasks("- {debug: msg=x, notify: nobody}\n- fail: msg=broken")
+    run = project.play(*bastion, status=2)
+    assert "broken" in run.stdout and f"{project.path}/site.yml:5" in run.stdout and "/runs/" not in run.output
+    assert run.stderr.count("no handler is named") == 1
+
+
+def test_created_files_come_back(project, bastion):
+    project.write("notes", "old")
+    project.write("ignored", "mine")
+    project.write(".provignore", "ignored\nout\n")
+    (project.path / "out").symlink_to(project.home)
+    project.write_tasks("""
+        - debug: msg={{ lookup('password', 'credentials/db') }}
+        - shell: head -c 3000000 /dev/zero >big; printf new >notes; printf theirs >ignored
+        - shell: mkdir .git out; echo x >.git/config; echo x >out/escaped; echo x >../beside; ln -s /etc link
+        - fail:
+        """)
+    run = project.play(*bastion, "--output", "json", status=2)
+    assert project.read("credentials/db").strip() == messages(run)[0]
+    assert (project.path / "credentials/db").stat().st_mode & 0o777 == 0o600
+    assert project.read("big") == "\0" * 3000000
+    assert [project.read(name) for name in ("notes", "ignored", "ignored.from-bastion")] == ["new", "mine", "theirs"]
+    for name in (".git/config", "out/escaped", "../beside", "link"):
+        assert not os.path.lexists(project.path / name)
+        assert f"{os.path.normpath(project.path / name)} does not come back" in run.output
+    assert messages(project.play(*bastion, "--output", "json", status=2)) == messages(run)
+
+
+def impostor(project, *said):
+    """A stand-in for the far prov, which sends these messages: the number of a kind, and its fields."""
+    def sized(data):
+        return len(data).to_bytes(4, "big") + data
+
+    project.write(project.home / "said", b"ready 1\n" + b"".join(
+        sized(kind.to_bytes(4, "big") + b"".join(sized(str(field).encode()) + b"\0" for field in fields))
+        for kind, *fields in said))
+    return project.write(project.home / "impostor", f"#!/bin/sh\ncat {project.home}/said\ncat >{project.home}/heard\n",
+                         0o755)
+
+
+FILE, PIECE, ASK_SSH_FILE, ASK_INVENTORY, EXIT = 17, 18, 24, 25, 27
+
+
+def test_a_bastion_cannot_write_outside_the_project(project, bastion):
+    project.write_tasks("- ping:")
+    paths = [f"{project.path}/../escaped", f"{project.home.parent}/escaped", f"{project.path}-escaped", "escaped", ""]
+    said = [each for path in [*paths, project.path / "fine"] for each in ((FILE, path, 0o4755), (PIECE, "x"), (PIECE,))]
+    run = project.play(*bastion, "--remote-prov", impostor(project, *said, (EXIT, 0)), status=0)
+    assert run.stderr.count("outside the project") == len(paths)
+    assert not list(project.home.parent.rglob("*escaped"))
+    assert (project.path / "fine").stat().st_mode & 0o7777 == 0o755
+
+
+def test_a_bastion_gets_only_what_the_run_names(project, sshd, bastion):
+    project.write_tasks("- debug: msg=terraform.tfstate")
+    state = project.write("terraform.tfstate", "kept to myself\n")
+    key = shutil.copy(sshd.home / "host", project.home / "unnamed")
+    program = project.write(project.home / "program", f"#!/bin/sh\ntouch {project.home}/ran\n", 0o755)
+    said = [(ASK_SSH_FILE, state), (ASK_SSH_FILE, key), (ASK_INVENTORY, program)]
+    process = project.start("play", "site.yml", "-i", "hosts", *bastion, "--remote-prov", impostor(project, *said))
+    heard = project.home / "heard"
+    until(lambda: heard.exists() and b"not an inventory script" in heard.read_bytes())
+    process.kill()
+    project.finish(process)
+    assert heard.read_bytes().count(b"no such key file") == 2
+    assert b"kept to myself" not in heard.read_bytes() and b"PRIVATE KEY" not in heard.read_bytes()
+    assert not (project.home / "ran").exists()
+
+
+def start_long_run(project, bastion):
+    """Returns the caller, and the folder in /proc of a task that will not end."""
+    marker = project.home / "pid"
+    marker.unlink(missing_ok=True)
+    project.write_tasks(f"""
+        - shell: echo made >made; echo $$ >{marker}.new; mv {marker}.new {marker}; echo under way; exec sleep 600
+        - file: path={project.home}/too-far state=touch
+        """)
+    process = project.start("play", "site.yml", "-i", "hosts", "--stream", *bastion)
+    assert any(b"under way" in line for line in process.stdout)
+    return process, Path("/proc", marker.read_text().strip())
+
+
+def has_ended(task):
+    return not (task / "exe").exists()
+
+
+def test_an_interruption_stops_it_and_still_brings_files_back(project, bastion):
+    process, task = start_long_run(project, bastion)
+    process.send_signal(signal.SIGINT)
+    assert "PLAY RECAP" in project.finish(process, status=99).stdout
+    until(lambda: has_ended(task))
+    assert project.read("made") == "made\n" and not runs(project) and not (project.home / "too-far").exists()
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_it_stops_when_the_caller_disappears(project, bastion, fate):
+    with open(project.home / ".ssh/config", "a") as config:
+        config.write("ServerAliveCountMax 1\n")
+    process, task = start_long_run(project, bastion)
+    process.send_signal(fate)
+    until(lambda: has_ended(task) and not runs(project))
+    process.kill()
+    project.finish(process)
+    assert not (project.home / "too-far").exists()
+
+
+def test_only_unlocked_folders_are_swept(project, bastion):
+    process, _ = start_long_run(project, bastion)
+    [live] = runs(project)
+    project.write(live.parent / "dead/files/read-only/file", "").parent.chmod(0o500)
+    project.write("other.yml", "- {hosts: all, gather_facts: false}")
+    project.run("play", "other.yml", "-i", "hosts", *bastion, status=0)
+    assert runs(project) == [live]
+    process.terminate()
+    project.finish(process, status=99)
+
+
+def test_much_output_and_a_closed_pipe(project, bastion):
+    project.write_tasks("- debug: msg={{ 'x' * 5000000 }}\n- shell: echo done >done")
+    assert project.play(*bastion, status=0).stdout.count("x" * 1000) == 5000
+    (project.path / "done").unlink()
+    process = project.start("play", "site.yml", "-i", "hosts", *bastion)
+    process.stdout.close()
+    process.stdout = None
+    project.finish(process, status=0)
+    assert project.read("done") == "done\n"
+
+
+def test_questions_are_asked_on_the_callers_terminal(project, bastion):
+    project.write_tasks("- debug: msg={{ word | upper }}", vars_prompt=[{"name": "word", "prompt": "Say"}])
+    with project.terminal("play", "site.yml", "-i", "hosts", *bastion) as terminal:
+        terminal.expect("Say")
+        terminal.send("abc\n")
+        assert terminal.wait() == 0
+        assert "ABC" in terminal.screen and "abc" not in terminal.screen and "\x1b[0;32m" in terminal.output
+
+
+def test_the_agent_ssh_config_and_known_hosts_are_the_callers(project, bastion, new_sshd):
+    target, socket = new_sshd(), project.home / "agent"
+    config = project.home / ".ssh/config"
+    config.write_text("Include conf.d/*\n" + config.read_text())
+    project.write(project.home / ".ssh/conf.d/inner",
+                  f"Host inner\n HostName 127.0.0.1\n Port {target.port}\n ProxyJump gate\n ForwardAgent yes\n")
+    project.write("hosts", "inner\n")
+    project.write_tasks("- {command: ssh-add -l, register: keys}\n- assert: {that: keys.stdout is search('ED25519')}")
+    env = {"SSH_AUTH_SOCK": str(socket)}
+    with subprocess.Popen(["ssh-agent", "-Da", socket], stdout=subprocess.DEVNULL) as agent:
+        try:
+            until(socket.exists)
+            subprocess.run(["ssh-add", "-q", target.key], env=project.env | env, check=True)
+            assert "is unknown" in project.play(*bastion, env=env, status=4).output
+            project.play(*bastion, "--ssh-common-args=-o StrictHostKeyChecking=accept-new", env=env, status=0)
+            assert target.known_hosts.read_text().split()[2] in project.read(project.home / ".ssh/known_hosts")
+            project.play(*bastion, env=env, status=0)
+        finally:
+            agent.terminate()
+
+
+def test_a_key_that_add_host_names_is_lent(project, bastion, new_sshd):
+    target = new_sshd()
+    shutil.copy(target.key, project.home / "late.pem")
+    shutil.copy(target.known_hosts, project.home / ".ssh/known_hosts")
+    project.write("site.yml", json.dumps([
+        {"hosts": "localhost", "gather_facts": False, "tasks": [{"add_host": {
+            "name": "127.0.0.1", "groups": "new", "ansible_port": target.port, "ansible_connection": "ssh",
+            "ansible_ssh_private_key_file": "~/late.pem"}}]},
+        {"hosts": "new", "gather_facts": False, "tasks": [{"ping": None}]}]))
+    project.play(*bastion, status=0)
+    assert "Accepted publickey" in target.log
+
+
+def test_a_folder_that_others_can_write_to_is_refused(project, bastion):
+    project.write_tasks("- ping:")
+    home = project.home.parent / f"far/prov-{os.geteuid()}"
+    home.mkdir(parents=True)
+    for modes in ((0o755, 0o770), (0o777, 0o700)):
+        home.parent.chmod(modes[0])
+        home.chmod(modes[1])
+        assert f"another user could change what {home} holds" in project.play(*bastion, status=1).stderr
+
+
+@pytest.mark.parametrize("flags, status, message", [
+    (["--remote-env", "UNSET_NAME"], 2, "UNSET_NAME is none"),
+    (["--remote", "a@"], 2, "is not a bastion"),
+    (["--remote-prov", "/no/such/prov"], 1, "prov does not start there"),
+    (["--remote", "127.0.0.1:1"], 4, "the bastion 127.0.0.1: cannot connect"),
+])
+def test_mistakes(project, bastion, flags, status, message):
+    project.write_tasks("- ping:")
+    assert message in project.play(*bastion, *flags, status=status).stderr
+
+
+def test_its_flags_need_a_bastion(project):
+    project.write_tasks("- ping:")
+    assert "--remote-env needs --remote" in project.play("--remote-env", "HOME", status=2).stderr
