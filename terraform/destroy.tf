@@ -18,13 +18,19 @@ locals {
   key      = nonsensitive(sensitive(terraform_data.key.triggers_replace))
   plain    = var.destroy_playbook == null ? "" : nonsensitive(local.plays_files.destroy)
   alphabet = split("", "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=")
-  places   = { for place, letter in local.alphabet : letter => place }
+  digits   = { for place, letter in local.alphabet : letter => tostring(place + 10) }
 
-  # Each letter of the Base64 text is shifted by a hash of the key, the nonce and its position.
+  # Two digits stand for each letter of the Base64 text. Each run of 120 digits is hidden by adding
+  # a far longer number: a hash of the key, the nonce and its position. Numbers have 512 bits.
+  # join() takes quadratic time, so it is never given all the letters at once.
   nonce = substr(sha256("${local.plain}${local.key}"), 0, 32)
-  sealed = join("", [
-    for i, letter in split("", base64encode(local.plain)) :
-    local.alphabet[(local.places[letter] + parseint(substr(sha256("${local.key}${local.nonce}${i}"), 0, 8), 16)) % 65]
+  runs = [
+    for run in regexall(".{1,60}", base64encode(local.plain)) :
+    join("", [for letter in split("", run) : local.digits[letter]])
+  ]
+  sealed = join(" ", [
+    for i, run in local.runs :
+    format("%d", tonumber(run) + parseint(substr(sha512("${local.key}${local.nonce}${i}"), 0, 120), 16))
   ])
 }
 
@@ -45,11 +51,13 @@ resource "terraform_data" "destroy" {
     environment = {
       PROV = nonsensitive(sensitive(self.input.program))
       PROV_PLAYS = nonsensitive(sensitive(base64decode(join("", [
-        for i, letter in split("", self.input.sealed) :
-        substr(self.input.alphabet, (
-          length(split(letter, self.input.alphabet)[0]) + 65
-          -parseint(substr(sha256("${self.triggers_replace}${self.input.nonce}${i}"), 0, 8), 16) % 65
-        ) % 65, 1)
+        for letters in [split("", self.input.alphabet)] : join("", [
+          for i, run in compact(split(" ", self.input.sealed)) : join("", [
+            for digits in regexall("..", format("%d",
+              tonumber(run) - parseint(substr(sha512("${nonsensitive(sensitive(self.triggers_replace))}${self.input.nonce}${i}"), 0, 120), 16)
+            )) : letters[digits - 10]
+          ])
+        ])
       ]))))
     }
   }
