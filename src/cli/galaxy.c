@@ -1,6 +1,6 @@
-#include "galaxy/galaxy.h"
+#include "cli/galaxy.h"
+
 #include "cli/options.h"
-#include "load/config.h"
 #include "report/report.h"
 
 static const struct flag flags[] = {
@@ -22,26 +22,33 @@ static void print_line(const char *line)
 	report_print("%s\n", line);
 }
 
+struct galaxy_install galaxy_defaults(const struct config *config)
+{
+	return (struct galaxy_install){
+		.roles_path = value_c(list_at(config->roles_path, 0)),
+		.server = config->galaxy_server,
+		.avoid_public_server = config->galaxy_server_list && *config->galaxy_server_list,
+		.ignore_certs = config->galaxy_ignore_certs,
+		.progress = print_line,
+	};
+}
+
 static enum exit_status install(struct config *config, const struct value *given,
                                 const struct value *names)
 {
-	struct galaxy_install options = {
-		.role_file = flag_text(given, "role-file"),
-		.names = names,
-		.roles_path = value_c(list_at(config->roles_path, 0)),
-		.server = flag_text(given, "server") ? flag_text(given, "server")
-		                                     : config->galaxy_server,
-		.avoid_public_server = config->galaxy_server_list && *config->galaxy_server_list,
-		.force = flag_count(given, "force"),
-		.force_with_deps = flag_count(given, "force-with-deps"),
-		.no_deps = flag_count(given, "no-deps"),
-		.ignore_errors = flag_count(given, "ignore-errors"),
-		.ignore_certs = flag_count(given, "ignore-certs") || config->galaxy_ignore_certs,
-		.keep_scm_meta = flag_count(given, "keep-scm-meta"),
-		.progress = print_line,
-	};
+	struct galaxy_install options = galaxy_defaults(config);
 	struct error error;
 
+	options.role_file = flag_text(given, "role-file");
+	options.names = names;
+	options.force = flag_count(given, "force");
+	options.force_with_deps = flag_count(given, "force-with-deps");
+	options.no_deps = flag_count(given, "no-deps");
+	options.ignore_errors = flag_count(given, "ignore-errors");
+	options.ignore_certs |= flag_count(given, "ignore-certs") > 0;
+	options.keep_scm_meta = flag_count(given, "keep-scm-meta");
+	if (flag_text(given, "server"))
+		options.server = flag_text(given, "server");
 	if (flag_text(given, "roles-path"))
 		options.roles_path = flag_text(given, "roles-path");
 	if (!options.roles_path || !*options.roles_path)

@@ -1,6 +1,7 @@
 #include "cli/plays_file.h"
 
 #include "cli/findings.h"
+#include "cli/galaxy.h"
 #include "cli/listing.h"
 #include "cli/step.h"
 #include "cli/step_login.h"
@@ -151,6 +152,31 @@ static enum exit_status play_loaded(struct loaded_step *loaded)
 	return session_play(session, playbooks);
 }
 
+static enum exit_status install_roles(struct session *session, const struct value *action)
+{
+	struct galaxy_install options = galaxy_defaults(&session->config);
+
+	options.role_file = value_c(map_get(action, "role_file"));
+	options.force = value_truthy(map_get(action, "force"));
+	options.no_deps = value_truthy(map_get(action, "no_deps"));
+	options.ignore_errors = value_truthy(map_get(action, "ignore_errors"));
+	options.ignore_certs |= value_truthy(map_get(action, "ignore_certs"));
+	options.keep_scm_meta = value_truthy(map_get(action, "keep_scm_meta"));
+	if (map_get(action, "roles_path"))
+		options.roles_path = value_c(map_get(action, "roles_path"));
+	if (map_get(action, "server"))
+		options.server = value_c(map_get(action, "server"));
+	if (session->report.json)
+		options.progress = NULL;
+	if (!options.roles_path)
+		error_format(
+			&session->error, ERROR_SYNTAX, action->loc,
+			"`plays.galaxy_install.roles_path` must be set, as the config has none");
+	else if (galaxy_install(&options, &session->error))
+		return EXIT_OK;
+	return exit_with(&session->error);
+}
+
 /* The step is loaded anew, since those before it may have changed its files. */
 static enum exit_status play_step(const struct plays_command *command, const struct step *step)
 {
@@ -159,7 +185,7 @@ static enum exit_status play_step(const struct plays_command *command, const str
 	enum exit_status status;
 
 	if (step->kind == STEP_GALAXY_INSTALL)
-		return is_due ? usage_error("this prov cannot install roles") : EXIT_OK;
+		return is_due ? install_roles(command->session, step->action) : EXIT_OK;
 	if (!step_load(&loaded, command, step, is_due))
 		status = exit_with(&loaded.session.error);
 	else

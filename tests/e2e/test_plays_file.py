@@ -107,6 +107,21 @@ def test_a_computed_roles_path_is_checked_when_its_play_starts(project):
     assert "computed" not in project.run("play", "plays.json", "-e", "unknown=store", status=0).stderr
 
 
+def test_roles_are_installed_before_the_play_that_needs_them(project):
+    project.write("source/tasks/main.yml", "- debug: msg=installed\n")
+    project.write("source/meta/main.yml", "dependencies: []\n")
+    subprocess.run(["tar", "czf", "role.tar.gz", "source"], cwd=project.path, check=True)
+    project.write("requirements.yml", f"- {{src: {project.path}/role.tar.gz, name: late}}\n")
+    project.write("site.yml", "- {hosts: all, gather_facts: false, roles: [late]}\n")
+    install = {"galaxy_install": {"role_file": "requirements.yml"}}
+    elsewhere = {"galaxy_install": install["galaxy_install"] | {"roles_path": "vendor", "force": True}}
+
+    assert "the role 'late' was not found" in play(project, SITE, install, status=4).stderr
+    assert play(project, elsewhere, with_roles_path(["galaxy_install:vendor"]), args=["--output=json"]).recap["h1"]
+    assert '"msg": "installed"' in play(project, install, SITE).stdout
+    assert (project.home / ".ansible/roles/late").is_dir()
+
+
 def test_paths_start_at_the_file_and_playbook_keys_apply(project):
     project.write("in/hosts", "h1 ansible_connection=local\nh2 ansible_connection=local\n")
     project.write("../home/shared/r/tasks/main.yml", """
