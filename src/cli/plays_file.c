@@ -190,6 +190,8 @@ static enum exit_status play_step(const struct plays_command *command, const str
 		status = exit_with(&loaded.session.error);
 	else
 		status = is_due ? play_loaded(&loaded) : list_step(command, step, &loaded);
+	if (status == EXIT_OK && !run_awaits_start(loaded.session.run))
+		command->session->options.start_at_task = NULL;
 	session_close(&loaded.session);
 	return status;
 }

@@ -50,7 +50,7 @@ static void take_settings(const struct builder *builder)
 
 static void take_action(const struct builder *builder)
 {
-	const struct value *action = builder->step->action, *value;
+	const struct value *action = builder->step->action;
 	struct session *session = builder->session;
 	struct config *config = &session->config;
 
@@ -61,8 +61,8 @@ static void take_action(const struct builder *builder)
 	config->skip_tags = joined(session, config->skip_tags, map_get(action, "skip_tags"));
 	config->run_tags =
 		joined(session, config->run_tags, unless_flag(builder, "tags", action, "tags"));
-	if ((value = unless_flag(builder, "start-at-task", action, "start_at_task")))
-		session->options.start_at_task = value_c(value);
+	if (!session->options.start_at_task)
+		session->options.start_at_task = value_c(map_get(action, "start_at_task"));
 }
 
 static void take_variables(const struct builder *builder)

@@ -137,6 +137,11 @@ void run_report_recap(struct run *run)
 	free(rows);
 }
 
+bool run_awaits_start(const struct run *run)
+{
+	return run->options.start_at_task != NULL;
+}
+
 const struct value *run_stats(const struct run *run)
 {
 	return run->stats;

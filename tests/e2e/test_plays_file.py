@@ -166,6 +166,12 @@ def test_limit_narrows_a_plays_own_limit(project):
     assert run.stdout == 'b | SUCCESS => {"msg": "x"}\n'
 
 
+def test_start_at_task_leaves_the_later_plays_whole(project):
+    project.write_tasks("- fail:\n- {name: here, ping: {}}")
+    run = play(project, debug("before"), SITE, debug("after"), args=["--start-at-task", "here"])
+    assert "before" not in run.stdout and "after" in run.stdout
+
+
 def test_a_play_without_hosts_fails(project):
     project.write_tasks("- ping:", hosts="db")
     assert "no host matches" in play(project, SITE, status=1).stderr
