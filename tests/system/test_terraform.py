@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -36,7 +37,7 @@ class Terraform:
         flags = ["-auto-approve"] if command in ("apply", "destroy") else []
         return subprocess.Popen([self.program, command, "-no-color", *flags, *args], cwd=self.project.path,
                                 env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT, text=True)
+                                stderr=subprocess.STDOUT, text=True, start_new_session=True)
 
     def run(self, command, *args, status=0):
         process = self.start(command, *args)
@@ -171,6 +172,26 @@ def test_taking_the_destroy_playbook_away_does_not_play_it(terraform, new_sshd):
     assert_no_secret(terraform, server)
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_ctrl_c_stops_the_command_on_the_host(terraform, project, new_sshd):
+    server = new_sshd()
+    configure(terraform, server, server.port)
+    project.write("shared/app/tasks/main.yml", "- shell: echo $$ >~/new; mv ~/new ~/pid; exec sleep 100\n")
+    with terraform.start("apply") as apply:
+        wait_until((server.home / "pid").exists)
+        os.killpg(apply.pid, signal.SIGINT)
+        apply.communicate(timeout=TIMEOUT_S)
+    command = ["ps", "-o", "args=", "-p", (server.home / "pid").read_text().strip()]
+    wait_until(lambda: "sleep 100" not in subprocess.run(command, capture_output=True, text=True).stdout)
+    assert apply.returncode == 1
+
+
 def test_prov_finishes_the_play_when_terraform_is_stopped(terraform, project, new_sshd):
     server = new_sshd()
     configure(terraform, server, server.port)
@@ -184,10 +205,22 @@ def test_prov_finishes_the_play_when_terraform_is_stopped(terraform, project, ne
         apply.terminate()
         apply.communicate(timeout=TIMEOUT_S)
     (server.home / "go").touch()
-    deadline = time.monotonic() + TIMEOUT_S
-    while not (project.path / "fetched.yml").exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    wait_until((project.path / "fetched.yml").exists)
     assert apply.returncode == 1 and take_log(server) == ["survived"]
+
+
+def test_the_module_plays_from_a_bastion(terraform, project, new_sshd):
+    server, gate = new_sshd(), new_sshd()
+    configure(terraform, server, server.port)
+    project.write("main.tf", project.read("main.tf").replace('timeout = "90s" }', f"""
+        bastion_host = "127.0.0.1", bastion_port = {gate.port}, bastion_private_key_file = "{gate.key}" }}
+        remote = {{}}"""))
+    terraform.run("apply")
+    assert take_log(server) == ["up web1 one"] and (gate.home / ".cache/prov").is_dir()
+    assert project.read("fetched.yml") == "up web1 one\n" and "No changes." in terraform.run("apply")
+    terraform.run("destroy")
+    assert take_log(server) == [f"down web1 one {SECRETS['token']}"]
+    assert_no_secret(terraform, server)
 
 
 def examples(language):
@@ -218,9 +251,13 @@ def test_the_examples_of_the_manual_work_as_pasted(terraform, project, new_sshd)
     assert sorted(take_log(server)) == ["ungrouped", "web"]
 
 
-def test_a_plays_file_becomes_another_user(project, debian):
+def test_a_plays_file_logs_in_with_a_password_and_becomes_another_user(project, new_host):
+    host, password = new_host("debian"), "{{ tin }} whistle"
+    host.sh("chpasswd; echo 'PasswordAuthentication yes' >/etc/ssh/sshd_config.d/00-password.conf;"
+            "systemctl restart ssh", stdin=f"sudoer:{password}\n")
     plays = [{"module": {"module": "command", "args": "id -un", "one_line": True}} | keys
              for keys in ({}, {"become": True}, {"become": True, "become_user": "nobody"})]
-    connection = {"host": debian.address, "user": "sudoer", "private_key_file": str(debian.folder / "key")}
+    connection = {"host": "127.0.0.1", "user": "sudoer", "password": password, "timeout": "20s",
+                  "bastion_host": host.address}
     run = project.run("play", "-", stdin=json.dumps({"connection": connection, "plays": plays}), status=0)
     assert [line.split()[-1] for line in run.stdout.splitlines()] == ["sudoer", "root", "nobody"]
