@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/libraries.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -14,8 +15,6 @@
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
-
-#define LIBRARY "libarchive.so.13"
 
 /* clang-format off */
 #define FUNCTIONS(F) \
@@ -52,7 +51,7 @@ struct spot {
 /* It is not linked, since with all that it needs it would slow every start. */
 static void load(void)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY);
+	void *library = dlopen(LIBARCHIVE_FILE, RTLD_LAZY);
 
 	is_loaded = library;
 #define FIND(name)                                                                                 \
@@ -230,7 +229,7 @@ bool extract_archive(const char *path, const char *folder, struct error *error)
 
 	pthread_once(&once, load);
 	if (!is_loaded) {
-		error_format(error, ERROR_GENERAL, NO_LOC, "cannot load " LIBRARY);
+		error_format(error, ERROR_GENERAL, NO_LOC, "cannot load " LIBARCHIVE_FILE);
 		return error_hint(error,
 		                  "install libarchive (libarchive13 on Debian) where prov runs");
 	}

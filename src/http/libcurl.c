@@ -1,11 +1,10 @@
 #include "http/libcurl.h"
 
+#include "base/libraries.h"
 #include "http/http.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-
-#define LIBRARY "libcurl.so.4"
 
 struct libcurl libcurl;
 
@@ -16,13 +15,13 @@ static void *find(void *library, const char *name)
 	void *function = dlsym(library, name);
 
 	if (!function && !load_problem)
-		load_problem = xasprintf(LIBRARY " lacks %s", name);
+		load_problem = xasprintf(LIBCURL_FILE " lacks %s", name);
 	return function;
 }
 
 static void load(void)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY);
+	void *library = dlopen(LIBCURL_FILE, RTLD_LAZY);
 
 	if (!library) {
 		load_problem = xstrdup(dlerror());

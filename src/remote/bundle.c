@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/libraries.h"
 #include "base/path.h"
 #include "http/http.h"
 
@@ -21,7 +22,7 @@
 #define OWN_FILE "/proc/self/exe"
 
 /* What prov or glibc loads only at its first use. */
-static const char *const late_libraries[] = { "libcurl.so.4", "libarchive.so.13", "libgcc_s.so.1",
+static const char *const late_libraries[] = { LIBCURL_FILE, LIBARCHIVE_FILE, "libgcc_s.so.1",
 	                                      "libnss_files.so.2", "libnss_dns.so.2" };
 static const char *const encodings[] = { "ISO-8859-1", "ISO-8859-15", "CP1252", "UTF-16",
 	                                 "UTF-32" };

@@ -1,11 +1,14 @@
 """prov itself on a bastion, for hosts that only the bastion can reach."""
 
 import json
+import re
 import shutil
+import subprocess
 import uuid
 
 import pytest
 
+from support.project import PROV, REPOSITORY
 from support.testbed import booted
 
 RUNS = 10
@@ -180,3 +183,15 @@ def test_another_architecture_needs_an_installed_prov(project, hosts):
         project.play(*flags, "--remote-prov", "prov", status=0)
     finally:
         debian.sh("rm /usr/local/bin/uname")
+
+
+def test_the_manuals_example(project, hosts):
+    bastion, target = hosts["busybox"], hosts["debian"]
+    behind(project, bastion, target)
+    shutil.copy(target.folder / "key", project.home / ".ssh/id_ed25519")
+    example = (REPOSITORY / "docs/bastion.md").read_text().split("```")[1].split("\n", 2)[2]
+    env = project.env | {"BASTION": f"root@{bastion.address}", "HOST": f"root@{target.private_address}",
+                         "PATH": f"{PROV.parent}:{project.env['PATH']}"}
+    done = subprocess.run(["sh", "-ec", example], cwd=project.path, env=env, stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True, check=False)
+    assert re.findall(r"debian, played from (\w+)", done.stdout)[1:] == ["busybox"], done.stdout + done.stderr
