@@ -27,6 +27,7 @@ static void add_step_files(struct remote *remote, const struct plays_command *co
 	struct arena *arena = &command->session->arena;
 	const struct value *requirements = map_get(step->action, "role_file");
 
+	remote->installs_roles |= step->kind == STEP_GALAXY_INSTALL;
 	if (requirements)
 		vec_push(&remote->paths, path_absolute(arena, value_c(requirements)));
 	LIST_EACH (id, map_get(step->settings, "vault_id"))

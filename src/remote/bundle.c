@@ -22,8 +22,8 @@
 #define OWN_FILE "/proc/self/exe"
 
 /* What prov or glibc loads only at its first use. */
-static const char *const late_libraries[] = { LIBCURL_FILE, LIBARCHIVE_FILE, "libgcc_s.so.1",
-	                                      "libnss_files.so.2", "libnss_dns.so.2" };
+static const char *const late_libraries[] = { LIBCURL_FILE, "libgcc_s.so.1", "libnss_files.so.2",
+	                                      "libnss_dns.so.2" };
 static const char *const encodings[] = { "ISO-8859-1", "ISO-8859-15", "CP1252", "UTF-16",
 	                                 "UTF-32" };
 
@@ -127,7 +127,8 @@ static void load_converter(struct arena *arena, const char *encoding)
 		arena_defer(arena, close_converter, converter);
 }
 
-bool bundle_list(struct arena *arena, struct bundle *bundle, struct error *error)
+bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundle,
+                 struct error *error)
 {
 	const char *authorities = bundle_system_authorities();
 	char hash[DIGEST_HEX_SIZE];
@@ -138,6 +139,8 @@ bool bundle_list(struct arena *arena, struct bundle *bundle, struct error *error
 		                 "not start it: name one on the bastion with --remote-prov");
 	for (size_t i = 0; i < COUNT_OF(late_libraries); i++)
 		dlopen(late_libraries[i], RTLD_LAZY);
+	if (with_libarchive)
+		dlopen(LIBARCHIVE_FILE, RTLD_LAZY);
 	for (size_t i = 0; i < COUNT_OF(encodings); i++)
 		load_converter(arena, encodings[i]);
 

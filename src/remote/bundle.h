@@ -21,8 +21,10 @@ struct bundle {
 	const char *hash;
 };
 
-/* Reads none of the large files. The bundle lives in the arena. */
-bool bundle_list(struct arena *arena, struct bundle *bundle, struct error *error);
+/* Reads none of the large files. The bundle lives in the arena. libarchive would double its size.
+ */
+bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundle,
+                 struct error *error);
 uint64_t bundle_blocks(const struct bundle_file *file);
 /* Appends the files, one after the other. */
 bool bundle_pack(const struct bundle *bundle, bool gzip, struct buf *out, struct error *error);

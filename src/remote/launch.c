@@ -61,14 +61,17 @@ static const char start_bundle[] =
 	"fi\n"
 	"if command -v gzip >/dev/null; then echo missing gzip; else echo missing cat; fi\n";
 
-/* Of several uploads at once, the first to be renamed stays. */
+/*
+ * Nothing follows the bytes until they are stored, so `head` cannot read too far. Of several
+ * uploads at once, the first to be renamed stays.
+ */
 static const char receive_bundle[] =
 	"umask 077; prov_upload=$prov_home/uploads/$$\n"
 	"trap 'cd /; rm -rf \"$prov_upload\"' EXIT\n"
 	"mkdir -p \"$prov_upload/$prov_hash\" \"$prov_home/bundles\" && cd \"$prov_upload\" || "
 	"exit\n"
 	"echo send\n"
-	"$prov_unpack >all || exit\n"
+	"head -c $prov_sent | $prov_unpack >all || exit\n"
 	"[ $(($(wc -c <all))) = $prov_size ] || exit\n"
 	"prov_cut() {\n"
 	"  prov_said=$(dd if=all of=\"$prov_hash/$1\" bs=$prov_block skip=$2 count=$3 2>&1) ||\n"
@@ -78,7 +81,7 @@ static const char receive_bundle[] =
 static const char keep_bundle[] = "chmod 700 \"$prov_hash/" BUNDLE_LOADER "\" || exit\n"
 				  "mv \"$prov_hash\" \"$prov_home/bundles/\" ||\n"
 				  "  [ -d \"$prov_bundle\" ] || exit\n"
-				  "echo stored; exit\n";
+				  "echo stored\n";
 
 struct launch {
 	struct arena arena;
@@ -107,7 +110,7 @@ static bool fail_with_complaint(struct launch *launch, const char *what)
 }
 
 /* Sends `input`, and returns the next line of output; or NULL. */
-static const char *converse(struct launch *launch, struct str input, bool then_eof)
+static const char *converse(struct launch *launch, struct str input)
 {
 	struct str line, rest;
 
@@ -122,10 +125,6 @@ static const char *converse(struct launch *launch, struct str input, bool then_e
 			buf_drop_front(&launch->err, launch->err.len - MAX_COMPLAINT_SIZE);
 		if (state == CHANNEL_ENDED || launch->out.len > MAX_LINE_SIZE)
 			return "";
-		if (then_eof && !input.len) {
-			channel_send_eof(launch->channel);
-			then_eof = false;
-		}
 	}
 
 	const char *copy = arena_dup(&launch->arena, line);
@@ -148,7 +147,7 @@ static bool add_installer(struct launch *launch, struct buf *script)
 	return true;
 }
 
-static const char *start(struct launch *launch, bool is_first)
+static const char *start(struct launch *launch)
 {
 	const struct remote *remote = launch->remote;
 	const struct become root = { "sudo", "root", remote->become_password };
@@ -159,7 +158,7 @@ static const char *start(struct launch *launch, bool is_first)
 	set_variable(script, "home", str_c(remote->directory));
 	set_variable(script, "area", str_c(remote->keep ? FAR_KEPT : FAR_RUNS));
 	buf_add_c(script, find_home);
-	if (is_first && remote->installer && !add_installer(launch, script))
+	if (remote->installer && !add_installer(launch, script))
 		return NULL;
 	if (remote->program) {
 		set_variable(script, "program", str_c(remote->program));
@@ -171,11 +170,9 @@ static const char *start(struct launch *launch, bool is_first)
 		buf_add_c(script, start_bundle);
 	}
 	buf_add_c(script, "}\n");
-	channel_close(launch->channel);
-	buf_truncate(&launch->err, 0);
 	launch->channel = channel_open(launch->connection, remote->sudo ? &root : NULL, &no_room,
 	                               launch->error);
-	return launch->channel ? converse(launch, buf_str(script), false) : NULL;
+	return launch->channel ? converse(launch, buf_str(script)) : NULL;
 }
 
 static bool expect(struct launch *launch, const char *line, const char *wanted)
@@ -189,25 +186,21 @@ static bool upload(struct launch *launch, bool gzip)
 	struct arena *arena = &launch->arena;
 	struct buf *script = arena_buf(arena), *cuts = arena_buf(arena), *bytes = arena_buf(arena);
 	uint64_t blocks = 0;
-	struct error ignored;
 
+	if (!bundle_pack(&launch->bundle, gzip, bytes, launch->error))
+		return false;
 	VEC_EACH (const struct bundle_file, file, launch->bundle.files) {
 		buf_printf(cuts, "prov_cut %s %" PRIu64 " %" PRIu64 "\n",
 		           words_quoted(arena, file->name), blocks, bundle_blocks(file));
 		blocks += bundle_blocks(file);
 	}
-	buf_printf(script, "{\nprov_unpack='%s' prov_block=%d prov_size=%" PRIu64 "\n%s%s%s}\n",
-	           gzip ? "gzip -dc" : "cat", BUNDLE_BLOCK, blocks * BUNDLE_BLOCK, receive_bundle,
-	           buf_c(cuts), keep_bundle);
-	if (!bundle_pack(&launch->bundle, gzip, bytes, launch->error) ||
-	    !expect(launch, converse(launch, buf_str(script), false), "send") ||
-	    !expect(launch, converse(launch, buf_str(bytes), true), "stored"))
-		return false;
-	/* Until the shell has tidied up, a server may allow no second one. */
-	while (channel_exchange(launch->channel, NULL, arena_buf(arena), arena_buf(arena),
-	                        NO_DEADLINE, &ignored) == CHANNEL_OPEN)
-		continue;
-	return true;
+	buf_printf(script,
+	           "(\nprov_unpack='%s' prov_sent=%zu prov_block=%d prov_size=%" PRIu64
+	           "\n%s%s%s) || exit\n",
+	           gzip ? "gzip -dc" : "cat", bytes->len, BUNDLE_BLOCK, blocks * BUNDLE_BLOCK,
+	           receive_bundle, buf_c(cuts), keep_bundle);
+	return expect(launch, converse(launch, buf_str(script)), "send") &&
+	       expect(launch, converse(launch, buf_str(bytes)), "stored");
 }
 
 static bool judge(struct launch *launch, struct str line)
@@ -253,15 +246,17 @@ static bool run(struct launch *launch)
 
 	uname(&system);
 	launch->machine = arena_printf(&launch->arena, "%s %s", system.sysname, system.machine);
-	if (!launch->remote->program &&
-	    !bundle_list(&launch->arena, &launch->bundle, launch->error))
+	if (!launch->remote->program && !bundle_list(&launch->arena, launch->remote->installs_roles,
+	                                             &launch->bundle, launch->error))
 		return false;
 
-	const char *line = start(launch, true);
+	const char *line = start(launch);
 
 	if (launch->bundle.files && str_has_prefix(str_c(line), "missing "))
-		line = upload(launch, str_has_suffix(str_c(line), "gzip")) ? start(launch, false)
-		                                                           : NULL;
+		line = upload(launch, str_has_suffix(str_c(line), "gzip"))
+		               ? converse(launch, str_c(arena_printf(&launch->arena, "{\n%s}\n",
+		                                                     start_bundle)))
+		               : NULL;
 	return line && judge(launch, str_c(line));
 }
 

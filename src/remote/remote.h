@@ -20,6 +20,7 @@ struct remote {
 	const char *installer; /* a script on the caller, to be run there first; or NULL */
 	const char *installer_directory; /* where that runs; NULL is the login's home */
 	bool sudo;                       /* do all this as root */
+	bool installs_roles;             /* the far prov will unpack archives */
 	bool keep;                       /* leave the run's folder there */
 
 	struct vec folders;  /* the playbooks' folders: what the run creates in them comes back */

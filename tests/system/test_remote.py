@@ -154,6 +154,21 @@ def test_a_plays_file_stays_off_the_disk(project, hosts, way):
     assert bastion.sh(search, stdin="\n".join([key_line(bastion), key_line(target), "vault password"])) == ""
 
 
+def test_roles_are_installed_on_the_bastion(project, hosts):
+    bastion = hosts["busybox"]
+    project.write(project.home / "packed/tasks/main.yml", "- copy: content=unpacked dest=/tmp/packed")
+    project.write(project.home / "packed/meta/main.yml", "dependencies: []")
+    shutil.make_archive(project.path / "packed", "gztar", project.home, "packed")
+    project.write("requirements.yml", "- {src: packed.tar.gz, name: packed}")
+    project.write("site.yml", "- {hosts: all, gather_facts: false, roles: [packed]}")
+    project.write("plays.json", json.dumps({
+        "connection": {"host": bastion.address, "private_key_file": f"{bastion.folder}/key"}, "remote": {},
+        "plays": [{"galaxy_install": {"role_file": "requirements.yml", "roles_path": "vendor"}},
+                  {"playbook": {"file_path": "site.yml", "roles_path": ["galaxy_install:vendor"]}}]}))
+    project.run("play", "plays.json", status=0)
+    assert bastion.sh("cat /tmp/packed") == "unpacked"
+
+
 def test_a_host_provisions_itself_with_sudo_after_its_installer(project, hosts):
     debian = hosts["debian"]
     project.write("prepare.sh", "#!/bin/sh\nid -un >prepared\n")
