@@ -1,8 +1,6 @@
 # Tests, linters, the demo and the benchmarks. pkg-config is asked when a makefile is read, so a
 # target that installs packages does its building in a second make.
 
-# Folders of tests/conformance/cases whose modules prov does not have yet.
-CONFORMANCE_LEFT_OUT := modules-more
 # Any of: first again wan fleet render.
 WORKLOADS ?= first again wan
 TERRAFORM_TOOLS ?= build/terraform-tools
@@ -13,8 +11,7 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 # Whole runs spend much of their time waiting, so there are two for each core.
 RUNS = $(shell echo $$((2 * $(JOBS))))
 PYTEST = /usr/bin/python3 -m pytest -q --maxprocesses 8 -n $(RUNS)
-CONFORMANCE = tests/conformance/run -v -j $(RUNS) --prov $(BUILD)/prov \
-	$(filter-out $(addprefix %/,$(CONFORMANCE_LEFT_OUT)),$(wildcard tests/conformance/cases/*))
+CONFORMANCE = tests/conformance/run -v -j $(RUNS) --prov $(BUILD)/prov
 SANITIZED := SANITIZE=address,undefined
 
 TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
