@@ -130,31 +130,40 @@ const char *path_in_callers_home(struct arena *arena, const char *path)
 		arena, arena_printf(arena, "%s/%s", the_mirror.callers_home, path + strlen(home)));
 }
 
-static const char *into_mirror(struct arena *arena, const char *path)
+static const char *mirrored(struct arena *arena, const char *path)
+{
+	VEC_EACH (const char, root, the_mirror.roots) {
+		if (path && path_is_within(path, root))
+			return arena_printf(arena, "%s%s", the_mirror.folder, path);
+	}
+	return NULL;
+}
+
+/* A path in this user's home may have been written with a ~, which meant the caller's. */
+static const char *into_mirror(struct arena *arena, const char *path, bool had_tilde)
 {
 	if (!the_mirror.folder || path_is_within(path, the_mirror.folder))
 		return path;
 
-	const char *meanings[] = { path, path_in_callers_home(arena, path) };
+	const char *plain = mirrored(arena, path);
+	const char *at_home = mirrored(arena, path_in_callers_home(arena, path));
 
-	for (size_t i = 0; i < COUNT_OF(meanings) && meanings[i]; i++) {
-		VEC_EACH (const char, root, the_mirror.roots) {
-			if (path_is_within(meanings[i], root))
-				return arena_printf(arena, "%s%s", the_mirror.folder, meanings[i]);
-		}
-	}
-	return path;
+	if (plain)
+		return plain;
+	return at_home && (had_tilde || file_exists(at_home)) ? at_home : path;
 }
 
 const char *path_absolute(struct arena *arena, const char *path)
 {
+	bool had_tilde = path[0] == '~';
+
 	path = path_expand_home(arena, path);
 	if (path[0] != '/') {
 		const char *current = arena_own(arena, getcwd(NULL, 0));
 
 		path = path_join(arena, current ? current : ".", path);
 	}
-	return into_mirror(arena, path_normalize(arena, path));
+	return into_mirror(arena, path_normalize(arena, path), had_tilde);
 }
 
 static void list_candidates(struct arena *arena, const struct value *search_path,

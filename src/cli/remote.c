@@ -44,6 +44,21 @@ static void add_paths(const struct survey *survey, const struct value *list)
 		add_path(survey->arena, &survey->remote->paths, value_c(path));
 }
 
+/* State files stay behind with their folder, unless they are named one by one. */
+static void add_state_files(const struct survey *survey, const char *folder)
+{
+	struct vec names = { 0 };
+	struct error ignored;
+
+	file_list(folder, &names, &ignored);
+	VEC_EACH (const char, name, &names) {
+		if (str_has_suffix(str_c(name), ".tfstate"))
+			add_path(survey->arena, &survey->remote->paths,
+			         path_join(survey->arena, folder, name));
+	}
+	vec_free_all(&names, free);
+}
+
 static void add_inventory(const struct survey *survey, const char *source)
 {
 	struct arena *arena = survey->arena;
@@ -53,6 +68,7 @@ static void add_inventory(const struct survey *survey, const char *source)
 		return;
 	if (file_is_directory(source)) {
 		add_path(arena, &remote->folders, source);
+		add_state_files(survey, source);
 		return;
 	}
 	add_path(arena, &remote->paths, source);

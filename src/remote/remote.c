@@ -162,7 +162,9 @@ static bool run(struct visit *visit)
 	bool ok = connection && run_over(visit, connection);
 
 	connection_close(connection);
-	if (!ok && visit->error->kind != ERROR_CANCELLED)
+	if (!ok && cancel_requested())
+		error_format(visit->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+	else if (!ok)
 		error_prefix(visit->error, "the bastion %s", visit->remote->login.host);
 	return ok;
 }

@@ -133,8 +133,12 @@ static bool is_settled(struct shipment *shipment, const char *path)
 			continue;
 
 		const struct parcel *parcel = table_get(&shipment->by_path, above);
+		bool is_ignored = table_get(&shipment->ignored, above);
 
-		if (table_get(&shipment->ignored, above) || (parcel && parcel->target))
+		if (is_ignored && file_exists(path))
+			warn_at(NO_LOC,
+			        "the run uses %s, but .provignore keeps it from the bastion", path);
+		if (is_ignored || (parcel && parcel->target))
 			return true;
 	}
 	return false;

@@ -143,6 +143,21 @@ def test_created_files_come_back(project, bastion):
     assert messages(project.play(*bastion, "--output", "json", status=2)) == messages(run)
 
 
+def test_files_in_memory_serve_and_come_back(project, bastion):
+    project.write("keys.pem", "-----BEGIN PRIVATE KEY-----\n")
+    project.write("inventory/terraform.tfstate", json.dumps({"version": 4, "terraform_version": "1.9.0", "outputs": {
+        "prov_inventory": {"value": {"all": {"hosts": {"made": {"ansible_connection": "local"}}}}}}}))
+    project.write_tasks("- shell: test -h keys.pem && test -h inventory/terraform.tfstate && echo more >>keys.pem")
+    assert list(project.play(*bastion, inventory="inventory", status=0).recap) == ["made"]
+    assert project.read("keys.pem").endswith("-\nmore\n")
+
+
+def test_ignoring_what_the_run_loads_is_told(project, bastion):
+    project.write(".provignore", "hosts")
+    project.write_tasks("- ping:")
+    assert f"the run uses {project.path}/hosts, but .provignore" in project.play(*bastion).stderr
+
+
 def impostor(project, *said):
     """A stand-in for the far prov, which sends these messages: the number of a kind, and its fields."""
     def sized(data):
@@ -284,6 +299,15 @@ def test_a_key_that_add_host_names_is_lent(project, bastion, new_sshd):
         {"hosts": "new", "gather_facts": False, "tasks": [{"ping": None}]}]))
     project.play(*bastion, status=0)
     assert "Accepted publickey" in target.log
+
+
+def test_a_project_in_the_callers_home_does_not_hide_the_bastions(project, sshd, bastion):
+    project.write("mine", "the caller's")
+    project.write(sshd.home / "theirs", "the bastion's")
+    project.write_tasks(f"""- debug: msg="{{{{ query('file', '~/mine', '{sshd.home}/theirs') }}}}" """)
+    shutil.copytree(project.home / ".ssh", project.path / ".ssh")
+    run = project.play(*bastion, "--output", "json", env={"HOME": str(project.path)}, status=0)
+    assert messages(run) == [["the caller's", "the bastion's"]]
 
 
 def test_a_folder_that_others_can_write_to_is_refused(project, bastion):

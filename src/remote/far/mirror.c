@@ -60,7 +60,7 @@ bool mirror_receive(struct mirror *mirror, const struct message *message, int in
 		     errno == EEXIST;
 	else
 		ok = receive_file(mirror, path, message, in);
-	if (!ok || lstat(path, status) != 0)
+	if (!ok || (message->kind == MESSAGE_FILE ? stat : lstat)(path, status) != 0)
 		return error_set(error, "cannot write %s: %s", path, strerror(errno));
 	table_put(&mirror->written, str_c(path), status);
 	return true;
@@ -73,6 +73,15 @@ static bool is_unchanged(const struct mirror *mirror, const char *path, const st
 	return then && then->st_ino == now->st_ino && then->st_size == now->st_size &&
 	       then->st_mode == now->st_mode &&
 	       memcmp(&then->st_mtim, &now->st_mtim, sizeof(now->st_mtim)) == 0;
+}
+
+/* Whether a link is still the one that stands for a file in memory. */
+static bool is_in_memory(const struct mirror *mirror, const char *path, struct stat *target)
+{
+	const struct stat *then = table_get(&mirror->written, str_c(path));
+
+	return then && stat(path, target) == 0 && then->st_dev == target->st_dev &&
+	       then->st_ino == target->st_ino;
 }
 
 static void warn_of_loss(struct mirror *mirror, const char *path, const char *reason, int out)
@@ -106,10 +115,12 @@ static void send_changes(struct mirror *mirror, const char *path, int out)
 {
 	struct vec names = { 0 };
 	struct error error;
-	struct stat status;
+	struct stat status, target;
 
 	if (lstat(path, &status) != 0)
 		return;
+	if (S_ISLNK(status.st_mode) && is_in_memory(mirror, path, &target))
+		status = target;
 	if (!S_ISDIR(status.st_mode)) {
 		if (!is_unchanged(mirror, path, &status))
 			send_file(mirror, path, &status, out);
