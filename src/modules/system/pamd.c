@@ -1,0 +1,279 @@
+#include "base/path.h"
+#include "modules/system/pam_rule.h"
+#include "modules/system/settings.h"
+
+#include <string.h>
+#include <time.h>
+
+#define STAMP "# Updated by Ansible - "
+
+struct job {
+	struct call *call;
+	const char *path;
+	struct pam_line sought, fresh; /* from the plain arguments, and from the new_ ones */
+	int64_t changes;
+};
+
+static bool is_like(const struct pam_line *line, const struct pam_line *rule)
+{
+	return line && line->is_rule && str_eq(line->type, rule->type) &&
+	       str_eq(line->control, rule->control) && str_eq(line->module, rule->module);
+}
+
+static void update(const struct job *job, struct pam_line *rule)
+{
+	if (job->fresh.type.len > 0)
+		rule->type = job->fresh.type;
+	if (job->fresh.control.len > 0)
+		rule->control = job->fresh.control;
+	if (job->fresh.module.len > 0)
+		rule->module = job->fresh.module;
+	if (arg(job->call, "module_arguments"))
+		rule->arguments = job->fresh.arguments;
+}
+
+/* An argument with a value takes the place of those with its key. */
+static void add_argument(struct vec *arguments, const char *wanted)
+{
+	size_t through_key = strcspn(wanted, "=") + 1;
+	bool found = false;
+
+	for (size_t i = 0; i < arguments->len; i++)
+		if (strncmp(arguments->items[i], wanted, through_key) == 0) {
+			arguments->items[i] = (void *)wanted;
+			found = true;
+		}
+	if (!found)
+		vec_push(arguments, wanted);
+}
+
+/* As in Ansible, new flags come before new values. */
+static void add_arguments(const struct job *job, struct pam_line *rule)
+{
+	VEC_EACH (const char, wanted, job->fresh.arguments)
+		if (!strchr(wanted, '='))
+			add_argument(rule->arguments, wanted);
+	VEC_EACH (const char, wanted, job->fresh.arguments)
+		if (strchr(wanted, '='))
+			add_argument(rule->arguments, wanted);
+}
+
+static void remove_arguments(const struct job *job, struct pam_line *rule)
+{
+	VEC_EACH (const char, unwanted, job->fresh.arguments)
+		for (size_t i = rule->arguments->len; i-- > 0;)
+			if (strcmp(rule->arguments->items[i], unwanted) == 0)
+				vec_remove_at(rule->arguments, i);
+}
+
+static void change_rule(struct job *job, struct pam_line *rule)
+{
+	struct arena *arena = job->call->arena;
+	struct str before = pam_line_text(arena, rule);
+
+	if (arg_is(job->call, "state", "updated"))
+		update(job, rule);
+	else if (arg_is(job->call, "state", "args_present"))
+		add_arguments(job, rule);
+	else
+		remove_arguments(job, rule);
+	job->changes += !str_eq(before, pam_line_text(arena, rule));
+}
+
+/* The nearest line that PAM acts on, going by `step` from `index`; or NULL. */
+static const struct pam_line *neighbour(const struct vec *lines, size_t index, ptrdiff_t step)
+{
+	while ((index += (size_t)step) < lines->len) {
+		const struct pam_line *line = lines->items[index];
+
+		if (line->is_rule || str_has_prefix(str_trim(line->text), "@"))
+			return line;
+	}
+	return NULL;
+}
+
+static void insert_unless_there(struct job *job, const struct pam_line *there, struct vec *out)
+{
+	if (is_like(there, &job->fresh))
+		return;
+	vec_push(out, &job->fresh);
+	job->changes++;
+}
+
+static void settle_match(struct job *job, const struct vec *lines, size_t index, struct vec *out)
+{
+	struct call *call = job->call;
+
+	if (arg_is(call, "state", "absent")) {
+		job->changes++;
+		return;
+	}
+	if (arg_is(call, "state", "before"))
+		insert_unless_there(job, neighbour(lines, index, -1), out);
+	vec_push(out, lines->items[index]);
+	if (arg_is(call, "state", "after"))
+		insert_unless_there(job, neighbour(lines, index, 1), out);
+	else if (!arg_is(call, "state", "before"))
+		change_rule(job, lines->items[index]);
+}
+
+static void add_stamp(struct buf *out)
+{
+	struct timespec now;
+	struct tm local;
+	char text[32];
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", localtime_r(&now.tv_sec, &local));
+	buf_printf(out, STAMP "%s.%06ld\n", text, now.tv_nsec / 1000);
+}
+
+/* The second line says when the file was changed. */
+static struct str stamped_text(struct arena *arena, const struct vec *lines)
+{
+	struct buf *out = arena_buf(arena);
+
+	if (lines->len <= 1) {
+		buf_add_char(out, '\n');
+		add_stamp(out);
+	}
+	for (size_t i = 0; i < lines->len; i++) {
+		struct str text = pam_line_text(arena, lines->items[i]);
+
+		if (i == 1)
+			add_stamp(out);
+		if (i != 1 || !str_has_prefix(text, STAMP))
+			buf_printf(out, "%.*s\n", STR_FMT(text));
+	}
+	return buf_str(out);
+}
+
+static bool edit(struct call *call, struct file_text *text, void *state)
+{
+	struct vec *lines = arena_vec(call->arena), *out = arena_vec(call->arena);
+	struct str rest = str_skip_bom(text->content);
+	struct job *job = state;
+
+	if (!text->exists)
+		return call_fail_arg(call, "name",
+		                     "Unable to open/read PAM module file %s: it does not exist",
+		                     job->path);
+	for (struct pam_line *line; (line = pam_next_line(call->arena, &rest));)
+		vec_push(lines, line);
+	for (size_t i = 0; i < lines->len; i++)
+		if (is_like(lines->items[i], &job->sought))
+			settle_match(job, lines, i, out);
+		else
+			vec_push(out, lines->items[i]);
+	if (job->changes > 0)
+		text->content = stamped_text(call->arena, out);
+	return true;
+}
+
+static bool read_new_rule(struct call *call, struct pam_line *rule)
+{
+	const char *problem;
+
+	*rule = (struct pam_line){ .is_rule = true,
+		                   .type = arg_str(call, "new_type"),
+		                   .control =
+		                           pam_control(call->arena, arg_str(call, "new_control")),
+		                   .module = arg_str(call, "new_module_path"),
+		                   .arguments = arena_vec(call->arena) };
+	if (rule->control.len > 0 && (problem = pam_control_problem(call->arena, rule->control)))
+		return call_fail_arg(call, "new_control", "%s", problem);
+	LIST_EACH (words, arg(call, "module_arguments"))
+		pam_add_arguments(call->arena, rule->arguments, value_str(words));
+	VEC_EACH (const char, argument, rule->arguments)
+		if (strpbrk(argument, "#\r\n") || str_has_suffix(str_c(argument), "\\"))
+			return call_fail_arg(call, "module_arguments",
+			                     "PAM cannot read '%s' as an argument", argument);
+	return true;
+}
+
+static bool check_arguments(struct call *call)
+{
+	const char *reason = arena_printf(call->arena, "state is %s", arg_c(call, "state"));
+
+	if (!settings_one_word(call, "new_module_path"))
+		return false;
+	if (str_has_prefix(arg_str(call, "state"), "args_"))
+		return settings_require(call, reason, "module_arguments");
+	if (!str_in_words(arg_str(call, "state"), "before,after"))
+		return true;
+	if (!settings_require(call, reason, "new_control,new_type,new_module_path"))
+		return false;
+	return (str_trim(arg_str(call, "new_control")).len &&
+	        arg_str(call, "new_module_path").len) ||
+	       call_fail(call, "new_control and new_module_path cannot be blank");
+}
+
+static bool run(struct call *call)
+{
+	struct job job = {
+		.call = call,
+		.path = path_join(call->arena, arg_c(call, "path"), arg_c(call, "name")),
+		.sought = { .type = arg_str(call, "type"),
+		            .control = pam_control(call->arena, arg_str(call, "control")),
+		            .module = arg_str(call, "module_path") },
+	};
+	struct put put = { .path = job.path, .backup = arg_bool(call, "backup") };
+
+	if (!check_arguments(call) || !read_new_rule(call, &job.fresh) ||
+	    !edit_file(call, &put, edit, &job))
+		return false;
+	result_int(call, "change_count", job.changes);
+	result_text(call, "backupdest", put.backup_file ? put.backup_file : "");
+	return true;
+}
+
+static const struct param params[] = {
+	{ "name", P_STR, .required = true, .help = "The service, which names the file." },
+	{ "type", P_STR, .choices = PAM_TYPES, .required = true,
+	  .help = "With the next two, selects the rules." },
+	{ "control", P_STR, .required = true, .help = "A word, or [value=action ...]." },
+	{ "module_path", P_STR, .required = true, .help = "The module, as the file spells it." },
+	{ "state", P_STR, .choices = "absent,before,after,args_absent,args_present,updated",
+	  .fallback = "updated",
+	  .help = "Remove those rules, put a new one beside each, remove or add arguments, or "
+	          "replace the parts that are given." },
+	{ "new_type", P_STR, .choices = PAM_TYPES, .help = "Of the new or updated rule." },
+	{ "new_control", P_STR, .help = "Of the new or updated rule." },
+	{ "new_module_path", P_STR, .help = "Of the new or updated rule." },
+	{ "module_arguments", P_LIST,
+	  .help = "The arguments to set, add or remove. Adding key=value replaces that key's "
+	          "value." },
+	{ "path", P_PATH, .fallback = "/etc/pam.d", .help = "The folder of service files." },
+	{ "backup", P_BOOL, .fallback = "false", .help = "Keep a dated copy of the old file." },
+	{ 0 },
+};
+
+static const struct returned returns[] = {
+	{ "change_count", "How many rules were changed, added or removed." },
+	{ "backupdest", "Where the old file is, or an empty string." },
+	{ 0 },
+};
+
+const struct module module_pamd = {
+	.name = "pamd",
+	.collection = "community.general",
+	.summary = "Change, add or remove rules of a PAM service.",
+	.notes = "As in Ansible, a change realigns every rule and dates the file in its second "
+	         "line. "
+		 "Unlike Ansible, prov keeps the comments above a rule when it inserts before it, "
+		 "adds arguments ahead of a rule's own comment, accepts arguments in brackets, and "
+		 "checks only the control that it is given.",
+	.example = "- pamd:\n"
+		   "    name: su\n"
+		   "    type: auth\n"
+		   "    control: sufficient\n"
+		   "    module_path: pam_rootok.so\n"
+		   "    state: after\n"
+		   "    new_type: auth\n"
+		   "    new_control: required\n"
+		   "    new_module_path: pam_wheel.so\n"
+		   "    module_arguments: use_uid\n",
+	.params = params,
+	.returns = returns,
+	.run = run,
+};
