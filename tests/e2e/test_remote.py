@@ -267,6 +267,37 @@ def test_questions_are_asked_on_the_callers_terminal(project, bastion):
         assert "ABC" in terminal.screen and "abc" not in terminal.screen and "\x1b[0;32m" in terminal.output
 
 
+def test_an_interrupted_question(project, bastion):
+    project.write_tasks("- pause:\n- ping:")
+    with project.terminal("play", "site.yml", "-i", "hosts", *bastion) as terminal:
+        terminal.expect("Press enter")
+        terminal.send("\x03")
+        assert terminal.wait() == 99
+    assert "TASK [ping]" not in terminal.screen and not runs(project)
+
+
+def test_passwords_are_read_by_the_caller(project, bastion):
+    project.write("password", "the password\n")
+    project.write("group_vars/all.yml", "word: unsealed")
+    project.run("vault", "encrypt", "group_vars/all.yml", "--vault-id", "a@password", status=0)
+    project.write_tasks("- assert: {that: [word == 'unsealed', \"query('fileglob', 'password') == []\"]}")
+    project.play(*bastion, "--vault-id", "a@prompt", "--become-password-file", "password", stdin="the password\n",
+                 status=0)
+
+
+def test_a_bastion_behind_a_jump_host(project, bastion, new_sshd):
+    outer = new_sshd()
+    with open(project.home / ".ssh/config", "a") as config:
+        config.write(f"Host outer\n HostName 127.0.0.1\n Port {outer.port}\n IdentityFile {outer.key}\n"
+                     f" UserKnownHostsFile {outer.known_hosts}\n")
+    project.write("hosts", "gate\n")
+    process, task = start_long_run(project, [*bastion, "--jump", "outer"])
+    process.send_signal(signal.SIGINT)
+    assert "PLAY RECAP" in project.finish(process, status=99).stdout
+    until(lambda: has_ended(task))
+    assert outer.log.count("Accepted publickey") == 1
+
+
 def test_the_agent_ssh_config_and_known_hosts_are_the_callers(project, bastion, new_sshd):
     target, socket = new_sshd(), project.home / "agent"
     config = project.home / ".ssh/config"

@@ -1,9 +1,13 @@
 """prov itself on a bastion, for hosts that only the bastion can reach."""
 
+import http.server
+import ipaddress
 import json
 import re
 import shutil
+import ssl
 import subprocess
+import threading
 import uuid
 
 import pytest
@@ -99,6 +103,38 @@ def test_it_loads_nothing_of_the_bastions(project, hosts, bastion, target):
         project.play(*flags, status=0)
     finally:
         host.sh("rm /root/.bashrc")
+
+
+def test_https_trusts_the_bastions_authorities_or_else_the_callers(project, hosts):
+    bastion = hosts["busybox"]
+    flags = behind(project, bastion, hosts["debian"])
+    address, pem = str(ipaddress.ip_address(bastion.address) - 1), project.home / "certificate"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-out", pem,
+                    "-keyout", project.home / "key", "-addext", f"subjectAltName=IP:{address}"], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem, project.home / "key")
+    with http.server.HTTPServer((address, 0), http.server.BaseHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        project.write_tasks(f"- uri: url=https://{address}:{server.server_port} status_code=501", hosts="localhost")
+        try:
+            assert "self-signed" in project.play(*flags, status=2).stdout
+            bastion.sh("mkdir -p /etc/ssl; cat >/etc/ssl/cert.pem", stdin=pem.read_text())
+            project.play(*flags, status=0)
+        finally:
+            server.shutdown()
+
+
+def test_an_ordinary_user_on_a_bastion_that_allows_one_session_and_no_forwarding(project, hosts):
+    """The host's route names the bastion as its jump host, which would need forwarding."""
+    debian = hosts["debian"]
+    behind(project, debian, hosts["busybox"], f"ansible_user=root ansible_ssh_common_args='-J {debian.address}'")
+    project.write_tasks("- ping:\n- assert: {that: \"lookup('pipe', 'id -un') == 'sudoer'\"}")
+    debian.sh("printf 'Match User sudoer\\nMaxSessions 1\\nDisableForwarding yes\\n' >>/etc/ssh/sshd_config\n"
+              "systemctl restart ssh; echo 'echo Welcome' >/home/sudoer/.bashrc")
+    project.write(project.home / ".ssh/config", project.read(project.home / ".ssh/config") + " User sudoer\n")
+    project.play(status=4)
+    project.play("--remote", debian.address, status=0)
 
 
 def test_no_credential_touches_the_disk_or_an_argument_list(project, hosts):
