@@ -45,6 +45,16 @@ class Module:
         """The message of one task that must fail."""
         return self.play(self.task(arguments), status=2).results[0]["error"]["message"]
 
+    def results(self, *arguments: dict) -> list[dict]:
+        """The results of several tasks in one run, which must succeed."""
+        return [result["result"] for result in self.play(*map(self.task, arguments), status=0).results]
+
+    def check_errors(self, cases: dict[str, dict]) -> None:
+        """In one run, each set of arguments fails with its key in the message."""
+        run = self.play(*(self.task(arguments, ignore_errors=True) for arguments in cases.values()), status=0)
+        for text, result in zip(cases, run.results, strict=True):
+            assert text in (result["error"] or {}).get("message", ""), (text, result)
+
     def check_no_change(self, arguments: dict) -> dict:
         """Neither check mode nor a real run reports a change or sends a write."""
         before = self.service.writes

@@ -125,6 +125,7 @@ class FakeEquinix(FakeApi):
         if self._devices_of(project_id):
             raise invalid("Cannot delete a project that has devices")
         del self.projects[project_id]
+        self.keys = {key_id: key for key_id, key in self.keys.items() if key["_project"] != project_id}
         return Reply(204)
 
     def _configure_bgp(self, project_id: str, body: dict) -> None:

@@ -1,6 +1,6 @@
 #include "modules/cloud/equinix/metal.h"
 
-#include "base/convert.h"
+#include <string.h>
 
 enum { PAGE_SIZE = 100 };
 
@@ -45,9 +45,17 @@ static bool next_page(struct arena *arena, struct api_request *request,
 	return value_truthy(data_at(reply->json, "meta.next"));
 }
 
+static enum api_fault fault(const struct api_request *request, const struct api_reply *reply)
+{
+	if (reply->status == 422 && str_contains(reply->http.body, "already has session"))
+		return FAULT_STALE;
+	return reply->status == 500 ? FAULT_FINAL : api_usual_fault(request, reply);
+}
+
 const struct service metal_service = {
 	.name = "Equinix Metal",
 	.configure = configure,
+	.fault = fault,
 	.next_page = next_page,
 };
 
@@ -60,11 +68,15 @@ struct value *metal_list(struct api *api, const char *path, const struct value *
 	return api_list(api, path, paged, key);
 }
 
+const char *metal_known(const struct object *object, const char *key)
+{
+	return *current_text(object, key) ? current_text(object, key) : wanted_text(object, key);
+}
+
 const char *metal_path(struct object *object, const char *collection)
 {
-	const char *id = object->current ? current_text(object, "id") : wanted_text(object, "id");
-
-	return arena_printf(object->arena, "/%s%s", collection, api_path(object->api, "/%s", id));
+	return arena_printf(object->arena, "/%s%s", collection,
+	                    api_path(object->api, "/%s", metal_known(object, "id")));
 }
 
 const char *metal_project_path(struct object *object, const char *collection)
@@ -73,13 +85,92 @@ const char *metal_project_path(struct object *object, const char *collection)
 	                collection);
 }
 
+bool metal_match(struct object *object, struct value *found)
+{
+	static const char *const links[] = { "organization", "payment_method", "project",
+		                             "device" };
+
+	if (!map_get(found, "id"))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(links); i++) {
+		const struct value *link = map_get(found, links[i]);
+		const char *last = strrchr(data_text(object->arena, link, "href"), '/');
+
+		data_set(found, arena_printf(object->arena, "%s_id", links[i]),
+		         last ? value_cstring(last + 1) : value_retain(map_get(link, "id")));
+	}
+	return object_match(object, found);
+}
+
+bool metal_same_link(struct object *object, const struct value *wanted, const struct value *actual)
+{
+	return !actual || same_nocase(object, wanted, actual);
+}
+
 bool metal_write(struct object *object, const char *method, const char *path,
                  const struct value *body)
 {
-	const struct value *reply;
+	return api_write(object->api, method, path, body) &&
+	       metal_match(object, object->api->last.json);
+}
 
-	if (!api_write(object->api, method, path, body))
-		return false;
-	reply = object->api->last.json;
-	return !map_get(reply, "id") || object_match(object, reply);
+bool metal_reach(struct object *object, const struct api_request *request, metal_witness *witness,
+                 struct value **body)
+{
+	struct api *api = object->api;
+	struct error forbidden;
+	bool listed = true;
+
+	*body = NULL;
+	if (api_send(api, request)) {
+		*body = api->last.json;
+		return true;
+	}
+	if (api->last.status != 403)
+		return api->last.status == 404;
+	forbidden = *api->call->error;
+	if (witness(object, &listed) && !listed)
+		return true;
+	if (api->call->error->kind == ERROR_GENERAL)
+		*api->call->error = forbidden;
+	return false;
+}
+
+bool metal_is_leaving(const struct value *device)
+{
+	return data_is(device, "state", "deprovisioning,deleted");
+}
+
+bool metal_is_listed(struct api *api, const char *path, const char *key, const char *id,
+                     bool *listed)
+{
+	struct value *items = metal_list(api, path, NULL, key);
+
+	*listed = false;
+	LIST_EACH (item, items)
+		*listed |= str_is(value_str(map_get(item, "id")), id) && !metal_is_leaving(item);
+	return items != NULL;
+}
+
+static bool project_has_device(struct api *api, const char *project_id, const char *id,
+                               bool *listed)
+{
+	return metal_is_listed(api, api_path(api, "/projects/%s/devices", project_id), "devices",
+	                       id, listed) ||
+	       api->last.status == 404;
+}
+
+bool metal_device_is_listed(struct api *api, const char *project_id, const char *id, bool *listed)
+{
+	struct value *projects;
+
+	if (project_id)
+		return project_has_device(api, project_id, id, listed);
+	projects = metal_list(api, "/projects", NULL, "projects");
+	*listed = false;
+	LIST_EACH (project, projects)
+		if (!*listed &&
+		    !project_has_device(api, data_text(api->arena, project, "id"), id, listed))
+			return false;
+	return projects != NULL;
 }

@@ -17,6 +17,26 @@ static const char *keys_path(struct object *object)
 	return wanted(object, "project_id") ? metal_project_path(object, "ssh-keys") : "/ssh-keys";
 }
 
+static bool prepare(struct object *object)
+{
+	return !str_contains(value_str(wanted(object, "key")), "PRIVATE KEY") ||
+	       call_fail_arg(object->call, "key", "key is a private key: give the public one");
+}
+
+/* A key does not say whose it is, so only the project's list can show that it would move. */
+static bool check_project(struct object *object)
+{
+	bool listed;
+
+	if (!wanted(object, "project_id"))
+		return true;
+	return metal_is_listed(object->api, keys_path(object), "ssh_keys",
+	                       wanted_text(object, "id"), &listed) &&
+	       (listed ||
+	        call_fail_arg(object->call, "project_id", "cannot change project_id of the %s",
+	                      object_title(object)));
+}
+
 static bool find(struct object *object)
 {
 	const struct value *label = wanted(object, "label");
@@ -24,7 +44,7 @@ static bool find(struct object *object)
 
 	if (wanted(object, "id"))
 		return api_find(object->api, metal_path(object, "ssh-keys"), NULL, &keys) &&
-		       object_match(object, keys);
+		       (!keys || (check_project(object) && object_match(object, keys)));
 	keys = api_list(object->api, keys_path(object), NULL, "ssh_keys");
 	LIST_EACH (key, keys)
 		if (same_key(object, wanted(object, "key"), map_get(key, "key")))
@@ -64,6 +84,7 @@ static const struct resource ssh_key = {
 	.named_by = "label,project_id",
 	.fields = fields,
 	.returned = "id,label,key,fingerprint,tags",
+	.prepare = prepare,
 	.find = find,
 	.create = create,
 	.update = update,

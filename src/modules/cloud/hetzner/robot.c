@@ -1,0 +1,80 @@
+#include "modules/cloud/hetzner/robot.h"
+
+#include "base/digest.h"
+#include "base/secret.h"
+
+const struct param robot_params[] = {
+	{ "user", P_STR, .aliases = "hetzner_user",
+	  .help = "The webservice user. The default is $HROBOT_API_USER." },
+	{ "password", P_STR, .aliases = "hetzner_password", .secret = true,
+	  .help = "That user's password. The default is $HROBOT_API_PASSWORD." },
+	{ "api_url", P_STR,
+	  .help = "The default is $HROBOT_API_URL, or https://robot-ws.your-server.de." },
+	API_PARAMS,
+	API_WAIT_PARAMS("10", "wait_delay", "600", "timeout"),
+	{ 0 },
+};
+
+static bool configure(struct api *api)
+{
+	struct http_request *http = &api->http;
+	struct buf *basic = arena_buf(api->arena);
+
+	if (!api_setting(api, "api_url", "HROBOT_API_URL", &api->url) ||
+	    !api_setting(api, "user", "HROBOT_API_USER", &http->user))
+		return false;
+	if (!http->user)
+		return call_fail(api->call,
+		                 "%s needs the parameter user, or the variable HROBOT_API_USER",
+		                 api->service->name);
+	if (!api_secret(api, "password", "HROBOT_API_PASSWORD", &http->password))
+		return false;
+	base64_encode(basic, str_c(arena_printf(api->arena, "%s:%s", http->user, http->password)));
+	secret_add(buf_str(basic));
+	if (!api->url)
+		api->url = "https://robot-ws.your-server.de";
+	return true;
+}
+
+bool robot_said(const struct api *api, const char *codes)
+{
+	return data_is(api->last.json, "error.code", codes);
+}
+
+static enum api_fault fault(const struct api_request *request, const struct api_reply *reply)
+{
+	if (reply->status != 0 && (reply->status < 502 || reply->status > 504) &&
+	    !data_is(reply->json, "error.code", "RATE_LIMIT_EXCEEDED"))
+		return FAULT_FINAL;
+	/* What a second detach of one server does is not known. */
+	return str_has_suffix(str_c(request->path), "/server") ? FAULT_STALE : FAULT_TRANSIENT;
+}
+
+static const char *message(struct arena *arena, const struct api_reply *reply)
+{
+	static const char *const lists[] = { "missing", "invalid" };
+	const struct value *error = map_get(reply->json, "error");
+	struct buf *text = arena_buf(arena);
+
+	if (*data_text(arena, error, "code"))
+		buf_printf(text, "%s: ", data_text(arena, error, "code"));
+	buf_add_c(text, api_usual_message(arena, reply));
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (list_len(map_get(error, lists[i])) > 0)
+			buf_printf(text, " (%s: %s)", lists[i],
+			           data_join(arena, map_get(error, lists[i])));
+	if (map_get(error, "max_request"))
+		buf_printf(text, " (at most %s requests in %s s)",
+		           data_text(arena, error, "max_request"),
+		           data_text(arena, error, "interval"));
+	if (reply->status == 401)
+		buf_add_c(text, " (three failed logins block this address for ten minutes)");
+	return buf_c(text);
+}
+
+const struct service robot_service = {
+	.name = "Hetzner Robot",
+	.configure = configure,
+	.fault = fault,
+	.message = message,
+};
