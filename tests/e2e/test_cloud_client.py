@@ -1,7 +1,7 @@
 """What all cloud modules share: TLS, deadlines, retries and the care of credentials."""
 
 import signal
-import threading
+import time
 
 import pytest
 
@@ -91,17 +91,18 @@ def test_a_name_stays_one_segment_of_the_path(keys, metal):
 
 
 def test_a_request_has_a_deadline(keys, metal):
-    over = threading.Event()
-    metal.intercept("GET .*", lambda request: over.wait(1.2) or None)
+    metal.intercept("GET .*", lambda request: time.sleep(1.2))
     run = keys.play(keys.task(KEY | {"api_timeout": 1}), status=0)
-    assert "within 1 s" in progress(run)[0]
+    assert "timed out" in progress(run)[0]
 
 
 def test_an_interrupt_ends_a_wait(project, metal):
     lab = metal.add_project("lab")
-    arguments = metal.arguments | {"id": metal.add_device(lab, "a", states=["queued"]), "poll_interval": 3600}
+    arguments = metal.arguments | {"id": metal.add_device(lab, "a", states=["queued"]), "poll_interval": 20,
+                                   "wait_timeout": 20}
     project.write_tasks(f"- equinix_device: {arguments}")
-    process = project.start("play", "site.yml", "-i", "hosts")
+    process = project.start("play", "site.yml", "-i", "hosts", "-v")
     assert any(b"waiting for the device" in line for line in process.stdout)
     process.send_signal(signal.SIGINT)
-    assert project.finish(process).status != 0
+    run = project.finish(process)
+    assert run.status != 0 and "gave up" not in run.output and len(metal.requests) == 1

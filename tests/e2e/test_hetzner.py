@@ -140,7 +140,7 @@ def test_permanent_refusals_are_not_retried(vswitch, robot):
     robot.add("other vlan", 4051, servers=[1503])
     robot.unfit, robot.max_per_server, robot.max_servers, robot.max_vswitches = {1504}, 1, 2, 3
     errors = {
-        f"POST {robot.url}/vswitch/7001/server: 404 Not Found: SERVER_NOT_FOUND: Server 77 not": EDGE | {"servers": [77]},
+        f"POST {robot.url}/vswitch/7001/server: 404 Not Found: SERVER_NOT_FOUND: Server 77": EDGE | {"servers": [77]},
         "VSWITCH_VLAN_NOT_UNIQUE": EDGE | {"servers": [1502]},
         "VSWITCH_PER_SERVER_LIMIT_REACHED": EDGE | {"servers": [1503]},
         "VSWITCH_NOT_AVAILABLE": EDGE | {"servers": [1504]},

@@ -90,6 +90,8 @@ static struct http_request build(struct api *api, const struct api_request *requ
 	http.method = method_of(request);
 	http.url = url_of(api, request);
 	http.max_size = MAX_REPLY_SIZE;
+	/* libcurl itself resends a PUT or DELETE when a connection that it reused dies. */
+	http.fresh |= request->unrepeatable;
 	if (request->anonymous)
 		http.redirects = HTTP_FOLLOW_NONE;
 	if (request->json) {
@@ -171,7 +173,8 @@ static bool check_path(struct api *api, const struct api_request *request)
 bool api_send(struct api *api, const struct api_request *request)
 {
 	bool repeatable = request->repeatable || request->anonymous ||
-	                  str_in_words(str_c(method_of(request)), "GET,PUT,DELETE");
+	                  (!request->unrepeatable &&
+	                   str_in_words(str_c(method_of(request)), "GET,PUT,DELETE"));
 	bool may_renew = api->service->login && !request->anonymous;
 
 	api->look_again = false;

@@ -22,6 +22,7 @@ struct api_request {
 	const struct value *headers; /* beside the client's own */
 	const char *accepted;        /* statuses beside 2xx that are no failure: "404,409" */
 	bool repeatable;             /* sending it twice does no harm */
+	bool unrepeatable;           /* a PUT or DELETE that is treated as a POST is */
 	bool once;                   /* no fault is transient: not even the loop tries again */
 	bool anonymous;              /* part of a login: no token is sent, no redirect followed */
 };

@@ -137,7 +137,8 @@ void fields_diff(const struct object *object)
 		const struct value *old = actual(object, field);
 		const struct value *new = map_get(object->changed, field->name);
 
-		if (object->absent ? old != NULL : new && object->current)
+		if (object->absent ? old && !(field->flags & FIELD_CREATE_ONLY)
+		                   : new && object->current)
 			map_set(before, field->name, shown(field, old));
 		if (new)
 			map_set(after, field->name,

@@ -43,11 +43,11 @@ bool robot_said(const struct api *api, const char *codes)
 
 static enum api_fault fault(const struct api_request *request, const struct api_reply *reply)
 {
-	if (reply->status != 0 && (reply->status < 502 || reply->status > 504) &&
-	    !data_is(reply->json, "error.code", "RATE_LIMIT_EXCEEDED"))
-		return FAULT_FINAL;
-	/* What a second detach of one server does is not known. */
-	return str_has_suffix(str_c(request->path), "/server") ? FAULT_STALE : FAULT_TRANSIENT;
+	(void)request;
+	if (reply->status == 0 || (reply->status >= 502 && reply->status <= 504))
+		return FAULT_TRANSIENT;
+	return data_is(reply->json, "error.code", "RATE_LIMIT_EXCEEDED") ? FAULT_TRANSIENT
+	                                                                 : FAULT_FINAL;
 }
 
 static const char *message(struct arena *arena, const struct api_reply *reply)

@@ -170,11 +170,12 @@ static const struct step_of_change detach = { "DELETE", surplus, detached };
 static bool take(struct object *object, const struct step_of_change *step, bool waits)
 {
 	const char *path = api_path(object->api, "/vswitch/%s/server", current_text(object, "id"));
+	/* What a second detach of one server does is not known. */
+	struct api_request request = { step->method, path, .unrepeatable = step == &detach };
 
 	if (list_len(step->names(object)) == 0)
 		return true;
-	return await(object, idle) &&
-	       send_when_idle(object, (struct api_request){ step->method, path }, step->names) &&
+	return await(object, idle) && send_when_idle(object, request, step->names) &&
 	       object_reread(object) && (!waits || await(object, step->done));
 }
 
