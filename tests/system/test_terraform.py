@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.fake_hetzner import FakeHetzner
 from support.logins import listener, relay
 from support.project import PROV, REPOSITORY, TIMEOUT_S
 from support.sshd import free_port
@@ -261,3 +262,26 @@ def test_a_plays_file_logs_in_with_a_password_and_becomes_another_user(project, 
                   "bastion_host": host.address}
     run = project.run("play", "-", stdin=json.dumps({"connection": connection, "plays": plays}), status=0)
     assert [line.split()[-1] for line in run.stdout.splitlines()] == ["sudoer", "root", "nobody"]
+
+
+def test_the_vswitch_example_keeps_its_id_and_cancels_on_destroy(terraform):
+    project = terraform.project
+    shutil.copytree(REPOSITORY / "terraform/examples/hetzner-vswitch", project.path, dirs_exist_ok=True)
+    source = next((TOOLS / "plugins").glob("*/hashicorp/external")).relative_to(TOOLS / "plugins")
+    project.write("offline.tf",
+                  f'terraform {{\n required_providers {{\n external = {{ source = "{source}" }}\n }}\n}}\n')
+    terraform.init()
+    with FakeHetzner() as robot:
+        robot.polls = 0
+        terraform.env |= robot.environment
+        terraform.set(name="it's $(edge)")
+        for servers, members in (('["1501", "192.0.2.12"]', [1501, 1502]), ('["1502", "1503"]', [1502, 1503])):
+            terraform.set(servers=servers)
+            assert 'id = "7001"' in terraform.run("apply")
+            assert robot.members(7001) == dict.fromkeys(members, "ready")
+        writes = robot.writes
+        terraform.run("plan", "-detailed-exitcode")
+        assert robot.writes == writes and not robot.vswitches[7001]["cancelled"]
+        terraform.run("destroy")
+        assert [(entry["name"], entry["cancelled"]) for entry in robot.vswitches.values()] == [("it's $(edge)", True)]
+        assert robot.environment["HROBOT_API_PASSWORD"] not in terraform.printed + project.read("terraform.tfstate")
