@@ -21,6 +21,18 @@ int64_t clock_ms(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+static int64_t start_ms;
+
+__attribute__((constructor)) static void note_start(void)
+{
+	start_ms = clock_ms();
+}
+
+int64_t clock_since_start(void)
+{
+	return clock_ms() - start_ms;
+}
+
 int clock_until(int64_t deadline)
 {
 	if (deadline == NO_DEADLINE)

@@ -9,6 +9,8 @@
 
 /* Milliseconds on a clock that never goes back. Deadlines are readings of it. */
 int64_t clock_ms(void);
+/* Milliseconds since this process began. */
+int64_t clock_since_start(void);
 /* The timeout for poll(): 0 once passed, -1 for NO_DEADLINE. */
 int clock_until(int64_t deadline);
 /* Returns false, early, if the run is cancelled. */

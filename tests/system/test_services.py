@@ -45,6 +45,15 @@ def test_a_unit_is_started_and_enabled(project, host):
     assert made.after == "active\nenabled\n"
 
 
+def test_a_unit_that_dies_just_after_its_start_is_started_again(project, host):
+    host.sh("cat >/lib/systemd/system/frail.service",
+            stdin="[Service]\nExecStart=/bin/sh -c '[ ! -e /run/frail ] || exec sleep 999; sleep 1; touch /run/frail'\n")
+    run = play(project, host, "- command: systemctl start frail\n- service: name=frail state=started")
+    assert run.results[1]["status"] == "changed"
+    again = play(project, host, "- service: name=frail state=started").results[0]
+    assert (again["status"], again["round_trips"]) == ("ok", 1)
+
+
 def test_a_unit_is_masked(project, host):
     made = check_lifecycle(project, host, probe="systemctl is-enabled demo", present="- service: name=demo masked=true",
                            absent="- systemd_service: name=demo masked=false")
@@ -69,7 +78,6 @@ def test_restart_reload_and_status(project, host):
             that: [first is not changed, first.status.ActiveState == 'active', second.state == 'started',
                    first.status.MainPID != second.status.MainPID, "'/bin/sleep 999' in first.status.ExecStart"]
     """)
-    assert run.results[1]["round_trips"] == 1
     host.sh("test -e /run/reloaded")
 
 

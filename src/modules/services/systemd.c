@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/words.h"
 #include "modules/services/manager.h"
 
@@ -5,6 +6,8 @@ enum { ASK_RELOAD, ASK_SHOW, ASK_ENABLED, ASK_OFFLINE };
 
 /* Without it, `systemctl --user` under become finds no manager. */
 #define RUNTIME_FOLDER "/run/user/"
+/* How long a service that gives no sign of being ready must last, to count as running. */
+#define PROBATION_MS 2000
 
 struct unit {
 	struct call *call;
@@ -50,7 +53,9 @@ static void ask(struct call *call, struct query *queries)
 	const char *name = arg_str(call, "name").len > 0 ? arg_c(call, "name") : NULL;
 
 	queries[ASK_RELOAD].script = reload_script(call);
+	/* Its output is the host's uptime. */
 	queries[ASK_OFFLINE].script =
+		"read -r _up _idle </proc/uptime && echo \"$_up\"\n"
 		"[ \"${SYSTEMD_OFFLINE-}\" = 1 ] || [ -n \"${debian_chroot-}\" ] ||"
 		" { [ -e /proc/1/root/. ] && ! [ / -ef /proc/1/root/. ]; }";
 	if (!name)
@@ -204,6 +209,46 @@ static bool check_reloaded(struct call *call, const struct query *replies)
 	return true;
 }
 
+/* What is left of the probation of a unit that was started during this run. */
+static int64_t probation_left(const struct unit *unit)
+{
+	double uptime, entered;
+
+	if (!str_in_words(arg_str(unit->call, "state"), "started,reloaded") ||
+	    !str_is(property(unit, "ActiveState"), "active") ||
+	    !str_in_words(property(unit, "Type"), "simple,exec,idle") ||
+	    !str_to_double(str_trim(unit->replies[ASK_OFFLINE].reply.out), &uptime) ||
+	    !str_to_double(property(unit, "ActiveEnterTimestampMonotonic"), &entered))
+		return 0;
+	/* The uptime is rounded down to 10 ms. */
+	double age = (uptime * 1000) + 10 - (entered / 1000);
+
+	if (age >= 0 && age < PROBATION_MS && age < (double)clock_since_start())
+		return PROBATION_MS - (int64_t)age;
+	return 0;
+}
+
+/*
+ * A package often starts its service before the role has configured it, and the service dies a
+ * moment later. Roles count on Ansible being slow enough to find it dead, and start it again.
+ */
+static bool await_probation(struct unit *unit)
+{
+	struct call *call = unit->call;
+	int64_t left = probation_left(unit);
+	struct query show = { 0 };
+
+	if (left == 0)
+		return true;
+	if (!clock_sleep(clock_until(clock_earlier(clock_ms() + left, call->deadline))))
+		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+	show.script = systemctl_line(call, "show", unit->name);
+	if (!tool_ask(call, &show, 1))
+		return false;
+	unit->status = value_in(call->arena, parse_properties(show.reply.out));
+	return true;
+}
+
 static bool settle_unit(struct unit *unit)
 {
 	struct call *call = unit->call;
@@ -234,10 +279,11 @@ static bool settle(struct call *call, const struct query *replies)
 	struct unit unit = { call, arg_c(call, "name"), replies, replies[ASK_ENABLED].reply,
 		             status };
 
-	if (!check_reloaded(call, replies) || (replies[ASK_SHOW].script && !settle_unit(&unit)))
+	if (!check_reloaded(call, replies) || !await_probation(&unit) ||
+	    (replies[ASK_SHOW].script && !settle_unit(&unit)))
 		return false;
 	result_text(call, "name", unit.name);
-	result_set(call, "status", value_retain(status));
+	result_set(call, "status", value_retain(unit.status));
 	return true;
 }
 
@@ -286,6 +332,10 @@ const struct module module_systemd_service = {
 	.name = "systemd_service",
 	.aliases = "systemd",
 	.summary = "Start, stop, enable or mask a systemd unit.",
+	.notes = "A service that gives no sign of being ready (Type=simple) and was started "
+		 "earlier in "
+		 "the same run counts as running once it has lasted two seconds. `started` and "
+		 "`reloaded` wait out the rest of that time, and start it again if it has died.",
 	.example = "- systemd_service:\n"
 		   "    name: nginx\n"
 		   "    state: started\n"
