@@ -291,3 +291,8 @@ def test_the_demo_changes_nothing_the_second_time_and_cleans_up(project, tmp_pat
     assert (demo.returncode, demo.stderr) == (0, ""), demo.stdout
     assert re.findall(r"changed=(\d+)", demo.stdout) == ["6"] * 3 + ["0"] * 3
     assert list(scratch.iterdir()) == []
+
+
+def test_a_wait_says_what_it_is_for_in_a_pipe(project):
+    project.write_tasks("- pause: {seconds: 1, prompt: the disks}")
+    assert "~ Pausing for 1 seconds: the disks" in project.play(status=0).stdout

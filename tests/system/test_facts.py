@@ -55,9 +55,10 @@ def test_facts_on_debian_equal_ansibles(project, new_host):
     host = new_host("debian", python=True)
     host.sh(NETWORK)
     project.write_tasks(PLAY, vars={"ansible_python_interpreter": "/usr/bin/python3"})
+    # The scratch folder's name is too long for ssh's control socket.
+    settings = {"ANSIBLE_PIPELINING": "1", "ANSIBLE_SSH_ARGS": "-o ControlMaster=no"}
     subprocess.run([shutil.which("ansible-playbook"), "site.yml", "-i", host.inventory(), "-e", "dump=theirs"],
-                   cwd=project.path, env=project.env | {"ANSIBLE_PIPELINING": "1"}, check=True,
-                   stdin=subprocess.DEVNULL)
+                   cwd=project.path, env=project.env | settings, check=True, stdin=subprocess.DEVNULL)
     project.play("-e", "dump=ours", inventory=host.inventory(), status=0)
     theirs, ours = (steady(json.loads(project.read(name))) for name in ("theirs", "ours"))
     if "." not in theirs["distribution_version"]:
