@@ -99,6 +99,8 @@ struct api {
 	  .help = "Seconds that one request may take. The default is 60." }
 #define API_WAIT_PARAMS(interval, interval_aliases, timeout, timeout_aliases) \
 	{ "wait", P_BOOL, .fallback = "true", .help = "Whether to wait until it is ready." }, \
+	API_POLL_PARAMS(interval, interval_aliases, timeout, timeout_aliases)
+#define API_POLL_PARAMS(interval, interval_aliases, timeout, timeout_aliases) \
 	{ "poll_interval", P_FLOAT, .aliases = (interval_aliases), .fallback = (interval), \
 	  .help = "Seconds between two looks. Under 0.5, it shortens the pauses of retries too." }, \
 	{ "wait_timeout", P_FLOAT, .aliases = (timeout_aliases), .fallback = (timeout), \
