@@ -19,31 +19,6 @@ local function digest(algorithm, data)
   return (native.hex_digest(algorithm, data):gsub("..", function(pair) return string.char(tonumber(pair, 16)) end))
 end
 
----Apache's variant of md5-crypt, which libcrypt lacks.
-local function apr1(password, salt)
-  local parts, bits = { password, "$apr1$", salt }, #password
-  parts[4] = digest("md5", password .. salt .. password):rep(#password // 16 + 1):sub(1, #password)
-  while bits > 0 do
-    parts[#parts + 1], bits = bits & 1 == 1 and "\0" or password:sub(1, 1), bits >> 1
-  end
-  local sum = digest("md5", table.concat(parts))
-  for round = 0, 999 do
-    local middle = (round % 3 > 0 and salt or "") .. (round % 7 > 0 and password or "")
-    sum = digest("md5", round % 2 == 1 and password .. middle .. sum or sum .. middle .. password)
-  end
-  local text = "$apr1$" .. salt .. "$"
-  for _, group in ipairs({ { 13, 7, 1 }, { 14, 8, 2 }, { 15, 9, 3 }, { 16, 10, 4 }, { 6, 11, 5 }, { 12 } }) do
-    local value = 0
-    for i, position in ipairs(group) do
-      value = value | sum:byte(position) << 8 * (i - 1)
-    end
-    for i = 0, #group do
-      text = text .. string.char(ALPHABET:byte((value >> 6 * i & 63) + 1))
-    end
-  end
-  return text
-end
-
 local function sha_crypt(id, usual_rounds)
   local function hash(password, salt, rounds)
     return native.crypt(password, ("$%d$%s%s$"):format(id, rounds == 5000 and "" or "rounds=" .. rounds .. "$", salt))
@@ -62,7 +37,9 @@ local SCHEMES = {
   sha256_crypt = sha_crypt(5, 535000),
   sha512_crypt = sha_crypt(6, 656000),
   bcrypt = { salt_size = 22, exact_salt = true, rounds = { 12, 4, 16 }, hash = bcrypt },
-  apr_md5_crypt = { salt_size = 8, hash = apr1 },
+  apr_md5_crypt = {
+    salt_size = 8, hash = function(password, salt) return native.crypt(password, "$apr1$" .. salt) end,
+  },
   des_crypt = {
     salt_size = 2, exact_salt = true, hash = function(password, salt) return native.crypt(password, salt) end,
   },

@@ -1,27 +1,20 @@
 /* Password hashes, vault text and unpredictable bytes. */
 #include "base/digest.h"
+#include "base/password.h"
 #include "base/secret.h"
 #include "base/vault.h"
 #include "template/native.h"
 
-#include <crypt.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* crypt(password, setting) */
 static struct value *native_crypt(struct native_call *call)
 {
-	struct crypt_data *scratch = xcalloc(1, sizeof(*scratch));
-	const char *hash =
-		crypt_rn(value_c(call->args[0]), value_c(call->args[1]), scratch, sizeof(*scratch));
-	struct value *result = hash ? value_cstring(hash) : NULL;
+	struct buf hash = { 0 };
 
-	if (!result)
-		error_format(call->error, ERROR_UNSUPPORTED, NO_LOC,
-		             "this system's libcrypt cannot make that hash");
-	explicit_bzero(scratch, sizeof(*scratch));
-	free(scratch);
-	return result;
+	if (password_hash(&hash, value_c(call->args[0]), value_c(call->args[1])))
+		return native_take_text(&hash);
+	error_format(call->error, ERROR_UNSUPPORTED, NO_LOC,
+	             "this system's libcrypt cannot make that hash");
+	return NULL;
 }
 
 /* vault_encrypt(text, password, label?, salt) */
