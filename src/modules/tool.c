@@ -10,6 +10,7 @@
 static const struct {
 	const char *programs, *package;
 } packages[] = {
+	{ "a2enmod,a2dismod,apache2ctl,apachectl", "apache2" },
 	{ "add-apt-repository", "software-properties-common" },
 	{ "apk", "apk-tools" },
 	{ "apt-get,apt-cache,apt-key,apt-mark", "apt" },
@@ -19,6 +20,8 @@ static const struct {
 	{ "debconf-show,debconf-set-selections,debconf-communicate", "debconf" },
 	{ "debconf-get-selections", "debconf-utils" },
 	{ "dpkg-query,dpkg-deb", "dpkg" },
+	{ "getcap,setcap", "libcap2-bin (libcap outside Debian)" },
+	{ "getfacl,setfacl", "acl" },
 	{ "getenforce,setenforce,selinuxenabled", "libselinux-utils (selinux-utils on Debian)" },
 	{ "getsebool", "libselinux-utils (selinux-utils on Debian)" },
 	{ "setsebool", "policycoreutils" },

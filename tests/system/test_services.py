@@ -68,7 +68,7 @@ def test_a_unit_is_enabled_for_all_users(project, host):
 
 
 def test_restart_reload_and_status(project, host):
-    run = play(project, host, """
+    play(project, host, """
         - systemd: name=demo state=reloaded
         - {service: name=demo state=started, register: first, name: settled}
         - service: name=demo state=restarted
