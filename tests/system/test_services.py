@@ -47,7 +47,7 @@ def test_a_unit_is_started_and_enabled(project, host):
 
 def test_a_unit_that_dies_just_after_its_start_is_started_again(project, host):
     host.sh("cat >/lib/systemd/system/frail.service",
-            stdin="[Service]\nExecStart=/bin/sh -c '[ ! -e /run/frail ] || exec sleep 999; sleep 1; touch /run/frail'\n")
+            "[Service]\nExecStart=/bin/sh -c '[ ! -e /run/frail ] || exec sleep 999; sleep 1; touch /run/frail'\n")
     run = play(project, host, "- command: systemctl start frail\n- service: name=frail state=started")
     assert run.results[1]["status"] == "changed"
     again = play(project, host, "- service: name=frail state=started").results[0]

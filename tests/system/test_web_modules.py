@@ -21,7 +21,8 @@ def play(project, host, tasks, **keywords):
 
 
 def test_apache2_module(project, host):
-    made = check_lifecycle(project, host, present="- apache2_module: name=rewrite", probe="ls /etc/apache2/mods-enabled",
+    made = check_lifecycle(project, host, present="- apache2_module: name=rewrite",
+                           probe="ls /etc/apache2/mods-enabled",
                            absent="- community.general.apache2_module: name=rewrite state=absent")
     assert "rewrite.load" in made.after
     play(project, host, "- apache2_module: name=mpm_event state=absent ignore_configcheck=true\n"
