@@ -13,7 +13,7 @@ static const struct flag flags[] = {
 	{ "ignore-errors", 'i', NULL, "go on after a role that fails" },
 	{ "ignore-certs", 'c', NULL, "do not check servers' certificates" },
 	{ "keep-scm-meta", 'g', NULL, "keep the .git of roles from git" },
-	{ "verbose", 'v' },
+	{ "verbose", 'v', NULL, "show each request to the Galaxy server" },
 	{ 0 },
 };
 
@@ -47,6 +47,7 @@ static enum exit_status install(struct config *config, const struct value *given
 	options.ignore_errors = flag_count(given, "ignore-errors");
 	options.ignore_certs |= flag_count(given, "ignore-certs") > 0;
 	options.keep_scm_meta = flag_count(given, "keep-scm-meta");
+	options.verbose = flag_count(given, "verbose");
 	if (flag_text(given, "server"))
 		options.server = flag_text(given, "server");
 	if (flag_text(given, "roles-path"))

@@ -162,6 +162,7 @@ static enum exit_status install_roles(struct session *session, const struct valu
 	options.ignore_errors = value_truthy(map_get(action, "ignore_errors"));
 	options.ignore_certs |= value_truthy(map_get(action, "ignore_certs"));
 	options.keep_scm_meta = value_truthy(map_get(action, "keep_scm_meta"));
+	options.verbose = value_truthy(map_get(action, "verbose"));
 	if (map_get(action, "roles_path"))
 		options.roles_path = value_c(map_get(action, "roles_path"));
 	if (map_get(action, "server"))

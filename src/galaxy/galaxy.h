@@ -14,6 +14,7 @@ struct galaxy_install {
 	bool force;                /* replace the roles that are named */
 	bool force_with_deps;      /* ... and those that they depend on */
 	bool no_deps, ignore_errors, ignore_certs, keep_scm_meta;
+	bool verbose;                       /* progress also gets each request to a Galaxy server */
 	void (*progress)(const char *line); /* gets what is being done; may be NULL */
 };
 

@@ -90,38 +90,48 @@ static const char *find_role(struct installer *installer, const char *top)
 	return NULL;
 }
 
-static bool is_within(const char *path, const char *folder)
+/*
+ * By its text alone, since the role will be moved and renamed. A `..` after a name is refused, as
+ * that name may be a link too. `link` is its path within the role.
+ */
+static bool link_stays_in(struct str link, struct str target)
 {
-	struct str rest = str_c(path);
+	struct str part;
+	int may_climb = -1;
 
-	return str_take_prefix(&rest, folder) && (rest.len == 0 || rest.ptr[0] == '/');
-}
-
-/* By its text, which also serves a dangling link, and by where it really ends. */
-static bool link_stays_in(struct arena *arena, const char *link, const char *folder)
-{
-	char text[PATH_MAX] = "";
-	const char *end = arena_own(arena, realpath(link, NULL));
-
-	return readlink(link, text, sizeof(text) - 1) > 0 && (!end || is_within(end, folder)) &&
-	       is_within(path_normalize(arena, path_join(arena, path_dirname(arena, link), text)),
-	                 folder);
+	if (target.len == 0 || target.ptr[0] == '/')
+		return false;
+	while (str_next_field(&link, '/', &part))
+		may_climb++;
+	while (str_next_field(&target, '/', &part)) {
+		if (str_is(part, "..") && may_climb-- == 0)
+			return false;
+		if (part.len > 0 && !str_in_words(part, ".,.."))
+			may_climb = 0;
+	}
+	return true;
 }
 
 /* Through such a link, a role could send any file of the controller to a host. */
 static bool check_links(struct installer *installer, const char *folder)
 {
 	struct vec *paths = arena_vec(installer->arena);
-	struct stat status;
+	char target[PATH_MAX];
 
 	vec_push(paths, folder);
 	VEC_EACH (const char, path, paths) {
+		ssize_t length = readlink(path, target, sizeof(target));
+
 		if (is_real_folder(path) && !add_content(installer, path, paths))
 			return false;
-		if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
-		    !link_stays_in(installer->arena, path, folder))
+		if (length < 0)
+			continue;
+
+		const char *link = path + strlen(folder) + 1;
+
+		if (!link_stays_in(str_c(link), (struct str){ target, (size_t)length }))
 			return error_set(installer->error, "the link %s leads out of the role",
-			                 path + strlen(folder) + 1);
+			                 link);
 	}
 	return true;
 }
@@ -170,14 +180,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 bool place_role(struct installer *installer, struct requirement *role, const char *folder)
 {
 	struct arena *arena = installer->arena;
-	const char *parent = path_dirname(arena, folder), *real;
+	const char *parent = path_dirname(arena, folder);
 	char *work;
 	bool ok;
 
 	if (!file_make_directories(parent, 0777, installer->error))
 		return false;
-	real = arena_own(arena, realpath(parent, NULL));
-	work = arena_printf(arena, "%s/.prov-XXXXXX", real ? real : parent);
+	work = arena_printf(arena, "%s/.prov-XXXXXX", parent);
 	if (!mkdtemp(work))
 		return error_set(installer->error, "cannot write in %s: %s", parent,
 		                 strerror(errno));

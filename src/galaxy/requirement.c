@@ -106,6 +106,19 @@ static enum origin origin_of(struct spec spec, const char *source)
 	return strchr(source, '/') ? ORIGIN_FILE : ORIGIN_GALAXY;
 }
 
+/* A path that leads nowhere from the working folder is tried beside the file that names it. */
+static const char *locate(struct arena *arena, struct spec spec, struct loc loc)
+{
+	const char *source = path_expand_home(arena, arena_dup(arena, spec.source));
+	const char *beside =
+		loc.file ? path_join(arena, path_dirname(arena, loc.file), source) : source;
+	bool may_be_folder = spec.scm.len > 0 || str_has_suffix(spec.source, ".git");
+
+	return !file_exists(source) && (may_be_folder ? file_exists : file_is_regular)(beside)
+	               ? beside
+	               : source;
+}
+
 static bool add_requirement(struct arena *arena, struct spec spec, struct loc loc, struct vec *out,
                             struct error *error)
 {
@@ -119,7 +132,7 @@ static bool add_requirement(struct arena *arena, struct spec spec, struct loc lo
 		return error_of(error, ERROR_UNSUPPORTED, loc,
 		                "scm '%.*s' is not supported, only git", STR_FMT(spec.scm));
 	role->loc = loc;
-	role->source = path_expand_home(arena, arena_dup(arena, spec.source));
+	role->source = locate(arena, spec, loc);
 	role->origin = origin_of(spec, role->source);
 	role->version = spec.version.len > 0 ? arena_dup(arena, spec.version) : NULL;
 	role->name = spec.name.len > 0               ? arena_dup(arena, spec.name)

@@ -14,6 +14,8 @@ static const struct value *get_json(struct installer *installer, const char *url
 	struct http_response response;
 	struct value *answer;
 
+	if (installer->options->verbose)
+		installer_say(installer, "- asking %s", url_shown(installer->arena, url));
 	if (!http_send(installer->arena, &request, &response, installer->error))
 		return NULL;
 	if (!http_succeeded(&response)) {

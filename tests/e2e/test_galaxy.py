@@ -75,7 +75,8 @@ def test_each_source_with_dependencies(project, galaxy):
     subprocess.run(["sh", "-ec", "git init -q; git add .; git config user.name T; git config user.email t@localhost\n"
                     "git commit -qm 1; git tag v1; git rm -qr tasks; git commit -qm 2"],
                    cwd=project.path / "it's db.git", env=project.env, check=True)
-    project.write("cache.tar.gz", role_archive("cache", ("top/files/same", LINK, "é"), meta="dependencies: [ns.web]"))
+    project.write("cache.tar.gz", role_archive("cache", ("top/files/same", LINK, "./../files/é"),
+                                               meta="dependencies: [ns.web]"))
     project.write("deps/more.yml", f"- {{src: '{galaxy.url}/9.tar.gz', name: fetched}}")
     project.write("deps/requirements.yml", """
         roles:
@@ -101,6 +102,38 @@ def test_a_version_changes_only_by_force(project):
     install(project, "ns.web", "--force")
     assert installed(project) == {"ns.web": "1.10.0"}
     assert sorted(os.listdir(project.path / "roles/ns.web")) == ["files", "meta"]
+
+
+def test_a_plays_file_has_the_same_options(project, galaxy):
+    def play(requirements, status=0, **options):
+        project.write("in/r.yml", requirements)
+        project.write("in/plays.json", json.dumps({"plays": [
+            {"galaxy_install": {"role_file": "r.yml", "roles_path": "../roles", "server": galaxy.url} | options}]}))
+        return project.run("play", "in/plays.json", env={"ANSIBLE_GALAXY_SERVER": galaxy.url + "/none"}, status=status)
+
+    project.write("in/a.tgz", role_archive("a", meta="dependencies: [ns.web]"))
+    play("[ns.none, a.tgz]", status=1)
+    assert installed(project) == {}
+    play("[ns.none, a.tgz]", ignore_errors=True, no_deps=True)
+    assert installed(project) == {"a": ""}
+    play("['ns.web,1.9.0']")
+    assert installed(project)["ns.web"] == "1.9.0"
+    play("[ns.web]", force=True)
+    assert installed(project) == {"a": "", "ns.web": "1.10.0"}
+
+    project.write("in/db/meta/main.yml", "{}")
+    subprocess.run(["sh", "-ec", "git init -q; git add .; git -c user.name=T -c user.email=t@localhost commit -qm 1"],
+                   cwd=project.path / "in/db", env=project.env, check=True)
+    play("[{src: ./db, scm: git}]", keep_scm_meta=True)
+    assert (project.path / "roles/db/.git").is_dir()
+
+
+def test_verbose_names_each_request(project, galaxy):
+    assert "/page2" not in install(project, "ns.web").stdout
+    assert f"- asking {galaxy.url}/page2" in install(project, "ns.web", "--force", "-v").stdout
+    project.write("r.yml", "[ns.web]")
+    project.write("plays.yml", "plays: [galaxy_install: {role_file: r.yml, roles_path: other, verbose: true}]")
+    assert f"- asking {galaxy.url}/page2" in project.run("play", "plays.yml", status=0).stdout
 
 
 def test_no_deps_and_ignore_errors(project):
@@ -135,6 +168,9 @@ def test_bad_requirements(project, requirements, complaint):
     [("top/hard", HARD, "OUTSIDE/file")],
     [("top/meta/.galaxy_install_info", LINK, "OUTSIDE/file")],
     [("top/here", LINK, "."), ("top/up", LINK, "here/..")],
+    # These lead out only once the role is in its place.
+    [("top/here", LINK, "."), ("top/out", LINK, "here/here/../../outside")],
+    [("top/files/beside", LINK, "../../top/meta")],
 ])
 def test_an_archive_stays_in_its_folder(project, members):
     outside = project.write("outside/file", "kept").parent
