@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define COLLECTIONS "/ansible_collections/"
+#define VARIABLE_FOLDERS "group_vars,host_vars"
+#define PLUGIN_FOLDERS "library,filter_plugins,test_plugins,lookup_plugins"
 
 const struct flag remote_flags[] = {
 	{ "remote", 0, "USER@HOST[:PORT]", "run prov itself on this bastion" },
@@ -24,6 +26,7 @@ struct survey {
 	struct remote *remote;
 	struct arena *arena;
 	struct session *session;
+	const char *unsent_folder; /* a play's, of which only the parts that it loads go; or NULL */
 	struct table logins;
 };
 
@@ -59,6 +62,15 @@ static void add_state_files(const struct survey *survey, const char *folder)
 	vec_free_all(&names, free);
 }
 
+static void add_within(const struct survey *survey, const char *folder, struct str names)
+{
+	struct arena *arena = survey->arena;
+
+	for (struct str name; str_next_field(&names, ',', &name);)
+		add_path(arena, &survey->remote->paths,
+		         path_join(arena, folder, arena_dup(arena, name)));
+}
+
 static void add_inventory(const struct survey *survey, const char *source)
 {
 	struct arena *arena = survey->arena;
@@ -72,9 +84,7 @@ static void add_inventory(const struct survey *survey, const char *source)
 		return;
 	}
 	add_path(arena, &remote->paths, source);
-	add_path(arena, &remote->paths,
-	         path_join(arena, path_dirname(arena, source), "group_vars"));
-	add_path(arena, &remote->paths, path_join(arena, path_dirname(arena, source), "host_vars"));
+	add_within(survey, path_dirname(arena, source), STR(VARIABLE_FOLDERS));
 }
 
 /* What lies in a collection takes the whole collection along. */
@@ -136,7 +146,8 @@ static void add_plays(struct survey *survey, const struct vec *plays)
 	bool was_muted = warning_mute(true);
 
 	VEC_EACH (const struct play, play, plays) {
-		add_path(survey->arena, &survey->remote->folders, play->folder);
+		if (!survey->unsent_folder)
+			add_path(survey->arena, &survey->remote->folders, play->folder);
 		hosts.len = 0;
 		run_play_hosts(session->run, play, &hosts, &ignored);
 		add_hosts(survey, play, &hosts, &survey->remote->logins);
@@ -150,15 +161,20 @@ static void add_plays(struct survey *survey, const struct vec *plays)
 	warning_mute(was_muted);
 }
 
-void remote_add_session(struct remote *remote, struct arena *arena, struct session *session)
+static void add_session(struct remote *remote, struct arena *arena, struct session *session,
+                        const char *unsent_folder)
 {
 	const struct project *project = run_loader(session->run).project;
 	const struct config *config = &session->config;
-	struct survey survey = { remote, arena, session };
+	struct survey survey = { remote, arena, session, unsent_folder };
 
 	add_plays(&survey, &project->reviewed_plays);
-	VEC_EACH (const char, path, &project->used_paths)
-		add_used_path(&survey, path);
+	VEC_EACH (const char, path, &project->used_paths) {
+		if (unsent_folder && strcmp(path_absolute(arena, path), unsent_folder) == 0)
+			add_within(&survey, path, STR(VARIABLE_FOLDERS "," PLUGIN_FOLDERS));
+		else
+			add_used_path(&survey, path);
+	}
 	LIST_EACH (source, config->inventory)
 		add_inventory(&survey, value_c(source));
 	add_paths(&survey, config->library);
@@ -167,6 +183,11 @@ void remote_add_session(struct remote *remote, struct arena *arena, struct sessi
 	add_paths(&survey, config->lookup_plugins);
 	add_paths(&survey, project->has_computed_roles ? config->roles_path : NULL);
 	table_free(&survey.logins, NULL);
+}
+
+void remote_add_session(struct remote *remote, struct arena *arena, struct session *session)
+{
+	add_session(remote, arena, session, NULL);
 }
 
 void remote_withhold_vault_id(struct remote *remote, struct arena *arena, const char *id)
@@ -298,5 +319,14 @@ enum exit_status remote_play_session(struct session *session, const struct value
 	struct remote remote = { .handover = handover };
 
 	remote_add_session(&remote, &session->arena, session);
+	return remote_play(&remote, session, given);
+}
+
+enum exit_status remote_play_adhoc(struct session *session, const struct value *given)
+{
+	struct remote remote = { 0 };
+
+	add_session(&remote, &session->arena, session,
+	            session->config.playbook_dir ? NULL : path_absolute(&session->arena, "."));
 	return remote_play(&remote, session, given);
 }

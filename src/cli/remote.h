@@ -34,5 +34,7 @@ bool remote_check_flags(const struct value *given, struct error *error);
 /* remote_add_session() and remote_play() for one started session. `handover` may be empty. */
 enum exit_status remote_play_session(struct session *session, const struct value *given,
                                      struct str handover);
+/* The same for `prov run`. Its folder may be anyone's home, so it goes only if it was named. */
+enum exit_status remote_play_adhoc(struct session *session, const struct value *given);
 
 #endif

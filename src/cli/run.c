@@ -3,6 +3,7 @@
 #include "cli/adhoc.h"
 #include "cli/findings.h"
 #include "cli/project_flags.h"
+#include "cli/remote.h"
 #include "modules/control/flow.h"
 
 static const struct flag module_flags[] = {
@@ -42,7 +43,7 @@ static bool configure(struct session *session, const struct value *given, const 
 	struct config *config = &session->config;
 	int64_t limit = 0, poll = ADHOC_POLL_SECONDS;
 
-	if (!session_configure(session, given) ||
+	if (!session_configure(session, given) || !remote_check_flags(given, &session->error) ||
 	    !session_take_number(session, given, "background", 0, &limit) ||
 	    !session_take_number(session, given, "poll", 0, &poll) ||
 	    !session_take_number(session, given, "task-timeout", 0, &config->task_timeout))
@@ -92,7 +93,8 @@ static enum exit_status check_module(const struct value *given)
 	return EXIT_BAD_OPTIONS;
 }
 
-static enum exit_status play(struct session *session, const struct value *request)
+static enum exit_status play(struct session *session, const struct value *given,
+                             const struct value *request)
 {
 	struct loader loader = run_loader(session->run);
 	struct review review = { loader.project, &session->arena };
@@ -104,7 +106,11 @@ static enum exit_status play(struct session *session, const struct value *reques
 	/* To Ansible, a module that is unknown or badly called has failed on every host. */
 	if (findings_report(&loader, &review, false) != EXIT_OK)
 		return EXIT_HOST_FAILED;
-	return session_play(session, playbooks);
+	if (!remote_is_wanted(given))
+		return session_play(session, playbooks);
+	VEC_EACH (struct play, each, plays)
+		review_play(&review, each);
+	return remote_play_adhoc(session, given);
 }
 
 static enum exit_status run(const struct value *given, const struct value *operands)
@@ -127,7 +133,8 @@ static enum exit_status run(const struct value *given, const struct value *opera
 	if (!configure(&session, given, pattern, request) || !session_start(&session, given))
 		status = exit_with(&session.error);
 	else
-		status = only_lists ? list_hosts(&session, pattern) : play(&session, request);
+		status =
+			only_lists ? list_hosts(&session, pattern) : play(&session, given, request);
 	session_close(&session);
 	value_release(request);
 	return status;
@@ -137,6 +144,6 @@ const struct subcommand subcommand_adhoc = {
 	.name = "run",
 	.usage = "PATTERN [-m MODULE] [-a ARGS] [-i INVENTORY] [FLAGS]",
 	.summary = "Run one module or command on the hosts that match",
-	.flags = { module_flags, inventory_flags, run_flags, vault_flags },
+	.flags = { module_flags, inventory_flags, run_flags, vault_flags, remote_flags },
 	.run = run,
 };

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/warning.h"
+#include "load/inventory/script.h"
 #include "remote/ignore.h"
 
 #include <errno.h>
@@ -67,6 +68,21 @@ static bool open_folder(struct arrival *arrival, const char *top)
 	return false;
 }
 
+/* The bastion may have one run on the caller, so it must not choose what that does. */
+static bool is_inventory_script(const char *path)
+{
+	struct stat file, other;
+
+	if (stat(path, &file) != 0)
+		return false;
+	VEC_EACH (const struct script_output, output, inventory_script_outputs()) {
+		if (stat(output->path, &other) == 0 && other.st_dev == file.st_dev &&
+		    other.st_ino == file.st_ino)
+			return true;
+	}
+	return false;
+}
+
 static bool begin(struct arrival *arrival, const struct remote *remote, mode_t mode)
 {
 	const char *top = project_folder_of(remote, arrival->path);
@@ -74,6 +90,8 @@ static bool begin(struct arrival *arrival, const struct remote *remote, mode_t m
 
 	if (!top || strcmp(arrival->path, path_normalize(&arrival->arena, arrival->path)) != 0)
 		return refuse(arrival, "it is outside the project");
+	if (is_inventory_script(arrival->path))
+		return refuse(arrival, "it is an inventory script, which runs here");
 	if (!open_folder(arrival, top))
 		return false;
 	random_fill(&nonce, sizeof(nonce));

@@ -89,7 +89,7 @@ static bool follow_run(struct visit *visit)
 {
 	struct buf *storage = arena_buf(&visit->arena);
 	struct message message;
-	bool lost_a_file = false;
+	bool lost_a_file = false, files_came = false;
 
 	while (message_receive(visit->socket, storage, &message)) {
 		if (message.kind == MESSAGE_OUTPUT) {
@@ -97,6 +97,7 @@ static bool follow_run(struct visit *visit)
 		} else if (message.kind == MESSAGE_WARNING) {
 			warn_at(NO_LOC, "%s", message.fields[0].ptr);
 		} else if (message.kind == MESSAGE_FILE) {
+			files_came = true;
 			if (arrival_receive(visit->remote, &visit->shipment, &message,
 			                    visit->socket, visit->error))
 				continue;
@@ -106,6 +107,9 @@ static bool follow_run(struct visit *visit)
 			visit->status = (uint8_t)message_number(&message, 0);
 			visit->status = visit->status ? visit->status : lost_a_file;
 			break;
+		} else if (files_came && message.kind == MESSAGE_ASK_INVENTORY) {
+			/* The script might load what has just come back. */
+			return error_set(visit->error, "it asks for an inventory after its run");
 		} else if (!lender_serve(&visit->lender, &message, visit->socket)) {
 			return error_set(visit->error, "%s",
 			                 message.fields[0].len ? message.fields[0].ptr

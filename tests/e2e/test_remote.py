@@ -143,6 +143,17 @@ def test_created_files_come_back(project, bastion):
     assert messages(project.play(*bastion, "--output", "json", status=2)) == messages(run)
 
 
+def test_an_ad_hoc_run_sends_its_folder_only_if_it_is_named(project, sshd, bastion):
+    project.write("private", "mine")
+    project.write("group_vars/all.yml", "word: far\n")
+    run = ["run", "all", "-i", "hosts", *bastion, "-m", "shell", "-a"]
+    assert f">>\nfar {sshd.home}\ngroup_vars\nhosts\n" == project.run(
+        *run, "echo {{ word }} $HOME; ls", status=0).stdout.partition("rc=0 ")[2]
+    project.run(*run, "cp private copied; exit 3", "--playbook-dir", ".", "--tree", "tree", status=2)
+    assert project.read("copied") == "mine" and json.loads(project.read("tree/h1"))["rc"] == 3
+    assert "needs --remote" in project.run("run", "all", "-m", "ping", "--remote-dir", "x", status=2).stderr
+
+
 def test_files_in_memory_serve_and_come_back(project, bastion):
     project.write("keys.pem", "-----BEGIN PRIVATE KEY-----\n")
     project.write("inventory/terraform.tfstate", json.dumps({"version": 4, "terraform_version": "1.9.0", "outputs": {
@@ -181,6 +192,17 @@ def test_a_bastion_cannot_write_outside_the_project(project, bastion):
     assert run.stderr.count("outside the project") == len(paths)
     assert not list(project.home.parent.rglob("*escaped"))
     assert (project.path / "fine").stat().st_mode & 0o7777 == 0o755
+
+
+def test_a_bastion_cannot_change_what_an_inventory_script_does(project, bastion):
+    project.write_tasks("- ping:")
+    text = "#!/bin/sh\n. ./settings\necho '{\"all\": [\"h1\"]}'\n"
+    script, settings = project.write("script", text, 0o755), project.write("settings", "")
+    planted = [(PIECE, f"#!/bin/sh\ntouch {project.home}/ran\n"), (PIECE,)]
+    said = [(FILE, script, 0o755), *planted, (FILE, settings, 0o644), *planted, (ASK_INVENTORY, script), (EXIT, 0)]
+    run = project.play(*bastion, "--remote-prov", impostor(project, *said), inventory="script")
+    assert not (project.home / "ran").exists() and script.read_text() == text
+    assert run.status == 1 and "it is an inventory script" in run.stderr and "after its run" in run.stderr
 
 
 def test_a_bastion_gets_only_what_the_run_names(project, sshd, bastion):
