@@ -260,7 +260,12 @@ def test_a_bastion_has_a_login_and_a_host_key_of_its_own(project, sshd, new_sshd
 
     unpinned = bastion | {"bastion_host_key": None}
     connect(project, sshd, **unpinned)
-    assert "is unknown" in connect(project, sshd, 4, {"bastion_user_known_hosts_file": "none"}, **unpinned).stdout
+    strict = {"bastion_user_known_hosts_file": "none"}
+    assert "is unknown" in connect(project, sshd, 4, strict, **unpinned).stdout
+    connect(project, sshd, 4, strict | {"insecure_no_strict_host_key_checking": True}, **unpinned)
+    lax = strict | {"insecure_bastion_no_strict_host_key_checking": True}
+    connect(project, sshd, 0, lax, **unpinned)
+    assert "is unknown" in connect(project, sshd, 4, lax | {"user_known_hosts_file": "none"}, **unpinned).stdout
 
 
 def test_a_certificate_logs_in(project, new_sshd):
@@ -271,6 +276,62 @@ def test_a_certificate_logs_in(project, new_sshd):
     connect(project, server, private_key=key.read_text(), certificate=(project.home / "key-cert.pub").read_text(),
             bastion_host="127.0.0.1")
     assert server.log.count("Accepted certificate") + server.log.count("ED25519-CERT") >= 2
+
+
+def test_a_bastion_has_a_certificate_of_its_own_or_none(project, sshd, new_sshd):
+    authority, key = keygen(project.home / "ca"), keygen(project.home / "key")
+    server = new_sshd(f"TrustedUserCAKeys {authority}.pub")
+    subprocess.run(["ssh-keygen", "-qs", authority, "-I", "test", "-n", server.user, f"{key}.pub"], check=True)
+    certificate = (project.home / "key-cert.pub").read_text()
+    gate = {"bastion_host": "127.0.0.1", "bastion_port": server.port, "bastion_private_key": key.read_text()}
+    assert "login refused" in connect(project, sshd, 4, **gate).stdout
+    connect(project, sshd, bastion_certificate=certificate, **gate)
+    for own_key in ({"bastion_private_key": sshd.key.read_text()}, {"bastion_private_key_file": str(sshd.key)}):
+        assert connect(project, server, private_key=key.read_text(), certificate=certificate,
+                       bastion_host="127.0.0.1", bastion_port=sshd.port, **own_key).stderr == ""
+
+
+def test_the_agent_can_be_left_out(project, sshd):
+    project.env["SSH_AUTH_SOCK"] = str(project.home / "agent")
+    with subprocess.Popen(["ssh-agent", "-Da", project.env["SSH_AUTH_SOCK"]], stdout=subprocess.PIPE) as agent:
+        try:
+            agent.stdout.readline()
+            subprocess.run(["ssh-add", "-q", sshd.key], env=project.env, check=True)
+            connect(project, sshd, private_key=None)
+            assert "login refused" in connect(project, sshd, 4, private_key=None, agent=False).stdout
+            assert "jump host" in connect(project, sshd, 4, private_key=None, agent=False,
+                                          bastion_host="127.0.0.1").stdout
+        finally:
+            agent.terminate()
+
+
+def test_nothing_under_connection_is_a_template(project, sshd):
+    project.write("{{ key }}", sshd.key.read_text(), 0o600)
+    connect(project, sshd, private_key=None, private_key_file="{{ key }}", password="{{ unset }}")
+
+
+def test_a_given_known_hosts_file_beats_the_config(project, sshd):
+    settings = {"user_known_hosts_file": str(project.write("empty", ""))}
+    project.write("ansible.cfg", "[defaults]\nhost_key_checking = False\n")
+    assert "is unknown" in connect(project, sshd, 4, settings).stdout
+
+
+def test_each_attempt_has_its_time_limit(project, sshd):
+    callers = []
+
+    def stay_silent(caller):
+        callers.append(caller)
+        while caller.recv(4096):
+            pass
+
+    with listener(stay_silent) as port:
+        run = connect(project, sshd, 4, {"connection_attempts": 2, "connect_timeout_seconds": 1}, port=port)
+    assert "timed out" in run.stdout and len(callers) == 2
+
+
+def test_the_keyscan_timeout_is_a_wait(project, sshd):
+    run = connect(project, sshd, 4, {"ssh_keyscan_timeout": 1}, port=free_port(), timeout=None)
+    assert "waiting up to 1 s" in run.stderr and "gave up after 1 s" in run.stdout
 
 
 def test_the_timeout_is_a_wait(project, sshd):
