@@ -1,5 +1,7 @@
 """The modules for Hetzner Robot, on a fake."""
 
+import json
+
 import pytest
 
 from support.cloud import Module
@@ -132,6 +134,16 @@ def test_a_wait_is_bounded_and_says_what_it_is_for(vswitch, robot):
     assert [event["message"] for event in run.events if event["event"] == "progress"] == [what]
     assert run.results[0]["error"]["message"] == f"gave up after 0.05 s of {what}"
     assert (run.results[0]["result"]["id"], run.results[0]["result"]["changed"]) == (7001, True)
+
+
+def test_a_long_wait_is_told_in_a_pipe_without_any_flag(project, vswitch, robot):
+    robot.polls = 10**6
+    project.write_tasks("- " + json.dumps(vswitch.task(EDGE | {"servers": [1501], "poll_interval": 60})))
+    process = project.start("play", "site.yml", "-i", "hosts")
+    said = process.stderr.readline().decode()
+    process.terminate()
+    project.finish(process)
+    assert "waiting up to 600 s for the vSwitch" in said and "server 1501 is in process" in said
 
 
 def test_permanent_refusals_are_not_retried(vswitch, robot):

@@ -12,7 +12,7 @@ const struct param metal_params[] = {
 	  .help = "The default is $METAL_API_URL, or https://api.equinix.com/metal/v1." },
 	{ "metal_ua_prefix", P_STR, .help = "Text to put at the start of the User-Agent header." },
 	API_PARAMS,
-	API_WAIT_PARAMS("10", NULL, "1800", "provisioning_wait_seconds"),
+	API_WAIT_PARAMS("3", NULL, "1800", "provisioning_wait_seconds"),
 	{ 0 },
 };
 
