@@ -57,7 +57,7 @@ test-conformance-ssh: $(BUILD)/prov
 
 test-system:
 	@[ "$$(id -u)" -eq 0 ] || { echo 'make test-system boots test hosts, so it needs root'; exit 1; }
-	$(INSTALL_FOR) sshd test testbed
+	$(INSTALL_FOR) sshd test testbed openstack
 	@$(MAKE) -s $(PARALLEL) all
 	@scripts/terraform-tools $(abspath $(TERRAFORM_TOOLS))
 	PROV=$(BUILD)/prov TERRAFORM_TOOLS=$(TERRAFORM_TOOLS) $(PYTEST) --dist loadfile tests/system
