@@ -25,6 +25,15 @@ local BASES = { x = 16, o = 8, b = 2 }
 local OPENERS = {
   "variable_start_string", "block_start_string", "comment_start_string", "line_statement_prefix", "line_comment_prefix",
 }
+-- White space beyond ASCII, such as the no-break space that some keyboards type after a brace.
+local WIDE_SPACES = {}
+for space in ("\u{85}\u{A0}\u{1680}\u{2028}\u{2029}\u{202F}\u{205F}\u{3000}"):gmatch(utf8.charpattern) do
+  WIDE_SPACES[space] = true
+end
+for code = 0x2000, 0x200A do
+  WIDE_SPACES[utf8.char(code)] = true
+end
+local WIDE_CHARACTER = "[\194-\244][\128-\191]+"
 
 ---@param at integer
 ---@param format string
@@ -40,6 +49,40 @@ end
 
 local function has(self, at, expected)
   return self.source:sub(at, at + #expected - 1) == expected
+end
+
+local function skip_space(source, at)
+  while true do
+    at = source:match("^%s*()", at)
+    local wide = source:match("^" .. WIDE_CHARACTER, at)
+    if not WIDE_SPACES[wide] then
+      return at
+    end
+    at = at + #wide
+  end
+end
+
+---The offset at which the white space that ends before `at` begins.
+local function space_start(source, at, lowest)
+  while at > lowest do
+    local size = source:find("^%s", at - 1) and 1
+      or at - 2 >= lowest and WIDE_SPACES[source:sub(at - 2, at - 1)] and 2
+      or at - 3 >= lowest and WIDE_SPACES[source:sub(at - 3, at - 1)] and 3
+    if not size then
+      break
+    end
+    at = at - size
+  end
+  return at
+end
+
+local function before_wide_space(name)
+  for at, character in name:gmatch("()(" .. WIDE_CHARACTER .. ")") do
+    if WIDE_SPACES[character] then
+      return name:sub(1, at - 1)
+    end
+  end
+  return name
 end
 
 local function read_string(self, plain)
@@ -109,6 +152,7 @@ end
 local function read_token(self, brackets, plain)
   local name = self.source:match("^[%a_\128-\255][%w_\128-\255]*", self.at)
   if name then
+    name = before_wide_space(name)
     add(self, "name", name, self.at)
     self.at = self.at + #name
   elseif self.source:find("^%d", self.at) then
@@ -124,7 +168,7 @@ end
 ---@return boolean found
 local function read_closer(self, at, closer, is_block)
   if has(self, at, "-" .. closer) then
-    self.at = self.source:match("^%s*()", at + 1 + #closer)
+    self.at = skip_space(self.source, at + 1 + #closer)
   elseif is_block and has(self, at, "+" .. closer) then
     self.at = at + 1 + #closer
   elseif has(self, at, closer) then
@@ -140,7 +184,7 @@ end
 local function read_tag(self, start, closer, is_block)
   local brackets = {}
   while true do
-    local at = self.source:match("^%s*()", self.at)
+    local at = skip_space(self.source, self.at)
     self.at = at
     if closer and #brackets == 0 and read_closer(self, at, closer, is_block) then
       return add(self, "close", closer, at)
@@ -155,7 +199,7 @@ local function read_line_statement(self)
   local brackets = {}
   while true do
     local after = #brackets == 0 and self.source:match("^%s*\n()", self.at)
-    self.at = after or self.source:match("^%s*()", self.at)
+    self.at = after or skip_space(self.source, self.at)
     if after or self.at > #self.source then
       return add(self, "close", "end of line", self.at)
     end
@@ -178,7 +222,7 @@ end
 ---Adds the text up to a tag at `stop`, less what the tag's sign or lstrip_blocks removes.
 local function add_data(self, stop, sign, strips_indent)
   if sign == "-" then
-    stop = run_start(self.source, stop, "^%s", self.at)
+    stop = space_start(self.source, stop, self.at)
   elseif sign ~= "+" and strips_indent then
     local indent = run_start(self.source, stop, "^[ \t]", self.at)
     stop = starts_line(self.source, indent) and indent or stop
