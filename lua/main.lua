@@ -102,14 +102,30 @@ local function run(name, first, second)
   return export.value(entries[name](first, second), "result")
 end
 
+---@param variables userdata
+---@param reads_spelled boolean
+---@return Render
+local function new_render(variables, reads_spelled)
+  return {
+    scope = import.scope(variables), depth = 0, calls = 0, steps = 0, trusted = {}, reads_spelled = reads_spelled,
+  }
+end
+
 ---@param name string
 ---@param variables userdata
 ---@return boolean ok
 ---@return any result or the description of a problem, exported
 return function(name, variables, first, second)
   local outer = state.render
-  state.render = { scope = import.scope(variables), depth = 0, calls = 0, steps = 0, trusted = {} }
+  state.render = new_render(variables, false)
   local ok, result = xpcall(run, place.locate, name, first, second)
+  if not ok and state.render.spelled then
+    state.render = new_render(variables, true)
+    local is_saved, old_result = xpcall(run, place.locate, name, first, second)
+    if is_saved then
+      ok, result = true, old_result
+    end
+  end
   if not ok then
     result = export.value(place.describe(problem.from(result)))
   end

@@ -76,6 +76,9 @@ function condition.holds(value)
   end
   local holds = collection.truthy(value)
   if type(value) ~= "boolean" then
+    if state.render.spelled and not state.render.reads_spelled then
+      problem.fail("the condition gives %s, not a boolean", types.kind(value))
+    end
     place.deprecated("the condition gives %s, not a boolean: compare it, or add `is truthy`", types.kind(value))
   end
   return holds

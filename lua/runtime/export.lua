@@ -33,7 +33,13 @@ local function convert_string(text, mode)
   if byte_count > bridge.max_memory_mib << 20 then
     problem.fail("a value is past the limit of %d MiB", bridge.max_memory_mib)
   end
-  return mode == "result" and state.render.trusted[text] and { kinds.trusted, text } or text
+  local render = state.render
+  if mode ~= "result" then
+    return text
+  elseif render.spelled and render.spelled[text] then
+    return { kinds.spelled, text, render.trusted[text] }
+  end
+  return render.trusted[text] and { kinds.trusted, text, true } or text
 end
 
 local function convert_sequence(sequence, kind, mode, depth)

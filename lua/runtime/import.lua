@@ -114,7 +114,7 @@ importers[kinds.omit] = function()
 end
 
 importers[kinds.undefined] = function(handle)
-  return types.undefined(bridge.text(handle))
+  return types.undefined((bridge.text(handle)))
 end
 
 importers[kinds.bigint] = function(handle)
@@ -130,9 +130,18 @@ end
 
 importers[kinds.template] = function(handle, scope)
   if not scope then
-    return bridge.text(handle)
+    return (bridge.text(handle))
   end
   return require("runtime.render").variable(handle, scope)
+end
+
+importers[kinds.spelled] = function(handle, scope)
+  local text, is_trusted = bridge.text(handle)
+  import_value(scope, text, is_trusted and TRUSTED or STR)
+  if not scope then
+    return text
+  end
+  return require("runtime.spelled").read(text)
 end
 
 ---@param handle userdata

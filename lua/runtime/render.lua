@@ -11,6 +11,7 @@ local native = require("runtime.native")
 local output = require("runtime.output")
 local place = require("runtime.place")
 local problem = require("runtime.problem")
+local spelled = require("runtime.spelled")
 local state = require("runtime.state")
 local syntax = require("compiler.syntax")
 local text = require("runtime.text")
@@ -110,6 +111,9 @@ function render.variable(handle, scope)
   state.render.active, active[handle] = active, scope
   local ok, result = within(scope, handle, render.text, source)
   active[handle] = outer
+  if ok and type(result) == "string" then
+    return spelled.from_template(result, source)
+  end
   return result_of(ok, result)
 end
 

@@ -33,7 +33,12 @@ static struct value *result_from(const struct value *found)
 		return NULL;
 	if (found->type != V_STRING)
 		return value_retain(found);
-	return found->trusted ? value_trusted(found->string, NO_LOC) : value_string(found->string);
+
+	struct value *copy = value_string(found->string);
+
+	copy->trusted = found->trusted;
+	copy->spells = found->spells;
+	return copy;
 }
 
 struct value *shortcut_render(const struct value *variables, struct str source)

@@ -71,6 +71,8 @@ int bridge_push(lua_State *lua, const struct value *value)
 	case V_STRING:
 		if (template_is_template(value))
 			return push_handle(lua, value, KIND_TEMPLATE);
+		if (value->spells)
+			return push_handle(lua, value, KIND_SPELLED);
 		lua_pushlstring(lua, value->string.ptr, value->string.len);
 		lua_pushinteger(lua, value->trusted ? KIND_TRUSTED : V_STRING);
 		return 2;
@@ -143,11 +145,13 @@ static struct value *pull_by_kind(lua_State *lua, int table)
 		return pull_container(lua, table, value_tuple());
 	case V_MAP:
 		return pull_container(lua, table, value_map());
-	case KIND_TRUSTED: {
+	case KIND_TRUSTED:
+	case KIND_SPELLED: {
 		struct value *text = value_trusted(text_at(lua, -2), NO_LOC);
 
 		/* What a template gave is never a template again. */
-		text->trusted = !template_is_template(text);
+		text->trusted = lua_toboolean(lua, -1) && !template_is_template(text);
+		text->spells = kind == KIND_SPELLED;
 		return text;
 	}
 	case V_BIGINT:
@@ -278,13 +282,14 @@ static int handle_keys(lua_State *lua)
 	return push_kept(lua, keys);
 }
 
-/* For the types that keep text. */
+/* text(handle) -> the text of a type that keeps one, and whether it is trusted */
 static int handle_text(lua_State *lua)
 {
 	const struct value *value = handle_argument(lua);
 
 	lua_pushlstring(lua, value->string.ptr, value->string.len);
-	return 1;
+	lua_pushboolean(lua, value->trusted);
+	return 2;
 }
 
 /* moment(handle) -> microseconds, offset from UTC if it has one */
@@ -356,6 +361,7 @@ void bridge_open_handles(lua_State *lua)
 		[KIND_TRUSTED] = "trusted",
 		[KIND_TEMPLATE] = "template",
 		[KIND_SCOPE] = "scope",
+		[KIND_SPELLED] = "spelled",
 	};
 
 	luaL_setfuncs(lua, functions, 0);

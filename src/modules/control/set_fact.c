@@ -2,6 +2,31 @@
 
 #include "base/names.h"
 
+#include <string.h>
+#include <strings.h>
+
+static bool is_boolean_word(struct str text)
+{
+	static const char *const words[] = { "true", "false", "yes", "no" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (text.len == strlen(words[i]) && strcasecmp(text.ptr, words[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* ansible-core 2.14 stored a boolean, so `when: name` must not hold for "false". */
+static void mark_boolean(struct value *facts, const struct map_entry *entry)
+{
+	struct value *word = value_string(entry->value->string);
+
+	word->trusted = entry->value->trusted;
+	word->loc = entry->value->loc;
+	word->spells = true;
+	map_set_key(facts, value_retain(entry->key), word);
+}
+
 static bool run(struct call *call)
 {
 	struct value *facts = value_copy(call->args);
@@ -13,6 +38,8 @@ static bool run(struct call *call)
 	MAP_EACH (entry, facts) {
 		if (!variable_name_check(entry->key, call->error))
 			return false;
+		if (is_boolean_word(value_str(entry->value)))
+			mark_boolean(facts, entry);
 	}
 	if (arg_bool(call, "cacheable"))
 		result_bool(call, RESULT_ALSO_FACTS, true);
