@@ -2,6 +2,7 @@
 #include "load/playbook/parse.h"
 
 #include "base/path.h"
+#include "base/warning.h"
 #include "modules/control/flow.h"
 #include "modules/params.h"
 
@@ -84,6 +85,21 @@ static void add_role(struct loader *loader, struct task *node, const struct valu
 		vec_push(&node->block, role);
 }
 
+/* As in Ansible, these belong to a single task, and an import is none. */
+static void drop_task_keywords(struct task *task)
+{
+	static const enum keyword single[] = { K_ASYNC, K_CHANGED_WHEN, K_DELAY,   K_FAILED_WHEN,
+		                               K_POLL,  K_REGISTER,     K_RETRIES, K_UNTIL };
+
+	for (size_t i = 0; i < COUNT_OF(single); i++) {
+		if (task->keywords[single[i]])
+			warn_at(task->keywords[single[i]]->loc,
+			        "as in Ansible, %s has no effect on an import",
+			        keyword_rules[single[i]].name);
+		task->keywords[single[i]] = NULL;
+	}
+}
+
 void expand_import(struct loader *loader, struct task *task)
 {
 	bool is_role = task->module == &module_import_role;
@@ -98,6 +114,7 @@ void expand_import(struct loader *loader, struct task *task)
 		note_problem(loader, task->loc, "import_role cannot be a handler");
 		return;
 	}
+	drop_task_keywords(task);
 
 	const struct value *args = checked_arguments(loader, task);
 	const char *path = args && !is_role ? find_task_file(loader, task, args) : NULL;
