@@ -224,6 +224,8 @@ bool login_resolve(struct scope *task, struct scope *host, struct target *target
 	target->name = host->host->name;
 	target->login = resolve_login(&resolver, task->run);
 	target->become = resolve_become(&resolver, task->run, target->login);
+	target->shell = text(&resolver, NAMES("ansible_shell_executable"), NO_KEYWORD,
+	                     task->run->config->executable);
 	return !resolver.failed;
 }
 

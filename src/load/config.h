@@ -28,7 +28,7 @@ struct config {
 	const char *home; /* ~/.ansible */
 
 	const char *connection; /* "ssh" */
-	const char *remote_user, *private_key_file;
+	const char *remote_user, *private_key_file, *executable;
 	const char *ssh_args, *ssh_common_args, *ssh_extra_args;
 	const char *connection_password_file, *become_password_file;
 	int64_t remote_port; /* 0 if unset */

@@ -50,7 +50,6 @@ static const struct lack {
 	{ "defaults.callback_whitelist", "ANSIBLE_CALLBACK_WHITELIST" },
 	{ "defaults.fact_caching", "ANSIBLE_CACHE_PLUGIN", "memory,ansible.builtin.memory" },
 	{ "defaults.log_path", "ANSIBLE_LOG_PATH", "/dev/null" },
-	{ "defaults.executable", "ANSIBLE_EXECUTABLE", "/bin/sh" },
 	{ "defaults.jinja2_extensions", "ANSIBLE_JINJA2_EXTENSIONS" },
 	{ "defaults.vars_plugins", "ANSIBLE_VARS_PLUGINS" },
 	{ "defaults.vars_plugins_enabled", "ANSIBLE_VARS_ENABLED", "host_group_vars" },

@@ -110,6 +110,8 @@ const struct setting config_settings[] = {
 	  "Seconds that a task may take; 0 is no limit." },
 	{ FIELD(poll_interval), SETTING_COUNT, "defaults.poll_interval", "ANSIBLE_POLL_INTERVAL",
 	  "15", "Seconds between looks at an async task." },
+	{ FIELD(executable), SETTING_TEXT, "defaults.executable", "ANSIBLE_EXECUTABLE", NULL,
+	  "Shell of `shell` and `raw` tasks, unless ansible_shell_executable names one." },
 	{ FIELD(hash_behaviour), SETTING_TEXT, "defaults.hash_behaviour", "ANSIBLE_HASH_BEHAVIOUR",
 	  "replace", "What a mapping does to the one it overrides.", "replace,merge" },
 	{ FIELD(force_handlers), SETTING_BOOL, "defaults.force_handlers", "ANSIBLE_FORCE_HANDLERS",

@@ -22,6 +22,7 @@ struct target {
 	const struct login *login;
 	const struct become *become;     /* or NULL */
 	const struct value *environment; /* a map of strings, or NULL */
+	const char *shell;               /* for the user's own command lines, or NULL */
 	int64_t deadline;                /* for the whole task: ERROR_TIMEOUT; or NO_DEADLINE */
 	/* Gets the output of a `live` command as it arrives. May be NULL. */
 	void (*on_output)(void *listener, enum output_stream stream, struct str data);

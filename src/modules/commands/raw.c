@@ -18,6 +18,8 @@ static const char *default_shell(const struct target *target, const struct ident
 {
 	const char *own = value_c(map_get(identity->environment, "SHELL"));
 
+	if (target->shell)
+		return target->shell;
 	return own && *own && target->login->kind == LOGIN_SSH && !target->become ? own : "/bin/sh";
 }
 
