@@ -21,6 +21,18 @@ static struct value *as_data(const struct value *value)
 	return copy;
 }
 
+static struct value *as_list(const struct value *conditions)
+{
+	if (value_is(conditions, V_LIST))
+		return as_data(conditions);
+
+	struct value *list = value_list();
+
+	if (conditions)
+		list_push(list, as_data(conditions));
+	return list;
+}
+
 static struct value *describe_task(const struct turn *turn)
 {
 	const struct task *task = turn->task;
@@ -28,9 +40,12 @@ static struct value *describe_task(const struct turn *turn)
 	struct value *map = value_map();
 
 	for (enum keyword keyword = 0; keyword < KEYWORD_COUNT; keyword++) {
-		if (task->keywords[keyword] && !keyword_rules[keyword].is_condition &&
-		    keyword != K_VARS)
-			map_set(map, keyword_rules[keyword].name, as_data(task->keywords[keyword]));
+		const struct value *written = task->keywords[keyword];
+
+		if (keyword_rules[keyword].is_condition)
+			map_set(map, keyword_rules[keyword].name, as_list(written));
+		else if (written && keyword != K_VARS)
+			map_set(map, keyword_rules[keyword].name, as_data(written));
 	}
 	map_set(map, "name", value_cstring(name ? turn->name : ""));
 	map_set(map, "action", as_data(task->action));
@@ -44,7 +59,7 @@ void conclude_failure(struct turn *turn, struct host *host, const struct value *
 
 	host->state->progress.is_failing = true;
 	turn->has_failure = true;
-	if (!turn->flow.can_rescue) {
+	if (!turn->flow.rescuable) {
 		host->state->counts.failed++;
 		return;
 	}

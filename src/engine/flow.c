@@ -11,7 +11,7 @@ bool flow_is_over(struct flow flow)
 /* A failure that no block will rescue is final, though `always` still runs. */
 static void settle_failures(struct flow flow, const struct vec *hosts)
 {
-	if (flow.can_rescue)
+	if (flow.rescuable)
 		return;
 	VEC_EACH (struct host, host, hosts) {
 		if (host->state->progress.is_failing && !host->state->has_failed) {
@@ -40,7 +40,7 @@ static void resume_failures(struct vec *suspended)
 
 static void run_block(struct flow flow, const struct task *block, const struct vec *hosts)
 {
-	struct flow guarded = { flow.stage, flow.can_rescue || block->rescue.len };
+	struct flow guarded = { flow.stage, block->rescue.len ? hosts : flow.rescuable };
 	struct vec failed = { 0 };
 
 	flow_tasks(guarded, &block->block, hosts);

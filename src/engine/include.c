@@ -93,8 +93,10 @@ static void fail_party(struct turn *turn, const struct vec *hosts, const struct 
 		                                       .error = first });
 		conclude_failure(turn, host, result);
 		/* Ansible counts this as a failure even where it is rescued. */
-		host->state->counts.failed += turn->flow.can_rescue;
-		host->state->counts.rescued -= turn->flow.can_rescue;
+		if (turn->flow.rescuable) {
+			host->state->counts.failed++;
+			host->state->counts.rescued--;
+		}
 	}
 	value_release(result);
 }

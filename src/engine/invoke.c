@@ -17,9 +17,10 @@ static bool find_delegate(struct job *job, struct trial *trial)
 
 	if (!scope_keyword(job->scope, &trial->arena, K_DELEGATE_TO, &name, &trial->error))
 		return false;
-	if (name && name->string.len == 0)
+	if (name && name->string.len == 0 &&
+	    template_is_template(task_keyword(job->turn->task, K_DELEGATE_TO)))
 		return error_at(&trial->error, name->loc, "delegate_to is empty");
-	if (name)
+	if (name && name->string.len)
 		trial->delegate = inventory_delegate(job->scope->run->inventory, name->string);
 	job->scope->delegate = trial->delegate;
 	return true;

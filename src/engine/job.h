@@ -9,7 +9,8 @@
 /* Where the engine stands in a play's tree. */
 struct flow {
 	struct stage *stage;
-	bool can_rescue; /* a block around here would rescue a failure */
+	const struct vec
+		*rescuable; /* the hosts in the block that would rescue a failure, or NULL */
 };
 
 struct turn {

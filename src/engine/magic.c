@@ -1,5 +1,7 @@
 #include "engine/magic.h"
 
+#include "modules/control/flow.h"
+
 static struct value *ansible_version(void)
 {
 	struct value *version = value_map();
@@ -113,8 +115,10 @@ static struct value *names_of(struct value **cache, const struct vec *hosts, boo
 	if (!*cache) {
 		*cache = value_list();
 		VEC_EACH (const struct host, host, hosts) {
-			if (!only_live ||
-			    (!host->state->has_failed && !host->state->is_unreachable))
+			const struct host_state *state = host->state;
+
+			if (!only_live || !(state->has_failed || state->is_unreachable ||
+			                    state->progress.has_left))
 				list_push(*cache, value_cstring(host->name));
 		}
 	}
@@ -196,10 +200,15 @@ static struct value *collection_name(struct scope *scope)
 
 static struct value *parent_roles(const struct scope *scope, bool as_paths)
 {
-	struct value *list = scope->task->role->parent ? value_list() : NULL;
+	struct value *list = NULL;
 
-	for (const struct role *role = scope->task->role->parent; role; role = role->parent)
-		list_push(list, value_cstring(as_paths ? role->path : role->full_name));
+	for (const struct task *node = scope->task->parent; node; node = node->parent) {
+		if (!node->role ||
+		    (node->module != &module_include_role && node->module != &module_import_role))
+			continue;
+		list = list ? list : value_list();
+		list_push(list, value_cstring(as_paths ? node->role->path : node->role->full_name));
+	}
 	return list;
 }
 
@@ -263,11 +272,13 @@ static bool has(const struct scope *scope, enum need need)
 	return met[need];
 }
 
-struct value *magic_get(struct scope *scope, struct str name)
+struct value *magic_get(struct scope *scope, struct str name, bool *is_weak)
 {
 	for (const struct magic *magic = magics; magic < magics + COUNT_OF(magics); magic++) {
-		if (magic->name.len == name.len && str_eq(magic->name, name))
+		if (magic->name.len == name.len && str_eq(magic->name, name)) {
+			*is_weak = magic->need == HOST;
 			return has(scope, magic->need) ? magic->get(scope) : NULL;
+		}
 	}
 	return value_retain(map_get_str(scope->run->constants, name));
 }
@@ -309,11 +320,29 @@ static struct value *of_delegate(const struct scope *scope, struct str name)
 	return value;
 }
 
-/* The connection's settings can be read as variables even where none set them. */
+static struct value *environment(const struct scope *scope)
+{
+	struct value *list = value_list();
+	struct vec chain = { 0 };
+
+	task_keyword_chain(scope->task, K_ENVIRONMENT, &chain);
+	VEC_EACH (const struct value, written, &chain) {
+		if (written->type == V_LIST)
+			list_extend(list, written);
+		else
+			list_push(list, value_retain(written));
+	}
+	vec_free(&chain);
+	return list;
+}
+
+/* The task's settings can be read as variables even where none set them. */
 struct value *magic_fallback(struct scope *scope, struct str name)
 {
 	const struct config *config = scope->run->config;
 
+	if (scope->task && str_is(name, "environment"))
+		return environment(scope);
 	if (scope->delegate &&
 	    str_in_words(name, "ansible_host,ansible_user,ansible_port,ansible_connection"))
 		return of_delegate(scope, name);
@@ -321,6 +350,8 @@ struct value *magic_fallback(struct scope *scope, struct str name)
 		return NULL;
 	if (str_is(name, "connection"))
 		return keyword_or(scope, K_CONNECTION, config->connection);
+	if (str_is(name, "shell_executable"))
+		return value_cstring(config->executable ? config->executable : "/bin/sh");
 	if (str_is(name, "ssh_host"))
 		return value_trusted(STR("{{ ansible_host }}"), NO_LOC);
 	if (str_is(name, "host"))

@@ -12,8 +12,11 @@
 /* A new map for run->constants. */
 NEVER_NULL struct value *magic_constants(const struct run *run);
 
-/* New references, or NULL. The first beats users' variables, and the second gives way to them. */
-struct value *magic_get(struct scope *scope, struct str name);
+/*
+ * New references, or NULL. The first beats users' variables, or only the inventory's and the roles'
+ * defaults if it sets *is_weak. The second gives way to all of them.
+ */
+struct value *magic_get(struct scope *scope, struct str name, bool *is_weak);
 struct value *magic_fallback(struct scope *scope, struct str name);
 /* Sets in the map each name for which magic_get() has a value that can be written out. */
 void magic_add_names(struct scope *scope, struct value *map);

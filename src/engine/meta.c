@@ -127,8 +127,10 @@ static bool act(struct meta *meta)
 	stage->batch_ended = stage->batch_ended || str_in_words(action, "end_batch,end_play");
 	stage->play_ended = stage->play_ended || str_is(action, "end_play");
 	VEC_EACH (struct host, host, meta->chosen) {
-		if (str_is(action, "end_host"))
-			host->state->progress.has_ended = true;
+		if (str_is(action, "end_host")) {
+			host->state->progress.has_ended = host->state->progress.has_left = true;
+			stage_forget_names(stage);
+		}
 		if (str_is(action, "end_role"))
 			host->state->progress.leaving_role = task->role;
 	}

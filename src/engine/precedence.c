@@ -39,7 +39,7 @@ static void parameters(struct visit *visit, const struct task *task)
 		one(visit, "role parameters", role->params);
 }
 
-static void of_task_and_play(struct visit *visit, const struct scope *scope)
+static void of_task_and_roles(struct visit *visit, const struct scope *scope)
 {
 	const struct task *task = scope->task;
 	const struct play *play = task->play;
@@ -48,15 +48,17 @@ static void of_task_and_play(struct visit *visit, const struct scope *scope)
 	     node = node->parent)
 		one(visit, node->kind == TASK_BLOCK ? "block vars" : "task vars", node->vars);
 	for (const struct role *role = task->role; role; role = role->parent) {
+		/* An entry's vars beat the role's own only within that role. */
+		if (role != task->role)
+			each(visit, "role vars", role->vars);
 		one(visit, "vars of a role entry", role->entry_vars);
-		each(visit, "role vars", role->vars);
-		if (role == task->role)
+		if (role == task->role) {
+			each(visit, "role vars", role->vars);
 			roles(visit, &role->dependencies, false);
+		}
 	}
 	if (!scope->run->config->private_role_vars)
 		roles(visit, &play->roles, false);
-	each(visit, "vars_files", scope->vars_files);
-	each(visit, "play vars", play->vars);
 }
 
 static void defaults(struct visit *visit, const struct scope *scope)
@@ -83,23 +85,35 @@ static bool of_inventory(struct visit *visit, const struct scope *scope, struct 
 	return layers != NULL;
 }
 
-bool scope_visit(const struct scope *scope, layer_visitor *visitor, void *state,
-                 struct error *error)
+bool scope_visit_above_inventory(const struct scope *scope, layer_visitor *visitor, void *state)
 {
 	const struct host_state *host = scope->host ? scope->host->state : NULL;
+	bool sees_all = !scope->names_vars_files;
 	struct visit visit = { visitor, state };
 
 	each(&visit, "extra vars", scope->run->options.extra_vars);
-	if (scope->task)
+	if (scope->task && sees_all)
 		parameters(&visit, scope->task);
-	if (host) {
+	if (host && sees_all) {
 		one(&visit, "set_fact or register", host->set_vars);
 		one(&visit, "include_vars", host->included_vars);
 	}
-	if (scope->task)
-		of_task_and_play(&visit, scope);
+	if (scope->task && sees_all)
+		of_task_and_roles(&visit, scope);
+	if (scope->task) {
+		each(&visit, "vars_files", scope->vars_files);
+		each(&visit, "play vars", scope->task->play->vars);
+	}
 	if (host && scope->run->config->inject_facts_as_vars)
 		one(&visit, "facts", host->facts);
+	return visit.is_over;
+}
+
+bool scope_visit(const struct scope *scope, layer_visitor *visitor, void *state,
+                 struct error *error)
+{
+	struct visit visit = { visitor, state, scope_visit_above_inventory(scope, visitor, state) };
+
 	if (scope->host && !visit.is_over && !of_inventory(&visit, scope, error))
 		return false;
 	if (scope->task)

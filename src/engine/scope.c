@@ -29,10 +29,18 @@ static bool get_variable(void *state, struct str name, struct value **out, struc
 {
 	struct scope *scope = state;
 	struct search search = { name, scope->run->config->merge_hashes };
+	bool is_weak = false;
 
 	*out = value_retain(map_get_str(scope->overlay, name));
-	if (*out || (*out = magic_get(scope, name)))
+	if (*out || (*out = magic_get(scope, name, &is_weak))) {
+		if (is_weak)
+			scope_visit_above_inventory(scope, search_layer, &search);
+		if (search.found) {
+			value_release(*out);
+			*out = search.found;
+		}
 		return true;
+	}
 	if (!scope_visit(scope, search_layer, &search, error)) {
 		value_release(search.found);
 		return false;

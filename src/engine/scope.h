@@ -13,6 +13,7 @@ struct scope {
 	struct host *delegate;   /* or NULL */
 	struct value *overlay;   /* beats everything: a loop's item, the latest result; or NULL */
 	struct value *vars_files;
+	bool names_vars_files; /* their names see only the layers that are weaker than they are */
 	struct render_context context; /* its `variables` own the scope */
 };
 
@@ -31,6 +32,9 @@ void scope_overlay(struct scope *scope, struct str name, struct value *value);
 typedef bool layer_visitor(void *state, const char *origin, const struct value *vars);
 /* Visits the layers that users write, strongest first. */
 bool scope_visit(const struct scope *scope, layer_visitor *visit, void *state, struct error *error);
+/* The same without the inventory's and the roles' defaults. Returns whether the visitor ended it.
+ */
+bool scope_visit_above_inventory(const struct scope *scope, layer_visitor *visit, void *state);
 
 /* These live in the arena. Where they set *out, NULL means undefined, null or omitted. */
 bool scope_variable(struct scope *scope, struct arena *arena, const char *name,

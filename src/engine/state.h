@@ -29,6 +29,7 @@ struct host_progress {
 	bool is_failing;    /* a failure is on its way up through the blocks */
 	bool misses_rescue; /* the nearest one, after another host failed a run_once task */
 	bool has_ended;
+	bool has_left; /* by `meta: end_host` */
 	const struct role *leaving_role;
 	struct value *notified; /* names, not yet turned into handlers */
 	struct vec pending;     /* of struct handler */

@@ -89,10 +89,15 @@ static bool is_past_max_failures(const struct turn *turn)
 	const struct stage *stage = turn->flow.stage;
 	size_t failed = 0;
 
-	if (stage->max_fail_percentage < 0 || stage->is_free || turn->flow.can_rescue)
+	if (stage->max_fail_percentage < 0 || stage->is_free || turn->flow.rescuable)
 		return false;
-	VEC_EACH (const struct host, host, &stage->batch)
-		failed += host->state->has_failed || host->state->progress.is_failing;
+	/* Those that failed in an earlier play have ended, and count only towards the whole. */
+	VEC_EACH (const struct host, host, &stage->batch) {
+		const struct host_state *state = host->state;
+
+		failed += !state->progress.has_ended &&
+		          (state->has_failed || state->progress.is_failing);
+	}
 	return (double)failed * 100 > stage->max_fail_percentage * (double)stage->batch.len;
 }
 
@@ -103,13 +108,14 @@ static void spread_failure(struct turn *turn, const struct plan *plan)
 
 	if (!is_past_limit && !plan->is_fatal && !plan->is_once)
 		return;
-	VEC_EACH (struct host, host, &stage->batch) {
+	/* Hosts that took another include know nothing of a failure that is rescued here. */
+	VEC_EACH (struct host, host, turn->flow.rescuable ? turn->flow.rescuable : &stage->batch) {
 		struct host_progress *progress = &host->state->progress;
 
 		if (progress->has_ended || progress->is_failing)
 			continue;
 		progress->is_failing = true;
-		progress->misses_rescue = turn->shares_result && turn->flow.can_rescue;
+		progress->misses_rescue = turn->shares_result && turn->flow.rescuable;
 	}
 	if (is_past_limit)
 		stage->batch_ended = stage->failed_too_many = true;

@@ -65,11 +65,13 @@ bool vars_files_resolve(struct scope *scope, struct error *error)
 	if (!entries)
 		return true;
 	scope->vars_files = value_list();
+	scope->names_vars_files = true;
 
 	bool ok = entries->type == V_LIST || add_entry(scope, &arena, entries, error);
 
 	LIST_EACH (entry, entries)
 		ok = ok && (entry->type == V_NULL || add_entry(scope, &arena, entry, error));
+	scope->names_vars_files = false;
 	arena_free(&arena);
 	return ok;
 }
