@@ -198,6 +198,11 @@ def test_secrets_are_masked_untemplated_and_not_inherited(project):
     assert "PLAYS is not set" in project.run("validate", "--from-env", "PLAYS", status=2).stderr
 
 
+def test_a_secret_too_short_to_mask_is_named(project):
+    run = play(project, PING | {"secret_vars": {"pin": "x7z9", "token": "long enough"}})
+    assert run.stderr == "[WARNING]: the secret pin is not masked, as it has fewer than 6 characters\n"
+
+
 def test_vault_passwords_open_variables_and_the_connection(project, sshd):
     project.write("pass", "open sesame\n")
     sealed = project.run("vault", "encrypt_string", "--vault-password-file", "pass", "--stdin-name", "private_key",

@@ -214,6 +214,19 @@ static void check_vault(struct checker *checker, const struct value *written,
 		map_set(settings, "vault_id", value_retain(ids));
 }
 
+/* Without a place, whose line would show it. */
+static void warn_of_short_secrets(const struct value *secrets)
+{
+	MAP_EACH (entry, secrets) {
+		size_t length = value_str(entry->value).len;
+
+		if (length > 0 && length < SECRET_MIN_LENGTH)
+			warn_at(NO_LOC,
+			        "the secret %s is not masked, as it has fewer than %d characters",
+			        value_c(entry->key), SECRET_MIN_LENGTH);
+	}
+}
+
 /* What a play and the defaults have in common. */
 static void check_settings(struct checker *checker, const struct value *written,
                            struct value *settings)
@@ -226,6 +239,7 @@ static void check_settings(struct checker *checker, const struct value *written,
 		error.loc = method->loc;
 		checker_add(checker, &error);
 	}
+	warn_of_short_secrets(secrets);
 	if (secrets)
 		map_set(settings, "secret_vars", as_data(secrets));
 	check_vault(checker, written, settings);
