@@ -1,0 +1,210 @@
+#include "modules/kubernetes/ready.h"
+
+#include "base/clock.h"
+#include "modules/network/waiting.h"
+
+const struct param kube_condition_params[] = {
+	{ "type", P_STR, .help = "Such as Ready or Established." },
+	{ "status", P_STR, .choices = "True,False,Unknown", .fallback = "True",
+	  .help = "The status that it must have." },
+	{ "reason", P_STR, .help = "The reason that it must give." },
+	{ 0 },
+};
+
+/* The server leaves out a count of zero. */
+static long long count_at(const struct value *object, const char *path)
+{
+	const struct value *count = data_at(object, path);
+
+	return value_is(count, V_INT) ? count->integer : 0;
+}
+
+/* Each of these says why an object is not ready, or gives NULL. */
+
+static const char *lacks_condition(struct arena *arena, const struct value *object,
+                                   const struct value *wanted)
+{
+	const char *type = data_text(arena, wanted, "type");
+
+	LIST_EACH (condition, data_at(object, "status.conditions")) {
+		const char *reason = data_text(arena, condition, "reason");
+		const char *message = data_text(arena, condition, "message");
+
+		if (!str_is(value_str(map_get(condition, "type")), type))
+			continue;
+		if (map_get(condition, "observedGeneration") &&
+		    count_at(condition, "observedGeneration") <
+		            count_at(object, "metadata.generation"))
+			return arena_printf(arena, "its condition %s predates its last change",
+			                    type);
+		if (str_is(value_str(map_get(condition, "status")),
+		           data_text(arena, wanted, "status")) &&
+		    (!value_truthy(map_get(wanted, "reason")) ||
+		     str_is(value_str(map_get(wanted, "reason")), reason)))
+			return NULL;
+		return arena_printf(arena, "its condition %s is %s%s%s%s%s", type,
+		                    data_text(arena, condition, "status"), *reason ? ", " : "",
+		                    reason, *message ? ": " : "", message);
+	}
+	return arena_printf(arena, "it has no condition %s", type);
+}
+
+static const char *lacks_rollout(struct arena *arena, const struct value *object, long long wanted,
+                                 long long outdated, long long ready)
+{
+	if (count_at(object, "status.observedGeneration") < count_at(object, "metadata.generation"))
+		return "its controller has not seen its last change";
+	if (outdated > 0)
+		return arena_printf(arena, "%lld of its pods are not up to date", outdated);
+	if (ready != wanted)
+		return arena_printf(arena, "%lld of its %lld pods are ready", ready, wanted);
+	return NULL;
+}
+
+static const char *lacks_replicas(struct arena *arena, const struct value *object)
+{
+	long long wanted = count_at(object, "spec.replicas");
+	long long existing = count_at(object, "status.replicas");
+	long long outdated = (existing > wanted ? existing : wanted) -
+	                     count_at(object, "status.updatedReplicas") -
+	                     count_at(object, "spec.updateStrategy.rollingUpdate.partition");
+	bool is_deployment = data_is(object, "kind", "Deployment");
+
+	return lacks_rollout(arena, object, wanted,
+	                     data_is(object, "spec.updateStrategy.type", "OnDelete") ? 0 : outdated,
+	                     count_at(object, is_deployment ? "status.availableReplicas"
+	                                                    : "status.readyReplicas"));
+}
+
+static const char *lacks_daemons(struct arena *arena, const struct value *object)
+{
+	long long wanted = count_at(object, "status.desiredNumberScheduled");
+
+	return lacks_rollout(arena, object, wanted,
+	                     wanted - count_at(object, "status.updatedNumberScheduled"),
+	                     count_at(object, "status.numberReady"));
+}
+
+static const char *lacks_containers(struct arena *arena, const struct value *object)
+{
+	const struct value *containers = data_at(object, "status.containerStatuses");
+
+	LIST_EACH (container, containers) {
+		if (!value_truthy(map_get(container, "ready")))
+			return arena_printf(arena, "its container %s is not ready",
+			                    data_text(arena, container, "name"));
+	}
+	return list_len(containers) ? NULL : "no container has started";
+}
+
+static const char *lacks(struct call *call, const struct value *object)
+{
+	const struct value *condition = arg(call, "wait_condition");
+
+	if (value_truthy(map_get(condition, "type")))
+		return lacks_condition(call->arena, object, condition);
+	if (data_is(object, "apiVersion", "v1") && data_is(object, "kind", "Pod"))
+		return lacks_containers(call->arena, object);
+	if (!data_is(object, "apiVersion", "apps/v1"))
+		return NULL;
+	if (data_is(object, "kind", "Deployment,StatefulSet"))
+		return lacks_replicas(call->arena, object);
+	return data_is(object, "kind", "DaemonSet") ? lacks_daemons(call->arena, object) : NULL;
+}
+
+struct watcher {
+	struct kube *kube;
+	struct kube_wait *wait;
+	const char *obstacle;
+};
+
+static const char *find_obstacle(struct call *call, const struct kube_wait *wait)
+{
+	if (wait->until_gone)
+		return list_len(wait->found) ? "it still exists" : NULL;
+	LIST_EACH (object, wait->found) {
+		const char *reason = lacks(call, object);
+
+		if (reason && !wait->selection.name)
+			return arena_printf(call->arena, "%s: %s",
+			                    data_text(call->arena, object, "metadata.name"),
+			                    reason);
+		if (reason)
+			return reason;
+	}
+	return list_len(wait->found) ? NULL : "it does not exist";
+}
+
+static enum wait_outcome after_failure(struct call *call, struct watcher *watcher)
+{
+	if (!watcher->kube->transient || call->error->kind == ERROR_CANCELLED ||
+	    call->error->kind == ERROR_TIMEOUT)
+		return WAIT_FAILED;
+	watcher->obstacle = arena_dup(call->arena, str_c(call->error->message));
+	return WAIT_NOT_YET;
+}
+
+static enum wait_outcome look(struct call *call, void *state)
+{
+	struct watcher *watcher = state;
+	struct kube_wait *wait = watcher->wait;
+	const struct kube_kind *kind = wait->selection.kind;
+
+	if (!kind->plural && !kube_discover(watcher->kube, kind->api_version, kind->name, &kind))
+		return after_failure(call, watcher);
+	if (!kind) {
+		watcher->obstacle = "the server has no such kind";
+		return WAIT_NOT_YET;
+	}
+	wait->selection.kind = kind;
+	wait->found = kube_find(watcher->kube, &wait->selection);
+	if (!wait->found)
+		return after_failure(call, watcher);
+	watcher->obstacle = find_obstacle(call, wait);
+	return watcher->obstacle ? WAIT_NOT_YET : WAIT_DONE;
+}
+
+bool kube_wait(struct kube *kube, struct kube_wait *wait)
+{
+	struct call *call = kube->call;
+	int64_t seconds = waiting_seconds(call, "wait_timeout");
+	struct kube impatient = *kube;
+	struct watcher watcher = { &impatient, wait };
+	struct waiting waiting = { kube_title(call->arena, &wait->selection), clock_after(seconds),
+		                   waiting_seconds(call, "wait_sleep"), look, &watcher };
+	enum wait_outcome outcome;
+
+	impatient.access.retry.attempts = 1;
+	impatient.access.timeout = (int)clock_earlier(seconds + 1, HTTP_DEFAULT_TIMEOUT);
+	outcome = waiting_until(call, &waiting);
+	if (outcome == WAIT_NOT_YET)
+		return call_fail(call, "timed out after %lld s of waiting: %s", (long long)seconds,
+		                 watcher.obstacle);
+	return outcome == WAIT_DONE;
+}
+
+struct kind_search {
+	struct kube *kube;
+	const char *api_version, *name;
+	const struct kube_kind **out;
+};
+
+static enum wait_outcome look_for_kind(struct call *call, void *state)
+{
+	const struct kind_search *search = state;
+
+	(void)call;
+	if (!kube_discover(search->kube, search->api_version, search->name, search->out))
+		return WAIT_FAILED;
+	return *search->out ? WAIT_DONE : WAIT_NOT_YET;
+}
+
+bool kube_await_kind(struct kube *kube, const char *api_version, const char *name, int64_t seconds,
+                     const struct kube_kind **out)
+{
+	struct kind_search search = { kube, api_version, name, out };
+	struct waiting waiting = { arena_printf(kube->call->arena, "the kind %s", name),
+		                   clock_after(seconds), 1, look_for_kind, &search };
+
+	return waiting_until(kube->call, &waiting) != WAIT_FAILED;
+}
