@@ -111,7 +111,7 @@ function render.variable(handle, scope)
   state.render.active, active[handle] = active, scope
   local ok, result = within(scope, handle, render.text, source)
   active[handle] = outer
-  if ok and type(result) == "string" then
+  if ok then
     return spelled.from_template(result, source)
   end
   return result_of(ok, result)

@@ -32,15 +32,29 @@ function spelled.read(text)
   return value
 end
 
----@param text string what a template gave
+---Statements that print nothing give none, where 2.14 gave empty text.
+---@return any
+local function read_nothing()
+  state.render.spelled = state.render.spelled or {}
+  if not state.render.reads_spelled then
+    return types.None
+  end
+  place.deprecated("a template that prints nothing gives none, but is used as text: have it give ''")
+  return ""
+end
+
+---@param result any what a template gave
 ---@param source string the template
 ---@return any
-function spelled.from_template(text, source)
-  local is_spelled = text:find("^[[{]") or text == "True" or text == "False"
-  if is_spelled and not TEXT_FILTERS[source:match("^.*|%s*([%w_]+)")] then
-    return spelled.read(text)
+function spelled.from_template(result, source)
+  if type(result) ~= "string" then
+    return result == types.None and source:find("{%", 1, true) and read_nothing() or result
   end
-  return text
+  local is_spelled = result:find("^[[{]") or result == "True" or result == "False"
+  if is_spelled and not TEXT_FILTERS[source:match("^.*|%s*([%w_]+)")] then
+    return spelled.read(result)
+  end
+  return result
 end
 
 return spelled
