@@ -176,6 +176,22 @@ static struct value *string_like(const struct value *line, struct str text)
 	return string;
 }
 
+/* Whether this text ends between braces, where = belongs to a comparison or a keyword argument. */
+static bool is_inside_template(struct str text)
+{
+	bool is_inside = false;
+
+	for (size_t i = 1; i < text.len; i++) {
+		struct str pair = str_slice(text, i - 1, i + 1);
+
+		if (str_is(pair, "{{") || str_is(pair, "{%"))
+			is_inside = true;
+		else if (str_is(pair, "}}") || str_is(pair, "%}"))
+			is_inside = false;
+	}
+	return is_inside;
+}
+
 static struct value *collect_pairs(const struct splitter *splitter, const struct value *line,
                                    const char *only_keys)
 {
@@ -188,7 +204,8 @@ static struct value *collect_pairs(const struct splitter *splitter, const struct
 		size_t equals = find_equals(word);
 		struct str key = str_slice(word, 0, equals);
 
-		if (equals != STR_NOT_FOUND && (!only_keys || str_in_words(key, only_keys))) {
+		if (equals != STR_NOT_FOUND && !is_inside_template(key) &&
+		    (!only_keys || str_in_words(key, only_keys))) {
 			struct str text = unquote(str_trim(str_from(word, equals + 1)));
 
 			map_set_key(pairs, string_like(line, str_trim(key)),

@@ -118,7 +118,7 @@ static void spread_failure(struct turn *turn, const struct plan *plan)
 		progress->misses_rescue = turn->shares_result && turn->flow.rescuable;
 	}
 	if (is_past_limit)
-		stage->batch_ended = stage->failed_too_many = true;
+		stage->failed_too_many = true;
 }
 
 static void run_selected(struct turn *turn, const struct plan *plan)

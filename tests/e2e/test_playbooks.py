@@ -183,3 +183,42 @@ def test_the_list_flags_print_what_would_run(project):
 def test_a_mistake_on_the_command_line_is_named(project, flags, message):
     project.write_tasks("- ping:")
     assert message in project.play(*flags, status=2).stderr
+
+
+def test_always_and_forced_handlers_run_past_max_fail_percentage(project):
+    project.write("hosts", "h1 ansible_connection=local\nh2 ansible_connection=local\n")
+    project.write("site.yml", """
+        - hosts: all
+          gather_facts: false
+          max_fail_percentage: 0
+          force_handlers: true
+          tasks:
+            - {debug: {}, changed_when: true, notify: tidy}
+            - block:
+                - {fail: {}, when: inventory_hostname == 'h1'}
+                - command: touch rest
+              always:
+                - command: touch always-{{ inventory_hostname }}
+            - command: touch rest
+          handlers:
+            - {name: tidy, command: "touch handler-{{ inventory_hostname }}"}
+        - hosts: localhost
+          gather_facts: false
+          tasks: [command: touch rest]
+        """)
+    project.play(status=2)
+    made = {path.name for path in project.path.iterdir()}
+    assert {"always-h1", "always-h2", "handler-h1", "handler-h2"} <= made
+    assert "rest" not in made
+
+
+def test_an_equals_sign_inside_a_template_names_no_parameter(project):
+    project.write("hosts", "h1 ansible_connection=local\n")
+    project.write("a.yml", "- debug: msg=chosen\n")
+    project.write("site.yml", """
+        - hosts: all
+          gather_facts: false
+          tasks:
+            - include_tasks: "{{ 'a' if 1 == 1 else 'b' }}.yml"
+        """)
+    assert '"chosen"' in project.play().stdout
