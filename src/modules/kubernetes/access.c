@@ -108,7 +108,9 @@ static bool load_config(struct call *call, const struct value *settings, struct 
 static void override(struct arena *arena, const struct value *settings, struct value *entry,
                      const char *keys)
 {
-	MAP_EACH (setting, data_pick(arena, settings, keys)) {
+	const struct value *renamed = data_pick(arena, settings, keys);
+
+	MAP_EACH (setting, renamed) {
 		if (!value_truthy(setting->value))
 			continue;
 		map_set_str(entry, value_str(setting->key), value_retain(setting->value));

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define PAGE_SIZE 500
+#define PAGE_SIZE 250
 
 bool kube_open(struct call *call, struct kube *out)
 {

@@ -34,12 +34,15 @@ static void append_hash(struct arena *arena, struct value *object)
 
 	if (!*name || !data_is(object, "kind", "ConfigMap,Secret"))
 		return;
-	MAP_EACH (entry, value_in(arena, value_copy(content))) {
+	MAP_EACH (entry, content) {
 		if (value_is_nothing(entry->value))
-			map_set_str(content, value_str(entry->key), value_cstring(""));
+			map_set_key(content, value_retain(entry->key), value_cstring(""));
 	}
 	json_write(text, content, &style);
 	digest_hex("sha256", buf_str(text), hash);
+	/* As in kubectl, five digits become consonants, so that no word can appear. */
+	for (char *c = hash; *c; c++)
+		*c = "gh2k456789mbcdtf"[*c <= '9' ? *c - '0' : *c - 'a' + 10];
 	data_set(object, "metadata.name", value_printf("%s-%.10s", name, hash));
 }
 

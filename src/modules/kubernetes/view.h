@@ -8,7 +8,7 @@
 	{                                                                                          \
 		"hidden_fields", P_LIST, P_STR,                                                    \
 			.help = "Paths to leave out of what is shown, such as "                    \
-		                "metadata.managedFields or "                                       \
+				"metadata.managedFields or "                                       \
 				"metadata.annotations[a.b/c]."                                     \
 	}
 

@@ -19,7 +19,7 @@ static const char daemonset[] =
 	"  rules:\n"
 	"  - {apiGroups: [''], resources: [services/status], verbs: [update]}\n"
 	"  - {apiGroups: [''], resources: [services, endpoints], verbs: [list, get, watch, "
-        "update]}\n"
+	"update]}\n"
 	"  - {apiGroups: [''], resources: [nodes], verbs: [list, get, watch, update, patch]}\n"
 	"  - {apiGroups: [''], resources: [pods], verbs: [list]}\n"
 	"  - apiGroups: [coordination.k8s.io]\n"
@@ -33,7 +33,7 @@ static const char daemonset[] =
 	"  metadata: {name: 'system:kube-vip-binding'}\n"
 	"  roleRef:\n"
 	"    {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "
-        "'system:kube-vip-role'}\n"
+	"'system:kube-vip-role'}\n"
 	"  subjects: [{kind: ServiceAccount, name: kube-vip, namespace: " VIP_NAMESPACE "}]\n"
 	"- apiVersion: apps/v1\n"
 	"  kind: DaemonSet\n"
@@ -54,14 +54,14 @@ static const char service_range_rule[] =
 
 static const char on_control_planes[] =
 	"tolerations: [{effect: NoSchedule, operator: Exists}, {effect: NoExecute, operator: "
-        "Exists}]\n"
+	"Exists}]\n"
 	"affinity:\n"
 	"  nodeAffinity:\n"
 	"    requiredDuringSchedulingIgnoredDuringExecution:\n"
 	"      nodeSelectorTerms:\n"
 	"      - matchExpressions: [{key: node-role.kubernetes.io/master, operator: Exists}]\n"
 	"      - matchExpressions: [{key: node-role.kubernetes.io/control-plane, operator: "
-        "Exists}]\n";
+	"Exists}]\n";
 
 /* A new value from one of this file's own texts. */
 static struct value *fixed(const char *yaml)
