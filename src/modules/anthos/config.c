@@ -1,0 +1,257 @@
+#include "modules/anthos/config.h"
+
+#include "base/path.h"
+#include "base/yaml.h"
+
+#define CONTROL_PLANES "spec.controlPlane.nodePoolSpec.nodes"
+
+static const struct {
+	const char *field, *file;
+} google_keys[] = {
+	{ "gcrKeyPath", "gcr.json" },
+	{ "gkeConnectAgentServiceAccountKeyPath", "connect.json" },
+	{ "gkeConnectRegisterServiceAccountKeyPath", "register.json" },
+	{ "cloudOperationsServiceAccountKeyPath", "cloud-ops.json" },
+};
+
+static const struct {
+	const char *path, *param;
+} cluster_fields[] = {
+	{ "spec.type", "type" },
+	{ "spec.anthosBareMetalVersion", "version" },
+	{ "spec.gkeConnect.projectID", "project_id" },
+	{ "spec.clusterNetwork.pods.cidrBlocks", "pod_cidrs" },
+	{ "spec.clusterNetwork.services.cidrBlocks", "service_cidrs" },
+	{ "spec.loadBalancer.ports.controlPlaneLBPort", "port" },
+	{ "spec.loadBalancer.vips.controlPlaneVIP", "control_plane_vip" },
+	{ "spec.loadBalancer.vips.ingressVIP", "ingress_vip" },
+	{ "spec.clusterOperations.projectID", "project_id" },
+	{ "spec.clusterOperations.location", "location" },
+	{ "spec.nodeAccess.loginUser", "login_user" },
+};
+
+/* Takes the value. Maps on the way are made, or copied if they are shared. */
+static void set_field(struct value *map, struct str path, struct value *value)
+{
+	struct str key, rest;
+	struct value *inner;
+
+	if (!str_split(path, '.', &key, &rest)) {
+		map_set_str(map, key, value);
+		return;
+	}
+	inner = map_get_str(map, key);
+	inner = value_is(inner, V_MAP) ? value_copy(inner) : value_map();
+	set_field(inner, rest, value);
+	map_set_str(map, key, inner);
+}
+
+static void set_text(struct value *map, const char *path, const char *text)
+{
+	set_field(map, str_c(path), value_cstring(text));
+}
+
+static const struct value *field(const struct value *value, const char *path)
+{
+	struct str rest = str_c(path), key;
+
+	while (str_next_field(&rest, '.', &key))
+		value = map_get_str(value, key);
+	return value;
+}
+
+static bool is_kind(const struct value *document, const char *kind)
+{
+	return str_is(value_str(map_get(document, "kind")), kind);
+}
+
+const struct value *anthos_config_field(const struct value *config, const char *path)
+{
+	LIST_EACH (document, config) {
+		if (is_kind(document, "Cluster"))
+			return field(document, path);
+	}
+	return NULL;
+}
+
+static struct value *object(const char *api_version, const char *kind, const char *name,
+                            const char *namespace)
+{
+	struct value *made = value_map();
+
+	set_text(made, "apiVersion", api_version);
+	set_text(made, "kind", kind);
+	set_text(made, "metadata.name", name);
+	if (namespace)
+		set_text(made, "metadata.namespace", namespace);
+	return made;
+}
+
+static struct value *key_paths(struct call *call)
+{
+	const char *folder = path_join(call->arena, arg_c(call, "directory"), "keys");
+	struct value *paths = value_map();
+
+	set_text(paths, "sshPrivateKeyPath", arg_c(call, "ssh_key"));
+	for (size_t i = 0; i < COUNT_OF(google_keys); i++)
+		set_text(paths, google_keys[i].field,
+		         path_join(call->arena, folder, google_keys[i].file));
+	return paths;
+}
+
+static struct value *nodes(const struct value *given)
+{
+	struct value *list = value_list();
+
+	LIST_EACH (item, given) {
+		const char *provider_id = value_c(map_get(item, "provider_id"));
+		struct value *node = value_map();
+
+		set_text(node, "address", value_c(map_get(item, "address")));
+		if (provider_id && *provider_id)
+			set_text(node, "providerID", provider_id);
+		list_push(list, node);
+	}
+	return list;
+}
+
+static struct value *cluster(struct call *call, const char *namespace)
+{
+	struct value *made = object(ANTHOS_API_VERSION, "Cluster", arg_c(call, "name"), namespace);
+
+	if (arg_bool(call, "external_cloud_provider")) {
+		struct value *annotations = value_map();
+
+		map_set(annotations, "baremetal.cluster.gke.io/external-cloud-provider",
+		        value_cstring("true"));
+		set_field(made, STR("metadata.annotations"), annotations);
+	}
+	for (size_t i = 0; i < COUNT_OF(cluster_fields); i++) {
+		const struct value *given = arg(call, cluster_fields[i].param);
+
+		if (given)
+			set_field(made, str_c(cluster_fields[i].path), value_retain(given));
+	}
+	set_field(made, STR(CONTROL_PLANES), nodes(arg(call, "control_plane")));
+	set_text(made, "spec.loadBalancer.mode", "manual");
+	set_text(made, "spec.storage.lvpNodeMounts.path", "/mnt/localpv-disk");
+	set_text(made, "spec.storage.lvpNodeMounts.storageClassName", "local-disks");
+	set_text(made, "spec.storage.lvpShare.path", "/mnt/localpv-share");
+	set_text(made, "spec.storage.lvpShare.storageClassName", "local-shared");
+	set_field(made, STR("spec.storage.lvpShare.numPVUnderSharedPath"), value_int(5));
+	if (arg(call, "spec"))
+		map_set(made, "spec", value_merge(map_get(made, "spec"), arg(call, "spec")));
+	return made;
+}
+
+static struct value *node_pool(struct call *call, const char *namespace)
+{
+	struct value *made = object(ANTHOS_API_VERSION, "NodePool", "node-pool-1", namespace);
+
+	set_text(made, "spec.clusterName", arg_c(call, "name"));
+	set_field(made, STR("spec.nodes"), nodes(arg(call, "workers")));
+	return made;
+}
+
+static bool has_required(struct call *call)
+{
+	static const char *const required[] = { "version", "project_id", "control_plane",
+		                                "control_plane_vip" };
+	bool is_admin = arg_is(call, "type", "admin");
+
+	for (size_t i = 0; i < COUNT_OF(required); i++) {
+		if (!value_truthy(arg(call, required[i])))
+			return call_fail_arg(call, required[i], "state %s needs `%s`",
+			                     arg_c(call, "state"), required[i]);
+	}
+	if (is_admin == (arg(call, "ingress_vip") != NULL))
+		return call_fail_arg(call, "ingress_vip", "a cluster of type %s %s `ingress_vip`",
+		                     arg_c(call, "type"), is_admin ? "has no" : "needs");
+	return true;
+}
+
+const struct value *anthos_config_from_args(struct call *call)
+{
+	const char *namespace = arena_printf(call->arena, "cluster-%s", arg_c(call, "name"));
+	struct value *config = value_in(call->arena, value_list());
+
+	if (!has_required(call))
+		return NULL;
+	list_push(config, key_paths(call));
+	list_push(config, object("v1", "Namespace", namespace, NULL));
+	list_push(config, cluster(call, namespace));
+	list_push(config, node_pool(call, namespace));
+	return anthos_config_check(call, config) ? config : NULL;
+}
+
+const struct value *anthos_config_parse(struct call *call, struct str text, const char *path)
+{
+	const struct value *config =
+		value_in(call->arena, yaml_parse_all(text, NULL, false, call->error));
+
+	if (!config)
+		error_prefix(call->error, "%s", path);
+	else if (!anthos_config_field(config, "spec"))
+		error_format(call->error, ERROR_GENERAL, NO_LOC, "%s describes no Cluster", path);
+	else
+		return config;
+	return NULL;
+}
+
+struct str anthos_config_text(struct call *call, const struct value *config)
+{
+	struct buf *text = arena_buf(call->arena);
+
+	LIST_EACH (document, config) {
+		struct yaml_style style = { .width = -1,
+			                    .keep_order = true,
+			                    .explicit_start = text->len > 0 };
+
+		yaml_write_styled(text, document, &style);
+	}
+	return buf_str(text);
+}
+
+static const struct value *with_field(struct call *call, const struct value *config,
+                                      const char *path, const struct value *value)
+{
+	struct value *changed = value_in(call->arena, value_list());
+
+	LIST_EACH (document, config) {
+		bool is_cluster = is_kind(document, "Cluster");
+		struct value *copy = is_cluster ? value_copy(document) : value_retain(document);
+
+		if (is_cluster)
+			set_field(copy, str_c(path), value_retain(value));
+		list_push(changed, copy);
+	}
+	return changed;
+}
+
+const struct value *anthos_config_first_only(struct call *call, const struct value *config)
+{
+	struct value *first = value_in(call->arena, value_list());
+
+	list_push(first, value_retain(list_at(anthos_config_field(config, CONTROL_PLANES), 0)));
+	return with_field(call, config, CONTROL_PLANES, first);
+}
+
+const struct value *anthos_config_with_version(struct call *call, const struct value *config,
+                                               const char *version)
+{
+	return with_field(call, config, "spec.anthosBareMetalVersion",
+	                  value_in(call->arena, value_cstring(version)));
+}
+
+struct value *anthos_config_addresses(struct call *call, const struct value *config)
+{
+	struct value *addresses = value_in(call->arena, value_list());
+
+	LIST_EACH (document, config) {
+		const char *path = is_kind(document, "Cluster") ? CONTROL_PLANES : "spec.nodes";
+
+		LIST_EACH (node, field(document, path))
+			list_push(addresses, value_string(value_str(map_get(node, "address"))));
+	}
+	return addresses;
+}

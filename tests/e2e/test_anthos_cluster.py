@@ -1,0 +1,123 @@
+"""anthos_cluster with a shell script for bmctl, and the filter for user data."""
+
+import email
+import json
+import uuid
+
+import pytest
+import yaml
+
+BMCTL = """
+    #!/bin/sh
+    echo "$1" >>calls
+    [ "$1" != check ] || exit 0
+    echo "doing $1"
+    while [ -e hold ] && [ "$1" != reset ]; do sleep 0.05; done
+    [ ! -e fail ] || { cat fail; exit 3; }
+"""
+
+
+class Cluster:
+    def __init__(self, project):
+        self.project, self.name = project, f"c{uuid.uuid4().hex[:8]}"
+        self.folder = project.path / "bare metal"
+        self.arguments = {
+            "name": self.name, "directory": str(self.folder), "version": "1.16.0", "project_id": "demo",
+            "bmctl": str(project.write("bare metal/bm ctl", BMCTL, mode=0o755)),
+            "control_plane": [{"address": f"10.0.0.{n}"} for n in (1, 2, 3)], "workers": [{"address": "10.0.0.4"}],
+            "control_plane_vip": "10.0.0.100", "ingress_vip": "10.0.0.101", "timeout": 60}
+
+    def play(self, *changes, flags=()):
+        """The outcome of a task for each: its error's message, or else its status."""
+        tasks = [{"anthos_cluster": self.arguments | change, "ignore_errors": True} for change in changes]
+        self.project.write("site.yml", json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+        results = self.project.play("--output", "json", *flags, status=0).results
+        return [(result["error"] or {}).get("message") or result["status"] for result in results]
+
+    @property
+    def calls(self):
+        return (self.folder / "calls").read_text().split()
+
+    @property
+    def config(self):
+        return list(yaml.safe_load_all((self.folder / f"bmctl-workspace/{self.name}/{self.name}.yaml").read_text()))
+
+
+@pytest.fixture
+def cluster(project):
+    made = Cluster(project)
+    yield made
+    (made.folder / "hold").unlink(missing_ok=True)
+
+
+def test_create_grow_upgrade_and_reset(cluster):
+    assert cluster.play({}, flags=["--check"]) == ["changed"]
+    assert [path.name for path in cluster.folder.iterdir()] == ["bm ctl"]
+
+    assert cluster.play({"state": "started"}, {"state": "attached"}) == ["changed", "ok"]
+    paths, namespace, described, pool = cluster.config
+    assert paths["gcrKeyPath"] == f"{cluster.folder}/keys/gcr.json"
+    assert namespace["metadata"]["name"] == described["metadata"]["namespace"] == f"cluster-{cluster.name}"
+    assert described["spec"]["controlPlane"]["nodePoolSpec"]["nodes"] == [{"address": "10.0.0.1"}]
+    assert "annotations" not in described["metadata"] and pool["spec"]["nodes"] == [{"address": "10.0.0.4"}]
+
+    assert cluster.play({}, {"state": "started"}, {}) == ["changed", "ok", "ok"]
+    assert len(cluster.config[2]["spec"]["controlPlane"]["nodePoolSpec"]["nodes"]) == 3
+    assert cluster.play({"version": "1.16.1", "upgrade": True, "workers": [], "remove_nodes": True},
+                        {"state": "absent"}, {"state": "absent"}) == ["changed", "changed", "ok"]
+    assert cluster.calls == ["check", "create", "update", "upgrade", "update", "reset"]
+
+
+def test_what_cannot_work_or_change_is_refused(cluster):
+    refused = {
+        "cannot name a cluster": {"name": "Lab; id"},
+        "needs `version`": {"version": None},
+        "has no `ingress_vip`": {"type": "admin"},
+        "odd number": {"control_plane": [{"address": "10.0.0.1"}, {"address": "10.0.0.2"}]},
+        "is not an IPv4 address": {"workers": [{"address": "worker1"}]},
+        "10.0.0.1 overlaps the node address": {"workers": [{"address": "10.0.0.1"}]},
+        "overlaps the pod range": {"service_cidrs": ["172.30.4.0/24"]},
+        "network from /8 to /18": {"pod_cidrs": ["172.30.0.1/16"]},
+        "cannot change spec.loadBalancer.vips.controlPlaneVIP": {"control_plane_vip": "10.0.0.99"},
+        "cannot change external_cloud_provider": {"external_cloud_provider": True},
+        "can only grow": {"service_cidrs": ["172.31.0.0/17"]},
+        "cannot change the version": {"version": "1.16.1"},
+        "10.0.0.4 is in the cluster": {"workers": []},
+    }
+    made, *messages = cluster.play({}, *refused.values())
+    assert made == "changed"
+    assert [(words, message) for words, message in zip(refused, messages, strict=True) if words not in message] == []
+    assert cluster.calls == ["check", "create", "update"]
+
+
+def test_a_failure_ends_every_wait_and_the_next_run_tries_again(cluster):
+    (cluster.folder / "fail").write_text("no Docker here")
+    for message in cluster.play({}, {"state": "attached"}, {"state": "attached", "wait_for": ["/nowhere"]}):
+        assert "bmctl create failed with exit status 3" in message and message.endswith("no Docker here")
+    (cluster.folder / "fail").unlink()
+    assert cluster.play({}) == ["changed"]
+
+
+def test_a_running_create_is_attached_to_and_stopped_only_for_a_reset(cluster):
+    (cluster.folder / "hold").touch()
+    *outcomes, late, reset = cluster.play(
+        {"state": "started"}, {"state": "started"}, {"state": "attached", "wait_for": [f"{cluster.folder}/calls"]},
+        {"timeout": 1}, {"state": "absent"})
+    assert outcomes == ["changed", "ok", "ok"] and "bmctl has not ended after 1 seconds" in late
+    assert reset == "changed" and cluster.calls == ["check", "create", "reset"]
+
+
+def test_user_data_is_mime_that_gives_each_part_back(project):
+    parts = ["#cloud-config\npackages: [jq]\n", "#!/bin/sh\r\necho é\n--x",
+             {"content": "anything", "content_type": "text/plain", "filename": "a b", "merge_type": "list(append)"}]
+    project.write("parts.json", json.dumps({"parts": parts}))
+    project.write_tasks(f"""
+        - copy: {{content: "{{{{ parts | cloud_init_multipart }}}}", dest: {project.path}/user-data}}
+        - debug: {{msg: "{{{{ ['echo'] | cloud_init_multipart }}}}"}}
+    """)
+    assert "part 1 needs a content_type" in project.play("-e", "@parts.json", status=2).output
+    read = email.message_from_string(project.read("user-data")).get_payload()
+    assert [(one.get_content_type(), one.get_filename(), one.get_payload(decode=True).decode()) for one in read] == [
+        ("text/cloud-config", "part-001", parts[0]), ("text/x-shellscript", "part-002", parts[1]),
+        ("text/plain", "a b", "anything")]
+    assert read[2]["X-Merge-Type"] == "list(append)"
