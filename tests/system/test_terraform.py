@@ -8,48 +8,16 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from support.fake_hetzner import FakeHetzner
 from support.logins import listener, relay
-from support.project import PROV, REPOSITORY, TIMEOUT_S
+from support.project import REPOSITORY, TIMEOUT_S
 from support.sshd import free_port
+from support.terraform import TOOLS, Terraform
 
-TOOLS = Path(os.environ.get("TERRAFORM_TOOLS", REPOSITORY / "build/terraform-tools")).resolve()
 SECRETS = {"token": "tin-{{ whistle }}-é1", "marked": "penny-farthing-2"}
 LATE_S = 10
-
-
-class Terraform:
-    """A configuration in the project's folder, with the module at modules/prov."""
-
-    def __init__(self, program, project):
-        self.program, self.project, self.printed = TOOLS / "bin" / program, project, ""
-        shutil.copytree(REPOSITORY / "terraform", project.path / "modules/prov")
-        (project.home / "bin").mkdir()
-        (project.home / "bin/prov").symlink_to(PROV)
-        self.env = project.env | {"CHECKPOINT_DISABLE": "1", "PATH": f"{project.home}/bin:{project.env['PATH']}"}
-
-    def set(self, **variables):
-        self.env |= {f"TF_VAR_{name}": str(value) for name, value in variables.items()}
-
-    def start(self, command, *args):
-        flags = ["-auto-approve"] if command in ("apply", "destroy") else []
-        return subprocess.Popen([self.program, command, "-no-color", *flags, *args], cwd=self.project.path,
-                                env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT, text=True, start_new_session=True)
-
-    def run(self, command, *args, status=0):
-        process = self.start(command, *args)
-        output = process.communicate(timeout=TIMEOUT_S)[0]
-        self.printed += output
-        assert process.returncode == status, output
-        return output
-
-    def init(self):
-        """With a plugin folder, nothing is looked for on the network."""
-        self.run("init", f"-plugin-dir={TOOLS}/plugins")
 
 
 @pytest.fixture(params=["terraform", "tofu"])

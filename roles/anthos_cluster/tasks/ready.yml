@@ -1,0 +1,11 @@
+- name: Wait for the node to be ready
+  kubernetes.core.k8s_info:
+    kubeconfig: "{{ anthos_kubeconfig }}"
+    kind: Node
+    name: "{{ anthos_node_name | default(ansible_facts.nodename | lower) }}"
+    wait: true
+    wait_condition: {type: Ready, status: "True"}
+    wait_sleep: "{{ anthos_poll_interval }}"
+    wait_timeout: "{{ anthos_wait_timeout }}"
+  delegate_to: "{{ anthos_workstation }}"
+  when: not ansible_check_mode

@@ -1,0 +1,15 @@
+- name: Reset the machines with bmctl
+  anthos_cluster:
+    name: "{{ anthos_name }}"
+    directory: "{{ anthos_directory }}"
+    bmctl: "{{ anthos_bin }}/bmctl"
+    state: absent
+    timeout: "{{ anthos_bmctl_timeout }}"
+
+- name: Remove the kubeconfig here
+  ansible.builtin.file:
+    path: "{{ anthos_kubeconfig_dest }}"
+    state: absent
+  delegate_to: localhost
+  become: false
+  vars: {ansible_become: false}

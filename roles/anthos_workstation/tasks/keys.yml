@@ -1,0 +1,44 @@
+- name: Make the folders for keys
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    mode: "0700"
+  loop:
+    - "{{ anthos_directory }}/keys"
+    - "{{ anthos_ssh_key_path | dirname }}"
+
+- name: Place the Google keys
+  ansible.builtin.copy:
+    content: "{{ anthos_gcp_key_texts[item] }}"
+    dest: "{{ anthos_directory }}/keys/{{ item }}.json"
+    mode: "0400"
+  loop: "{{ anthos_gcp_key_names }}"
+  no_log: true
+
+- name: Place the SSH key
+  ansible.builtin.copy:
+    content: "{{ anthos_ssh_private_key.strip().splitlines() | join('\n') }}\n"
+    dest: "{{ anthos_ssh_key_path }}"
+    mode: "0400"
+    backup: true
+  no_log: true
+  when: anthos_ssh_private_key | length > 0
+
+- name: Look for an SSH key
+  ansible.builtin.stat:
+    path: "{{ anthos_ssh_key_path }}"
+  register: anthos_ssh_key_file
+
+- name: Make an SSH key
+  community.crypto.openssh_keypair:
+    path: "{{ anthos_ssh_key_path }}"
+    size: 3072
+    comment: "{{ anthos_key_comment }}"
+  when: not anthos_ssh_key_file.stat.exists
+
+- name: Read its public half
+  ansible.builtin.command:
+    argv: [ssh-keygen, -y, -P, "", -f, "{{ anthos_ssh_key_path }}"]
+  register: anthos_public_key
+  changed_when: false
+  check_mode: false

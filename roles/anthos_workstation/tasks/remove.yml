@@ -1,0 +1,16 @@
+- name: See whether the SSH key was made for this cluster
+  ansible.builtin.command:
+    argv: [grep, -qs, " {{ anthos_key_comment }}$", "{{ anthos_ssh_key_path }}.pub"]
+  register: anthos_own_key
+  changed_when: false
+  failed_when: false
+  check_mode: false
+
+- name: Remove the keys
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: absent
+  loop: >-
+    {{ [anthos_directory ~ '/keys']
+    + ([anthos_ssh_key_path] if anthos_own_key.rc == 0 or anthos_ssh_private_key | length > 0 else [])
+    + ([anthos_ssh_key_path ~ '.pub'] if anthos_own_key.rc == 0 else []) }}

@@ -1,0 +1,16 @@
+- name: Add Docker's repository
+  ansible.builtin.yum_repository:
+    name: docker-ce-stable
+    file: docker-ce
+    description: Docker CE
+    baseurl: "{{ anthos_docker_url }}/$releasever/$basearch/stable"
+    gpgcheck: true
+    gpgkey: "{{ anthos_docker_key_url }}"
+
+- name: Add Google's repository
+  ansible.builtin.yum_repository:
+    name: google-cloud-sdk
+    description: Google Cloud SDK
+    baseurl: "{{ anthos_gcloud_url }}/repos/cloud-sdk-el{{ ansible_facts.distribution_major_version }}-$basearch"
+    gpgcheck: true
+    gpgkey: "{{ anthos_gcloud_key_url }}"

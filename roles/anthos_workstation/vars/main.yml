@@ -1,0 +1,7 @@
+anthos_docker_packages: [docker-ce, docker-ce-cli]
+anthos_other_tools: >-
+  {{ [anthos_gcloud_package] + (['iptables', 'python3'] if ansible_facts.os_family == 'RedHat' else []) }}
+anthos_docker_pin: >-
+  {{ '' if not anthos_docker_version
+  else ('=5:' if ansible_facts.os_family == 'Debian' else '-') ~ anthos_docker_version ~ '*' }}
+anthos_bmctl_version_pattern: 'bmctl version: {{ anthos_version | regex_escape }}(-|,|\s|$)'

@@ -1,0 +1,41 @@
+"""Runs of real terraform or tofu, which scripts/terraform-tools installs."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from support.project import PROV, REPOSITORY, TIMEOUT_S
+
+TOOLS = Path(os.environ.get("TERRAFORM_TOOLS", REPOSITORY / "build/terraform-tools")).resolve()
+
+
+class Terraform:
+    """A configuration in the project's folder, with the module at modules/prov."""
+
+    def __init__(self, program, project):
+        self.program, self.project, self.printed = TOOLS / "bin" / program, project, ""
+        shutil.copytree(REPOSITORY / "terraform", project.path / "modules/prov")
+        (project.home / "bin").mkdir()
+        (project.home / "bin/prov").symlink_to(PROV)
+        self.env = project.env | {"CHECKPOINT_DISABLE": "1", "PATH": f"{project.home}/bin:{project.env['PATH']}"}
+
+    def set(self, **variables):
+        self.env |= {f"TF_VAR_{name}": str(value) for name, value in variables.items()}
+
+    def start(self, command, *args):
+        flags = ["-auto-approve"] if command in ("apply", "destroy") else []
+        return subprocess.Popen([self.program, command, "-no-color", *flags, *args], cwd=self.project.path,
+                                env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT, text=True, start_new_session=True)
+
+    def run(self, command, *args, status=0):
+        process = self.start(command, *args)
+        output = process.communicate(timeout=TIMEOUT_S)[0]
+        self.printed += output
+        assert process.returncode == status, output
+        return output
+
+    def init(self):
+        """With a plugin folder, nothing is looked for on the network."""
+        self.run("init", f"-plugin-dir={TOOLS}/plugins")

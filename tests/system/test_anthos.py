@@ -1,0 +1,374 @@
+"""The Anthos playbooks on five test hosts, with a real API server and a stand-in for bmctl.
+
+The tests share the hosts, and so their packages. Each ends with a teardown that must leave nothing.
+"""
+
+import json
+import os
+import signal
+import stat
+import subprocess
+import tarfile
+
+import pytest
+import yaml
+from support.anthos import INGRESS_VIP, NAMES, VIP, anthos_lab, definition
+from support.fake_equinix import TOKEN, FakeEquinix
+from support.fake_google import PROJECT, FakeGoogle
+from support.project import REPOSITORY
+from support.terraform import Terraform
+
+PLAYBOOKS = REPOSITORY / "playbooks"
+MANIFEST = "/etc/kubernetes/manifests/kube-vip.yaml"
+GOOGLE_KEYS = {name: json.dumps({"project_id": "demo", "private_key": f"secret-of-{name}"})
+               for name in ["gcr", "connect", "register", "cloud-ops", "bmctl"]}
+CCM = {"apiVersion": "apps/v1", "kind": "Deployment",
+       "metadata": {"name": "cloud-provider-equinix-metal", "namespace": "kube-system"},
+       "spec": {"selector": {"matchLabels": {"app": "ccm"}},
+                "template": {"metadata": {"labels": {"app": "ccm"}},
+                             "spec": {"containers": [{"name": "ccm", "image": "ccm"}]}}}}
+LEFTOVERS = """
+    ls -d /etc/kubernetes /root/baremetal/keys /root/baremetal/*/*/*-kubeconfig /root/.ssh/id_rsa* \
+        /etc/systemd/system/anthos* 2>/dev/null
+    grep anthos- /root/.ssh/authorized_keys
+    ip -o -4 address | grep /32
+    ip route | grep via
+    true
+"""
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with anthos_lab() as made:
+        (made.vendors / "ccm.yaml").write_text(yaml.safe_dump(CCM))
+        yield made
+
+
+@pytest.fixture(autouse=True)
+def fresh_bmctl(lab):
+    lab.set_fault(None)
+    lab.forget_calls()
+
+
+def changes(run) -> int:
+    return sum(counts["changed"] for counts in run.recap.values())
+
+
+def check_nothing_is_left(lab, names):
+    assert [lab.hosts[name].exec("sh", "-c", LEFTOVERS).stdout for name in names] == [""] * len(names)
+    assert lab.api.kubectl("get", "nodes,clusters,nodepools", "-A", "-o", "name") == ""
+
+
+class Cluster:
+    """anthos.yml and its teardown, on some of the hosts."""
+
+    def __init__(self, lab, project):
+        self.lab, self.project, self.names = lab, project, []
+        self.kubeconfig = project.path / "lab-kubeconfig"
+        for name, text in GOOGLE_KEYS.items():
+            project.write(f"keys/{name}.json", text)
+
+    def use(self, *names, login="root", **variables):
+        self.names, lines = names, []
+        for group, prefix in [("control_plane", "cp"), ("workers", "worker")]:
+            hosts = [self.lab.hosts[name] for name in names if name.startswith(prefix)]
+            lines += [f"[{group}]"] + [f"{host.inventory(login).read_text().strip()} "
+                                       f"anthos_address={host.private_address}" for host in hosts]
+        self.project.write("hosts", "\n".join(lines))
+        self.project.write("group_vars/all.json", json.dumps(self.lab.variables | {
+            "anthos_name": "lab", "anthos_control_plane_vip": VIP, "anthos_ingress_vip": INGRESS_VIP,
+            "anthos_gcp_keys_path": "keys"} | variables))
+
+    def play(self, *flags, status=0):
+        return self.project.run("play", PLAYBOOKS / "anthos.yml", "-i", "hosts", *flags, status=status)
+
+    def kill_at(self, words):
+        with self.project.start("play", PLAYBOOKS / "anthos.yml", "-i", "hosts", stderr=subprocess.STDOUT) as process:
+            lines = []
+            while line := process.stdout.readline().decode():
+                lines.append(line)
+                if words in line:
+                    os.killpg(process.pid, signal.SIGKILL)
+        assert process.returncode == -signal.SIGKILL, "".join(lines)
+
+    def tear_down(self, *flags, status=0):
+        return self.project.run("play", PLAYBOOKS / "anthos-teardown.yml", "-i", "hosts", *flags, status=status)
+
+    def check_works(self):
+        assert stat.S_IMODE(self.kubeconfig.stat().st_mode) == 0o600
+        assert self.lab.nodes_by(self.kubeconfig) == sorted(self.names)
+        assert self.lab.first.sh("cat /var/log/bmctl-joins") == ""
+
+
+@pytest.fixture
+def cluster(lab, project):
+    made = Cluster(lab, project)
+    yield made
+    made.tear_down("-e", "anthos_confirm_destroy=true")
+    check_nothing_is_left(lab, made.names)
+    assert not made.kubeconfig.exists()
+
+
+def test_three_control_planes_and_two_workers(cluster, lab):
+    cluster.use(*NAMES)
+    assert "secret-of" not in cluster.play("--diff").output
+    cluster.check_works()
+    assert lab.first.sh("dpkg-query -Wf '${Version}' docker-ce; stat -c ' %a' /root/baremetal/keys/gcr.json"
+                        ).split() == ["5:19.03.13~3-0", "400"]
+    assert lab.first.sh(f"ip -o address show to {VIP}").split()[1::100] == ["eth1"]
+    for name in NAMES[:3]:
+        assert "super-admin" not in lab.hosts[name].sh(f"cat {MANIFEST}")
+    assert lab.hosts["worker2"].sh("which jq lvm; ls /root").split() == ["/usr/bin/jq", "/usr/sbin/lvm"]
+    assert lab.api.get("daemonset", "kube-vip-ds", "-n", "kube-system")
+
+    assert changes(cluster.play()) == 0
+    assert changes(cluster.play("--check")) == 0
+    assert "Nothing was destroyed" in cluster.tear_down(status=2).output
+    cluster.use("cp2", "cp1", "cp3")
+    assert "Kubernetes already runs on" in cluster.play(status=2).output
+    cluster.use(*NAMES)
+    assert lab.calls() == ["create", "update"]
+
+
+@pytest.mark.parametrize("moment", ["Place the Google keys", "bmctl: ", "Wait for the join to make its files"])
+def test_a_killed_run_is_finished_by_the_next(cluster, lab, moment):
+    cluster.use("cp1", "worker1", *["cp2", "cp3"] * ("join" in moment))
+    cluster.kill_at(moment)
+    if moment == "bmctl: ":
+        assert lab.first.sh("pgrep -f '[b]mctl create'; ls /root/baremetal/*/lab/prov").split()[-3:] == [
+            "log", "operation", "pid"], "bmctl must outlive prov, and cannot end without kube-vip"
+    cluster.play()
+    cluster.check_works()
+    assert lab.calls().count("create") == 1
+
+
+def write_rook(lab):
+    """An archive with the layout of Rook's, and next to nothing in it."""
+    def ceph(kind, **spec):
+        return {"apiVersion": "ceph.rook.io/v1", "kind": kind, "metadata": {"name": "rook", "namespace": "rook-ceph"},
+                "spec": spec}
+    files = {
+        "crds": [definition(kind, "ceph.rook.io") for kind in ["CephCluster", "CephBlockPool"]],
+        "common": [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "rook-ceph"}}, None],
+        "operator": [CCM | {"metadata": {"name": "operator", "namespace": "rook-ceph"}}],
+        "cluster": [ceph("CephCluster", storage={"useAllNodes": True, "useAllDevices": True})],
+        "csi/rbd/storageclass": [ceph("CephBlockPool", size=3), {
+            "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "rook-ceph-block"},
+            "provisioner": "rbd.csi.ceph.com"}]}
+    with tarfile.open(lab.vendors / "rook.tar.gz", "w:gz") as archive:
+        for name, documents in files.items():
+            (lab.vendors / "part").write_text(yaml.safe_dump_all(documents))
+            archive.add(lab.vendors / "part", f"rook-1.7.3/cluster/examples/kubernetes/ceph/{name}.yaml")
+
+
+def test_a_new_worker_joins_and_gives_rook_its_disk(cluster, lab):
+    write_rook(lab)
+    settings = {"login": "sudo", "anthos_login_user": "sudoer", "anthos_storage": "rook",
+                "anthos_storage_disks": ["/dev/sdb"]}
+    cluster.use("cp1", "worker1", **settings)
+    cluster.play()
+    cluster.use("cp1", "worker1", "worker2", **settings)
+    cluster.play()
+    cluster.check_works()
+    assert lab.calls() == ["create", "update"]
+    assert lab.api.get("cephcluster", "rook", "-n", "rook-ceph")["spec"]["storage"] == {
+        "useAllNodes": False, "useAllDevices": False,
+        "nodes": [{"name": name, "devices": [{"name": "/dev/sdb"}]} for name in ["worker1", "worker2"]]}
+    assert "(default)" in lab.api.kubectl("get", "storageclass", "rook-ceph-block")
+
+
+PORTWORX_TOOLS = """
+    mkdir -p /opt/pwx/bin /etc/pwx; cd /usr/local/sbin
+    tool() { printf '#!/bin/sh\\necho "${0##*/} $*" >>/run/storage-calls; %s\\n' "$2" >"$1"; chmod +x "$1"; }
+    tool vgs false; tool vgcreate true; tool lvcreate 'install -D /dev/null /dev/pwx_vg/pwxkvdb'
+    tool /opt/pwx/bin/pxctl 'echo Status: PX is operational'
+"""
+
+
+def test_bgp_and_portworx_then_an_upgrade_without_records(cluster, lab):
+    worker = lab.hosts["worker1"]
+    worker.sh(PORTWORX_TOOLS)
+    (lab.vendors / "portworx").write_text(json.dumps(CCM | {"metadata": {"name": "px", "namespace": "kube-system"}}))
+    cluster.use("cp1", "worker1", anthos_kube_vip_mode="bgp", anthos_kube_vip_version="v1.2.3",
+                anthos_bgp_peers=[{"address": "198.19.255.1", "as": 65001}], anthos_storage="portworx",
+                anthos_storage_disks=["/dev/sdb", "/dev/sdc"], anthos_portworx_kvdb_disk="/dev/sdd",
+                anthos_portworx_license="a licence")
+    cluster.play("--check")
+    assert lab.calls() == [] and lab.first.exec("test", "-e", "/root/baremetal/keys").returncode == 1
+    cluster.play()
+    assert lab.api.get("deployment", "px", "-n", "kube-system")
+
+    lab.first.sh("rm -r /root/baremetal/bmctl-workspace/lab/prov")
+    assert "cannot change the version" in cluster.play("-e", "anthos_version=1.9.0", status=2).output
+    cluster.play("-e", "anthos_version=1.9.0 anthos_upgrade=true")
+    cluster.check_works()
+    assert lab.calls() == ["create", "upgrade"]
+    assert lab.api.get("cluster", "lab", "-n", "cluster-lab")["spec"]["anthosBareMetalVersion"] == "1.9.0"
+    assert worker.sh("grep -v status /run/storage-calls; rm /usr/local/sbin/*").splitlines() == [
+        "vgs pwx_vg", "vgcreate pwx_vg /dev/sdd", "lvcreate -l 100%FREE -n pwxkvdb pwx_vg",
+        "pxctl license activate a licence"]
+
+
+@pytest.mark.parametrize("fault, causes", [
+    ("exit-at-once", ["failed with exit status 1", "cannot reach the Docker daemon"]),
+    ("exit-after-kubeconfig", ["failed with exit status 1", "etcd lost its quorum"]),
+    ("lose-node", ["failed with exit status 1", "is not answering"]),
+    ("hang", ["after 5 seconds", "it still runs"]),
+])
+def test_a_fault_of_bmctl_ends_the_play_with_its_cause(cluster, lab, fault, causes):
+    """Any wait that outlived bmctl would last an hour, and so fail the test."""
+    lab.set_fault(fault)
+    cluster.use("cp1", "worker1", anthos_wait_timeout=3600, anthos_bmctl_timeout=3600)
+    run = cluster.play(*["-e", "anthos_bmctl_timeout=5"] * (fault == "hang"), status=2)
+    assert all(cause in run.output for cause in causes), run
+    assert not cluster.kubeconfig.exists()
+    if fault == "exit-after-kubeconfig":
+        assert "etcd lost its quorum" in cluster.play(status=2).output
+    assert lab.calls() == ["create"]
+
+
+class Metal(FakeEquinix):
+    """Its devices are the test hosts, which get the project's keys when they are ordered."""
+
+    def __init__(self, lab):
+        super().__init__()
+        self.lab, self.device_states, self.removal_states = lab, ["queued", "active"], ["deprovisioning", "deleted"]
+
+    def add_device(self, project_id, hostname, **more):
+        role, number = hostname.split("-")[-2:]
+        host = self.lab.hosts[f"{role}{int(number)}"]
+        host.sh("cat >>/root/.ssh/authorized_keys", stdin="".join(f"{key['key']}\n" for key in self.keys.values()))
+        self.addresses[hostname] = host.address, host.private_address
+        return super().add_device(project_id, hostname, **more)
+
+    def _advance_device(self, device):
+        for address in super()._advance_device(device)["ip_addresses"]:
+            if not address["public"]:
+                address["gateway"] = "198.19.255.1"
+        return device
+
+
+@pytest.fixture
+def clouds(lab):
+    """Test hosts are not wiped as devices are, so the other teardown's work is done for them."""
+    with Metal(lab) as metal, FakeGoogle() as google:
+        yield metal, google
+    for host in lab.hosts.values():
+        host.sh("""
+            systemctl disable -q --now anthos-bgp-routes || true
+            rm -rf /etc/systemd/system/anthos* /root/baremetal /root/.ssh/id_rsa*
+            sed -i '2,$d' /root/.ssh/authorized_keys; ip -4 address flush dev lo scope global""")
+
+
+def play_equinix(lab, project, clouds, suffix="", flags=(), **variables):
+    metal, google = clouds
+    project.write("vars.json", json.dumps(lab.variables | {
+        "cluster_name": "lab", "worker_count": 2, "gcp_project_id": PROJECT, "gcp_poll_interval": 0.01,
+        "anthos_confirm_destroy": True} | variables))
+    return project.run("play", PLAYBOOKS / f"anthos-equinix{suffix}.yml", "-e", "@vars.json", "--diff", *flags,
+                       env=metal.environment | google.environment, status=0)
+
+
+def live_devices(metal):
+    return [device for device in metal.devices.values() if device["state"] not in ("deprovisioning", "deleted")]
+
+
+def grants(google):
+    return sorted((binding["role"], member) for binding in google.manager.policy["bindings"]
+                  for member in binding["members"])
+
+
+def test_everything_is_made_at_equinix_and_google_and_removed_again(lab, project, clouds):
+    metal, google = clouds
+    granted = grants(google)
+    assert changes(play_equinix(lab, project, clouds, flags=["--check"])) > 0
+    assert not (metal.writes or google.writes) and len(os.listdir(project.path)) == 2
+    run = play_equinix(lab, project, clouds)
+    assert TOKEN not in run.output and "PRIVATE KEY" not in run.output
+    [name] = [made["name"] for made in metal.projects.values()]
+    kubeconfig = project.path / f"{name}-kubeconfig"
+    assert stat.S_IMODE(kubeconfig.stat().st_mode) == 0o600 and lab.nodes_by(kubeconfig) == NAMES
+    assert [(device["hostname"], device["tags"], device["userdata"]) for device in live_devices(metal)] == [
+        (f"{name}-{short}-0{n}", ["anthos", "baremetal", tag], "")
+        for short, tag, count in [("cp", "control-plane", 3), ("worker", "worker", 2)] for n in range(1, count + 1)]
+    assert (len(metal.ips), len(metal.sessions), len(google.iam.accounts)) == (2, 5, 5)
+    assert len(google.usage.enabled) == 13 and len(grants(google)) == len(granted) + 8
+    assert "uninitialized" not in lab.api.kubectl("get", "nodes", "-o", "json")
+    assert "169.254.255.2 via 198.19.255.1" in lab.hosts["worker1"].sh("ip route")
+    manifest = lab.hosts["cp3"].sh(f"cat {MANIFEST}")
+    assert "169.254.255.1:65530::true" in manifest and TOKEN not in manifest
+
+    writes = metal.writes, google.writes
+    assert changes(play_equinix(lab, project, clouds)) == 0
+    assert (metal.writes, google.writes) == writes
+
+    play_equinix(lab, project, clouds, "-teardown", worker_count=1)
+    assert not (metal.projects or metal.keys or metal.ips or live_devices(metal) or google.iam.accounts)
+    assert grants(google) == granted and lab.calls() == ["create", "update", "reset"]
+    assert sorted(path.name for path in project.path.iterdir()) == ["hosts", "vars.json"]
+    assert changes(play_equinix(lab, project, clouds, "-teardown")) == 0
+
+
+def test_a_given_project_and_given_keys_are_used_and_kept(lab, project, clouds):
+    metal, google = clouds
+    for name, text in GOOGLE_KEYS.items():
+        project.write(f"keys/{name}.json", text)
+    given = {"project_id": metal.add_project("mine"), "gcp_keys_path": "keys", "control_plane_count": 1,
+             "worker_count": 1}
+    play_equinix(lab, project, clouds, **given)
+    assert len(live_devices(metal)) == 2
+    play_equinix(lab, project, clouds, "-teardown", **given)
+    assert [kept["name"] for kept in metal.projects.values()] == ["mine"]
+    assert len(os.listdir(project.path / "keys")) == 5
+    assert not (metal.keys or metal.ips or live_devices(metal) or google.writes)
+
+
+def test_terraform_plays_it_with_keys_as_values(lab, project):
+    def group(*names):
+        return {"hosts": {name: {"ansible_host": lab.hosts[name].address,
+                                 "anthos_address": lab.hosts[name].private_address} for name in names}}
+
+    key = lab.first.folder / "key"
+    lab.hosts["worker1"].sh("cat >>/root/.ssh/authorized_keys", stdin=lab.first.sh("cat /root/.ssh/authorized_keys"))
+    project.write("main.tf", """
+        variable "inventory" { type = any }
+        variable "settings" { type = any }
+        variable "playbooks" {}
+        variable "ssh_key" { sensitive = true }
+        variable "token" { sensitive = true }
+        variable "google_keys" {
+          type      = map(string)
+          sensitive = true
+        }
+
+        module "anthos" {
+          source           = "./modules/prov"
+          playbook         = "${var.playbooks}/anthos.yml"
+          destroy_playbook = "${var.playbooks}/anthos-teardown.yml"
+          inventory        = var.inventory
+          connection       = { user = "root", private_key = var.ssh_key }
+          vars             = var.settings
+          secrets = {
+            anthos_ssh_private_key = var.ssh_key
+            anthos_gcp_keys        = var.google_keys
+            anthos_equinix_token   = var.token
+          }
+        }
+    """)
+    terraform = Terraform("terraform", project)
+    terraform.set(
+        playbooks=PLAYBOOKS, ssh_key=key.read_text(), token=TOKEN, google_keys=json.dumps(GOOGLE_KEYS),
+        inventory=json.dumps({"control_plane": group("cp1"), "workers": group("worker1")}),
+        settings=json.dumps(lab.variables | {
+            "anthos_name": "lab", "anthos_control_plane_vip": VIP, "anthos_ingress_vip": INGRESS_VIP,
+            "anthos_equinix_project_id": "p1", "anthos_confirm_destroy": True}))
+    terraform.init()
+    terraform.run("apply")
+    kubeconfig = project.path / "lab-kubeconfig"
+    assert stat.S_IMODE(kubeconfig.stat().st_mode) == 0o600 and lab.nodes_by(kubeconfig) == ["cp1", "worker1"]
+    assert lab.first.sh("cat /root/baremetal/keys/gcr.json /root/.ssh/id_rsa") == GOOGLE_KEYS["gcr"] + key.read_text()
+    assert TOKEN in lab.api.kubectl("get", "secret", "metal-cloud-config", "-n", "kube-system", "-o",
+                                    'go-template={{index .data "cloud-sa.json" | base64decode}}')
+    terraform.run("destroy")
+    check_nothing_is_left(lab, ["cp1", "worker1"])
+    assert not any(secret in terraform.printed for secret in [TOKEN, "secret-of", key.read_text().split()[5]])
