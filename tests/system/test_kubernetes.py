@@ -119,7 +119,8 @@ def test_merging_and_replacing(project, server, ns):
     scale = {"kind": "Deployment", "name": "web", "namespace": ns, "definition": {"spec": {"replicas": 3}}}
     r = outcomes(project, missing=k8s(state="patched", **scale), make=k8s(deployment(ns)),
                  would=k8s(check=True, state="patched", **scale), scale=k8s(state="patched", **scale),
-                 again=k8s(apply=False, **scale), one=k8s(config_map(ns, a="1"), apply=False),
+                 again=k8s(apply=False, **scale), exists=k8s(kind="Deployment", name="web", namespace=ns),
+                 one=k8s(config_map(ns, a="1"), apply=False),
                  two=k8s(config_map(ns, b="2"), merge_type="merge"), only=k8s(config_map(ns, c="3"), force=True),
                  still=k8s(config_map(ns, c="3"), force=True),
                  fresh=k8s(kind="ConfigMap", namespace=ns, generate_name="fresh-"))

@@ -28,6 +28,9 @@ static bool read_policy(struct call *call, struct kube_policy *policy)
 {
 	const struct value *server_side = arg(call, "server_side_apply");
 	bool asks_apply = arg(call, "apply") ? arg_bool(call, "apply") : server_side != NULL;
+	/* Applying a bare name would strip the object of all that prov had set. */
+	bool only_names =
+		!arg(call, "resource_definition") && !arg(call, "src") && !arg(call, "template");
 
 	*policy = (struct kube_policy){
 		.manager =
@@ -44,7 +47,7 @@ static bool read_policy(struct call *call, struct kube_policy *policy)
 		policy->method = KUBE_APPLY;
 	else if (arg_bool(call, "force") && !policy->only_existing)
 		policy->method = KUBE_REPLACE;
-	else if (arg(call, "apply") || policy->merge_types || policy->only_existing)
+	else if (arg(call, "apply") || policy->merge_types || policy->only_existing || only_names)
 		policy->method = KUBE_PATCH;
 	return true;
 }
@@ -147,6 +150,11 @@ static bool settle(struct kube *kube, const struct kube_policy *policy, struct v
 		return true;
 	if (kube->status == 409 && !policy->takes_fields)
 		error_hint(call->error, "server_side_apply.force_conflicts takes the fields over");
+	if (kube->status == 422 && policy->method == KUBE_APPLY && object.before &&
+	    !is_absent(call))
+		error_hint(call->error,
+		           "an apply takes the whole definition; for a part of it, use "
+		           "state: patched");
 	if (definition->loc.file && !kube_is_secret(definition))
 		error_place(call->error, definition->loc);
 	return error_prefix(call->error, "%s", kube_title(call->arena, &object.selection));
@@ -280,7 +288,7 @@ static const struct returned returns[] = {
 
 const struct module module_k8s = {
 	.name = "k8s",
-	.collection = "kubernetes.core,community.kubernetes",
+	.collection = "kubernetes.core",
 	.summary = "Apply, patch or delete Kubernetes objects.",
 	.notes = "Requests leave from the task's host, with a kubeconfig found there; the host "
 		 "needs neither kubectl nor Python. Each connection parameter can also come from "
