@@ -165,6 +165,7 @@ static void complete_result(struct trial *trial)
 
 bool invoke_module(struct job *job, struct trial *trial, const struct invocation *invocation)
 {
+	const struct value *begun = trial->deferred ? trial->result : NULL;
 	struct arena scratch = { 0 };
 	struct call call = {
 		.arena = &scratch,
@@ -178,6 +179,8 @@ bool invoke_module(struct job *job, struct trial *trial, const struct invocation
 		.deadline = NO_DEADLINE,
 		.result = trial->result = value_in(&trial->arena, value_map()),
 		.error = &trial->error,
+		.may_defer = job->may_defer && !begun && invocation->async <= 0,
+		.begun = begun,
 	};
 
 	error_format(&trial->error, ERROR_GENERAL, NO_LOC, "%s failed", trial->module->name);
@@ -190,6 +193,10 @@ bool invoke_module(struct job *job, struct trial *trial, const struct invocation
 	                  : call_and_wait(job, trial, invocation, &call);
 
 	arena_free(&scratch);
+	trial->deferred =
+		ok && call.has_deferred ? ARENA_NEW(&trial->arena, struct invocation) : NULL;
+	if (trial->deferred)
+		*trial->deferred = *invocation;
 	if (!ok)
 		trial_fail(trial);
 	if (!ok && trial->error.kind == ERROR_TIMEOUT) {

@@ -35,6 +35,7 @@ struct trial {
 	struct yield yield;
 	bool no_log, is_ignored, shows_result, has_error;
 	unsigned round_trips;
+	struct invocation *deferred; /* the module has left its wait to trial_resume() */
 	struct error error;
 };
 
@@ -47,6 +48,7 @@ struct job {
 	struct vec *yields;
 	struct value *notify;                  /* names */
 	const struct value *loop_vars, *label; /* of the current item, or NULL */
+	bool may_defer;                        /* the item's wait, until after the last item */
 	struct lookahead lookahead;
 	struct controller controller;
 	const struct trial *trial; /* the one under way */
@@ -66,6 +68,7 @@ void trial_report(const struct job *job, const struct trial *trial, const struct
 
 /* trial.c: the task for one item, from `when` to the last retry. */
 void trial_run(struct job *job, struct trial *trial);
+void trial_resume(struct job *job, struct trial *trial);
 
 /* loop.c: fills `total`. True if it ran items, which are reported. */
 bool loop_run(struct job *job, struct trial *total);

@@ -9,6 +9,8 @@
 #include "engine/rehearsal.h"
 #include "modules/params.h"
 
+#include <stdlib.h>
+
 /* How many items one round trip asks about. */
 #define LOOKAHEAD_ITEMS 256
 
@@ -19,6 +21,14 @@ struct loop {
 	const struct value *name, *index_name, *pause, *extended, *with_all_items;
 	struct value *results;
 	size_t skipped, failed, unexcused;
+	struct vec held; /* the items from the first that deferred its wait, still to be reported */
+};
+
+struct item {
+	struct trial trial;
+	size_t index;
+	const struct value *label;
+	int64_t started;
 };
 
 /* Where with_first_found and with_fileglob look depends on the module. */
@@ -197,33 +207,74 @@ static void look_ahead(struct loop *loop, size_t from)
 	arena_free(&arena);
 }
 
+static void show_result(struct job *job, struct trial *trial)
+{
+	const struct value *registered = job->turn->task->keywords[K_REGISTER];
+
+	map_update(trial->result, job->loop_vars);
+	if (registered)
+		scope_overlay(job->scope, registered->string, value_copy(trial->result));
+}
+
+static void report_item(struct loop *loop, struct item *item)
+{
+	trial_report(loop->job, &item->trial, item->label, false, item->started);
+	add_to_total(loop, &item->trial);
+	arena_free(&item->trial.arena);
+	free(item);
+}
+
 /* False ends the loop early. */
 static bool run_item(struct loop *loop, size_t index)
 {
 	struct job *job = loop->job;
-	const struct value *registered = job->turn->task->keywords[K_REGISTER];
-	int64_t started = clock_ms();
-	struct trial trial;
+	struct item *item = xmalloc(sizeof(*item));
+	struct trial *trial = &item->trial;
 
-	trial_init(&trial);
-	enter_item(loop, index, &trial.arena);
-	job->label = label_of(loop, &trial, index);
-	trial_run(job, &trial);
+	item->index = index;
+	item->started = clock_ms();
+	trial_init(trial);
+	enter_item(loop, index, &trial->arena);
+	job->label = item->label = label_of(loop, trial, index);
+	trial_run(job, trial);
 	/* Whatever was sent may have changed what the later items will find. */
-	if (trial.round_trips)
+	if (trial->round_trips)
 		lookahead_free(&job->lookahead);
-	map_update(trial.result, job->loop_vars);
-	if (registered)
-		scope_overlay(job->scope, registered->string, value_copy(trial.result));
+	show_result(job, trial);
 
-	bool goes_on = !should_break(loop, &trial) &&
-	               (trial_outcome(&trial) != OUTCOME_UNREACHABLE || trial.is_ignored);
+	bool goes_on = !should_break(loop, trial) &&
+	               (trial_outcome(trial) != OUTCOME_UNREACHABLE || trial->is_ignored);
 
-	trial_report(job, &trial, job->label, false, started);
-	add_to_total(loop, &trial);
+	if (trial->deferred || loop->held.len)
+		vec_push(&loop->held, item);
+	else
+		report_item(loop, item);
 	job->loop_vars = job->label = NULL;
-	arena_free(&trial.arena);
 	return goes_on;
+}
+
+static void finish_held_items(struct loop *loop)
+{
+	struct job *job = loop->job;
+
+	VEC_EACH (struct item, item, &loop->held) {
+		enter_item(loop, item->index, &item->trial.arena);
+		if (item->trial.deferred)
+			trial_resume(job, &item->trial);
+		show_result(job, &item->trial);
+		report_item(loop, item);
+		job->loop_vars = NULL;
+	}
+	vec_free(&loop->held);
+}
+
+/* These ask for each item to be over before the next begins. */
+static bool is_paced(const struct loop *loop)
+{
+	const struct task *task = loop->job->turn->task;
+
+	return loop->pause || map_get(loop->control, "break_when") || task_keyword(task, K_UNTIL) ||
+	       task_keyword(task, K_RETRIES);
 }
 
 static void run_items(struct loop *loop)
@@ -299,7 +350,9 @@ bool loop_run(struct job *job, struct trial *total)
 	}
 	map_set(total->result, "results", loop.results = value_list());
 	map_set(total->result, "changed", value_bool(false));
+	job->may_defer = !is_paced(&loop);
 	run_items(&loop);
+	finish_held_items(&loop);
 	lookahead_free(&job->lookahead);
 	finish_total(&loop);
 	return list_len(loop.items) > 0;

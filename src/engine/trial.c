@@ -109,7 +109,8 @@ static bool needs_preview(const struct job *job)
 static void run_attempts(struct job *job, struct trial *trial, const struct invocation *invocation,
                          int64_t retries, bool delegates_facts)
 {
-	for (int64_t attempt = 1; invoke_module(job, trial, invocation); attempt++) {
+	for (int64_t attempt = 1; invoke_module(job, trial, invocation) && !trial->deferred;
+	     attempt++) {
 		bool is_done = true;
 
 		if (trial->yield.facts && !delegates_facts && needs_preview(job))
@@ -195,5 +196,12 @@ void trial_run(struct job *job, struct trial *trial)
 		trial_skip(trial, failed);
 	else
 		run_module(job, trial);
+	trial_settle(job, trial);
+}
+
+void trial_resume(struct job *job, struct trial *trial)
+{
+	job->scope->delegate = trial->delegate;
+	run_attempts(job, trial, trial->deferred, 0, false);
 	trial_settle(job, trial);
 }

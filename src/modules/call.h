@@ -43,6 +43,13 @@ struct call {
 	                   */
 	struct value *result; /* a map */
 	struct error *error;
+	/*
+	 * In a loop, a module that `may_defer` can leave its wait for later and set `has_deferred`.
+	 * After the last item it is called again with the same arguments, and that result as
+	 * `begun`.
+	 */
+	bool may_defer, has_deferred;
+	const struct value *begun;
 };
 
 /* Arguments. An absent one reads as NULL, empty, false or 0. */

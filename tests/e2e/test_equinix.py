@@ -178,6 +178,28 @@ def test_listed_devices_are_awaited_together(devices, metal):
     assert [device["plan"] for device in result["devices"][4:]] == ["c3.small.x86", "large"]
 
 
+def test_a_loop_awaits_its_devices_together(devices, metal):
+    task = devices.task({"hostname": "{{ item }}-{{ 1000000 | random }}"}, loop=[*SIX[:3], "no", *SIX[3:]],
+                        when="item != 'no'", register="made", failed_when="made.state != 'active'")
+    results = devices.play(task, status=0).results[0]["result"]["results"]
+    assert all_were_ordered_before_any_was_awaited(metal) and len(metal.devices) == 6
+    assert results.pop(3)["skipped"] and [result["item"] for result in results] == SIX
+    assert all(result["changed"] and result["diff"] and result["access_public_ipv4"] for result in results)
+
+
+def test_a_device_that_is_lost_fails_only_its_own_item(devices, metal):
+    metal.intercept("GET /devices/.*", lambda _: Reply(404, {"error": "Not found"}))
+    lost, kept = devices.play(devices.task({"hostname": "{{ item }}"}, loop=SIX[:2]),
+                              status=2).results[0]["result"]["results"]
+    assert "has disappeared" in lost["msg"] and lost["changed"] and lost["id"] in metal.devices
+    assert kept["state"] == "active" and len(metal.devices) == 2
+
+
+def test_a_paced_loop_awaits_each_device_in_turn(devices, metal):
+    devices.play(devices.task({"hostname": "{{ item }}"}, loop=SIX, loop_control={"pause": 0}), status=0)
+    assert not all_were_ordered_before_any_was_awaited(metal)
+
+
 def test_a_loop_without_wait_and_then_with_it(devices, metal):
     run = devices.play(devices.task({"hostname": "{{ item }}", "wait": False}, loop=SIX),
                        devices.task({"hostname": "{{ item }}"}, loop=SIX), status=0)

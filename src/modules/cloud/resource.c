@@ -190,7 +190,7 @@ static bool sift(struct vec *waiting, const char **first_pending)
 	return true;
 }
 
-static bool await_all(struct api *api, const struct vec *objects)
+static bool await_all(struct api *api, const struct vec *objects, bool may_defer)
 {
 	struct vec *waiting = arena_vec(api->arena);
 	struct wait wait = wait_begin(api);
@@ -202,6 +202,10 @@ static bool await_all(struct api *api, const struct vec *objects)
 	while (sift(waiting, &pending)) {
 		if (waiting->len == 0)
 			return true;
+		if (may_defer) {
+			api->call->has_deferred = true;
+			return true;
+		}
 		if (!wait_for(&wait, "the %s (%s)%s", object_title(waiting->items[0]), pending,
 		              waiting->len > 1
 		                      ? arena_printf(api->arena, " and %zu more", waiting->len - 1)
@@ -248,12 +252,25 @@ static void report(struct object *object)
 	}
 }
 
-static bool settle(struct api *api, const struct vec *objects)
+static bool settle(struct api *api, const struct vec *objects, bool may_defer)
 {
 	VEC_EACH (struct object, object, objects)
 		if (!converge_alone(object))
 			return false;
-	return await_all(api, objects);
+	return await_all(api, objects, may_defer);
+}
+
+/* It is read by its id: a list that lags behind must not get it created again. */
+static bool resume(struct object *object, const struct vec *objects)
+{
+	struct call *call = object->call;
+
+	map_update(call->result, call->begun);
+	object->current = value_in(object->arena, value_copy(call->begun));
+	if (object_reread(object))
+		return await_all(object->api, objects, false);
+	object->current = NULL;
+	return false;
 }
 
 bool reconcile(struct call *call, const struct resource *resource)
@@ -266,7 +283,8 @@ bool reconcile(struct call *call, const struct resource *resource)
 	if (!object)
 		return false;
 	vec_push(objects, object);
-	ok = settle(api, objects);
+	ok = call->begun ? resume(object, objects)
+	                 : settle(api, objects, call->may_defer && resource->is_slow);
 	/* After a failed wait, a rescue needs the id of what was created. */
 	if (ok || object->current)
 		report(object);
@@ -290,7 +308,7 @@ bool reconcile_each(struct call *call, const struct resource *resource, const st
 			return false;
 		vec_push(objects, object);
 	}
-	ok = settle(api, objects);
+	ok = settle(api, objects, false);
 	result_set(call, key, views = value_list());
 	VEC_EACH (struct object, object, objects) {
 		struct value *view = ok || object->current ? view_of(object) : NULL;

@@ -65,6 +65,7 @@ struct resource {
 	const char *returned;   /* as for data_pick(); NULL is all of it, and needs a result_key */
 	const char *result_key; /* where it goes, beside `id`; NULL spreads it over the result */
 	bool lingers;           /* after remove(), wait until it is no longer found */
+	bool is_slow; /* a loop awaits its items together; reread() gets only the result */
 
 	/* Calls object_match() for each match. None is no failure. */
 	bool (*find)(struct object *object);

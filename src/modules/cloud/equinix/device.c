@@ -164,6 +164,7 @@ static const struct resource device = {
 		    "facility=facility.code,plan=plan.slug,operating_system=operating_system.slug,"
 		    "description,tags,locked,billing_cycle,always_pxe,ipxe_script_url,"
 		    "spot_instance,ssh_keys,ip_addresses",
+	.is_slow = true,
 	.prepare = prepare,
 	.find = find,
 	.reread = reread,
