@@ -39,8 +39,7 @@ struct call {
 	bool check, diff;
 	bool delegated; /* the task has a delegate_to */
 	int verbosity;
-	int64_t deadline; /* of the task's `timeout`, for waits away from the host; or NO_DEADLINE
-	                   */
+	int64_t deadline;     /* of the task's `timeout`, or NO_DEADLINE */
 	struct value *result; /* a map */
 	struct error *error;
 	/*

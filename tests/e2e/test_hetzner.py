@@ -140,10 +140,10 @@ def test_a_long_wait_is_told_in_a_pipe_without_any_flag(project, vswitch, robot)
     robot.polls = 10**6
     project.write_tasks("- " + json.dumps(vswitch.task(EDGE | {"servers": [1501], "poll_interval": 60})))
     process = project.start("play", "site.yml", "-i", "hosts")
-    said = process.stderr.readline().decode()
+    said = next(line for line in process.stdout if b" ~ " in line).decode()
     process.terminate()
     project.finish(process)
-    assert "waiting up to 600 s for the vSwitch" in said and "server 1501 is in process" in said
+    assert "waiting for the vSwitch" in said and "server 1501 is in process" in said
 
 
 def test_permanent_refusals_are_not_retried(vswitch, robot):

@@ -1,11 +1,10 @@
 #include "modules/cloud/wait.h"
 
 #include "base/clock.h"
-#include "base/warning.h"
 
 #include <string.h>
 
-enum { REPEAT_SECONDS = 60, LONG_WAIT_MS = 2000 };
+enum { REPEAT_SECONDS = 60 };
 
 struct wait wait_begin(struct api *api)
 {
@@ -22,17 +21,6 @@ bool wait_sleep(struct call *call, int64_t milliseconds)
 		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
 	return clock_ms() < call->deadline ||
 	       error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's timeout has passed");
-}
-
-/* A pipe, such as Terraform's, shows no progress unless it is asked for. */
-static void warn_if_long(struct wait *wait, int64_t left, const char *what)
-{
-	const struct api *api = wait->api;
-
-	if (wait->has_warned || api->wait_ms - left + api->poll_ms < LONG_WAIT_MS)
-		return;
-	warn_at(NO_LOC, "waiting up to %g s for %s", (double)api->wait_ms / 1000, what);
-	wait->has_warned = true;
 }
 
 bool wait_for(struct wait *wait, const char *format, ...)
@@ -56,7 +44,6 @@ bool wait_for(struct wait *wait, const char *format, ...)
 		wait->said = what;
 		wait->next_word = clock_after(REPEAT_SECONDS);
 	}
-	warn_if_long(wait, left, what);
 	return wait_sleep(call, clock_earlier(wait->api->poll_ms, left)) ||
 	       error_prefix(call->error, "while waiting for %s", what);
 }

@@ -16,7 +16,6 @@ struct wait {
 	struct api *api;
 	int64_t deadline, next_word;
 	const char *said;
-	bool has_warned;
 };
 
 struct wait wait_begin(struct api *api);
