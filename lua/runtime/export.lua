@@ -8,7 +8,7 @@ local types = require("runtime.types")
 
 local export = {}
 local kinds, Omit = bridge.kinds, types.Omit
-local NONE, OMIT = { kinds.none }, { kinds.omit }
+local NONE, NOTHING, OMIT = { kinds.none }, { kinds.none, true }, { kinds.omit }
 
 ---@alias ExportMode "argument"|"text"|"result" the last two make lists of tuples; a result keeps trust
 
@@ -85,7 +85,8 @@ function convert(value, mode, depth)
   elseif kind == "dict" then
     return is_unchanged(value) and value.handle or convert_dict(value, mode, depth + 1)
   elseif kind == "NoneType" then
-    return NONE
+    local spelled = state.render.spelled
+    return mode == "result" and spelled and spelled[value] and NOTHING or NONE
   elseif kind == "omit" then
     return OMIT
   elseif kind == "undefined" then

@@ -109,6 +109,10 @@ importers[kinds.none] = function()
   return types.None
 end
 
+importers[kinds.nothing] = function(_, scope)
+  return scope and require("runtime.spelled").read_nothing() or types.None
+end
+
 importers[kinds.omit] = function()
   return types.Omit
 end

@@ -34,8 +34,9 @@ end
 
 ---Statements that print nothing give none, where 2.14 gave empty text.
 ---@return any
-local function read_nothing()
+function spelled.read_nothing()
   state.render.spelled = state.render.spelled or {}
+  state.render.spelled[types.None] = true
   if not state.render.reads_spelled then
     return types.None
   end
@@ -48,7 +49,7 @@ end
 ---@return any
 function spelled.from_template(result, source)
   if type(result) ~= "string" then
-    return result == types.None and source:find("{%", 1, true) and read_nothing() or result
+    return result == types.None and source:find("{%", 1, true) and spelled.read_nothing() or result
   end
   local is_spelled = result:find("^[[{]") or result == "True" or result == "False"
   if is_spelled and not TEXT_FILTERS[source:match("^.*|%s*([%w_]+)")] then

@@ -7,7 +7,7 @@
 ---@field steps integer loop rounds and calls so far
 ---@field trusted table<string, boolean> the trusted strings that were read
 ---@field decrypted table<string, boolean>? the strings that were read from !vault values
----@field spelled table<string, boolean>? the strings that look like a list, dict or boolean
+---@field spelled table<any, boolean>? what was read that ansible-core 2.14 gave another type
 ---@field reads_spelled boolean? whether those are read as what they spell
 ---@field active table<userdata, Dict>? the variables that are being rendered, and in which scope
 ---@field mutated boolean? whether a list or dict that came from C was changed

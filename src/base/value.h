@@ -61,8 +61,7 @@ struct value {
 	atomic_uint references;
 	enum value_type type : 8;
 	bool trusted; /* a string that may be a template or a condition */
-	bool spells;  /* a string that ansible-core 2.14 made the list, map or boolean it looks like
-	               */
+	bool spells;  /* ansible-core 2.14 gave another type: see lua/runtime/spelled.lua */
 	struct loc loc;
 	union {
 		bool boolean;

@@ -332,11 +332,35 @@ static struct value *check_arguments(struct checker *checker, const struct value
 	return checked;
 }
 
+/* A new map with empty text where a template printed nothing, or NULL if none did. */
+static struct value *with_empty_text(const struct value *given)
+{
+	struct value *copy = NULL;
+
+	MAP_EACH (entry, given) {
+		if (entry->value->type != V_NULL || !entry->value->spells)
+			continue;
+		copy = copy ? copy : value_copy(given);
+		map_set_key(copy, value_retain(entry->key), value_cstring(""));
+	}
+	return copy;
+}
+
 struct value *params_resolve(const struct module *module, const struct value *given,
                              struct target *target, struct error *error)
 {
-	return check_arguments(
+	struct value *checked = check_arguments(
 		&(struct checker){ .module = module, .target = target, .error = error }, given);
+	struct value *older = checked ? NULL : with_empty_text(given);
+
+	if (!older)
+		return checked;
+	warn_deprecated(
+		given->loc,
+		"a template that prints nothing gives none, but is used as text: have it give ''");
+	checked = params_resolve(module, older, target, error);
+	value_release(older);
+	return checked;
 }
 
 void params_review(const struct module *module, const struct value *given,

@@ -22,7 +22,7 @@ struct render {
 };
 
 /* Kinds of value that cross the bridge, besides those of enum value_type. */
-enum { KIND_TRUSTED = V_VIEW + 1, KIND_TEMPLATE, KIND_SCOPE, KIND_SPELLED };
+enum { KIND_TRUSTED = V_VIEW + 1, KIND_TEMPLATE, KIND_SCOPE, KIND_SPELLED, KIND_NOTHING };
 
 /* In dict.name, these hide a key of the same name. */
 #define DICT_METHODS                                                                               \

@@ -76,6 +76,8 @@ int bridge_push(lua_State *lua, const struct value *value)
 		lua_pushlstring(lua, value->string.ptr, value->string.len);
 		lua_pushinteger(lua, value->trusted ? KIND_TRUSTED : V_STRING);
 		return 2;
+	case V_NULL:
+		return push_handle(lua, value, value->spells ? KIND_NOTHING : V_NULL);
 	case V_VIEW:
 		return push_handle(lua, value, value->view.type->is_scope ? KIND_SCOPE : V_VIEW);
 	default:
@@ -165,8 +167,12 @@ static struct value *pull_by_kind(lua_State *lua, int table)
 		                                     !lua_isnil(lua, -1) });
 	case V_OMIT:
 		return value_omit();
-	default:
-		return value_null();
+	default: {
+		struct value *null = value_null();
+
+		null->spells = lua_toboolean(lua, -2);
+		return null;
+	}
 	}
 }
 
@@ -362,6 +368,7 @@ void bridge_open_handles(lua_State *lua)
 		[KIND_TEMPLATE] = "template",
 		[KIND_SCOPE] = "scope",
 		[KIND_SPELLED] = "spelled",
+		[KIND_NOTHING] = "nothing",
 	};
 
 	luaL_setfuncs(lua, functions, 0);
