@@ -18,10 +18,11 @@
 /*
  * Joins its stdin and stdout to the host $1 and the port $2, and says on stderr when it has
  * connected, as each nc does with -v. Nothing is sent before then, because a shell reads ahead.
+ * BusyBox's cat would wait for the socket in sendfile(), which locks the pipe and freezes sshd.
  */
 static const char port_relay[] =
 	"pump='echo prov-connected >&2; exec 2>/dev/null\n"
-	"  { cat <&4 >&3 && kill $$; } >/dev/null 5>&- & exec cat <&3 >&5'\n"
+	"  { dd bs=65536 <&4 >&3 && kill $$; } >/dev/null 5>&- & exec dd bs=65536 <&3 >&5'\n"
 	"if command -v bash >/dev/null; then\n"
 	"  exec bash --norc -c 'exec 3<>\"/dev/tcp/$1/$2\" || exit; '\"$pump\" - \"$1\" \"$2\" "
 	"4<&0 5>&1\n"
