@@ -59,6 +59,19 @@ def test_the_hosts_own_network(project, host):
     assert ".prov" not in host.sh("ls -a /tmp /var/tmp 2>/dev/null || :")
 
 
+@pytest.mark.usefixtures("forwarding")
+def test_one_connection_outlasts_many_short_channels(project, host):
+    """The web server stays silent until it is asked, and sshd's greeting comes unasked."""
+    project.write_tasks(f"""
+        - {{shell: echo $SSH_CLIENT, register: first}}
+        - {{wait_for: {{port: 8099, timeout: 20}}, with_sequence: count=20}}
+        - {{wait_for: {{port: 22, search_regex: SSH, timeout: 20}}, with_sequence: count=8}}
+        - {{uri: {{url: {BASE}/page}}, with_sequence: count=20}}
+        - {{shell: echo $SSH_CLIENT, register: last, failed_when: last.stdout != first.stdout}}
+    """)
+    project.play(inventory=host.inventory(), status=0)
+
+
 def test_get_url_comes_and_goes(project, host):
     digits = hashlib.sha256(b"inside\n").hexdigest()
     made = check_lifecycle(project, host, absent="- file: path=/tmp/got state=absent",

@@ -9,10 +9,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* How long after a channel is closed the next one waits for its program, besides the trips. */
+#define LEAVING_MS 250
+/* How many channels in a row the server may close as soon as it has opened them. */
+#define OPEN_TRIES 4
+
 struct remote {
 	struct connection base;
 	struct session *session;
 	struct vec environment; /* NAME=VALUE, less what the server has refused */
+	struct vec leaving;     /* channels that only this side has closed: see await_leavers() */
+	int64_t leaving_deadline, round_trip_ms;
 };
 
 struct remote_channel {
@@ -55,8 +62,18 @@ static bool open_channel(struct stream *stream, struct patience *patience, bool 
 {
 	struct buf reason = { 0 };
 
-	while (call_again(patience, ssh_channel_open_session(stream->channel)))
-		continue;
+	for (int tries = 1;; tries++) {
+		while (call_again(patience, ssh_channel_open_session(stream->channel)))
+			continue;
+		if (patience->failed || !stream->at_eof)
+			break;
+		if (tries == OPEN_TRIES)
+			return error_of(patience->error, ERROR_UNREACHABLE, NO_LOC,
+			                "%s closes each channel as soon as it is open",
+			                stream->session->address);
+		stream_destroy(stream);
+		stream_init(stream, patience->session);
+	}
 	if (patience->failed || patience->status == SSH_OK)
 		return !patience->failed;
 	stream_refusal(stream, &reason);
@@ -116,10 +133,39 @@ static bool run_command(struct remote_channel *channel, const char *command, str
 	                "logged in, but %s refuses to run commands", session->address);
 }
 
+static void free_channel(void *channel)
+{
+	stream_destroy(&((struct remote_channel *)channel)->stream);
+	free(channel);
+}
+
 static void remote_close_channel(struct channel *base)
 {
-	stream_destroy(&((struct remote_channel *)base)->stream);
-	free(base);
+	struct remote *remote = (struct remote *)base->connection;
+	struct stream *stream = &((struct remote_channel *)base)->stream;
+
+	if (!session_is_alive(remote->session) || !ssh_channel_is_open(stream->channel) ||
+	    !str_contains(str_c(ssh_get_serverbanner(remote->session->ssh)), "dropbear")) {
+		free_channel(base);
+		return;
+	}
+	ssh_channel_close(stream->channel);
+	vec_push(&remote->leaving, base);
+	remote->leaving_deadline = clock_ms() + 2 * remote->round_trip_ms + LEAVING_MS;
+}
+
+/*
+ * When any program of a connection ends, Dropbear 2022.82 to 2024.85 also closes each channel that
+ * has no program yet. It answers the closing of a channel once that one's program has ended.
+ */
+static void await_leavers(struct remote *remote)
+{
+	VEC_EACH (const struct remote_channel, channel, &remote->leaving)
+		while (!channel->stream.closed && clock_until(remote->leaving_deadline) > 0 &&
+		       !cancel_requested() &&
+		       session_serve(remote->session, cancel_fd(), remote->leaving_deadline))
+			continue;
+	vec_free_all(&remote->leaving, free_channel);
 }
 
 static struct channel *remote_start(struct connection *connection, const char *command,
@@ -133,6 +179,7 @@ static struct channel *remote_start(struct connection *connection, const char *c
 	};
 
 	*no_room = false;
+	await_leavers(remote);
 	if (!session_is_alive(remote->session)) {
 		session_lost(remote->session, error);
 		return NULL;
@@ -142,8 +189,10 @@ static struct channel *remote_start(struct connection *connection, const char *c
 
 	channel->base.connection = connection;
 	stream_init(stream, remote->session);
+	int64_t asked = clock_ms();
 	bool ok = open_channel(stream, &patience, no_room);
 
+	remote->round_trip_ms = clock_ms() - asked;
 	if (ok && remote->session->forwarded_agent)
 		ssh_channel_request_auth_agent(stream->channel);
 	if (ok && send_environment(&remote->environment, stream->channel, &patience) &&
@@ -265,6 +314,7 @@ static void remote_close(struct connection *connection)
 {
 	struct remote *remote = (struct remote *)connection;
 
+	vec_free_all(&remote->leaving, free_channel);
 	session_free(remote->session);
 	vec_free(&remote->environment);
 	free(remote);
