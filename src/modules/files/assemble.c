@@ -137,6 +137,8 @@ static bool run(struct call *call)
 	if (!put_settle(call, &put, &source) || !copy_report(call, &put, &source))
 		return false;
 	result_text(call, "src", arg_c(call, "src"));
+	result_text(call, "md5sum", source_digest(call, &source, "md5"));
+	map_remove(call->result, STR("path"));
 	result_text(call, "msg", "OK");
 	return true;
 }

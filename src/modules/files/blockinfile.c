@@ -112,7 +112,7 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 	struct job *job = state;
 
 	if (!text->exists && !arg_bool(call, "create"))
-		return edit_fail_missing(call, arg_c(call, "path"));
+		return edit_fail_missing(call, "Path", arg_c(call, "path"));
 	if (!text->exists && arg_is(call, "state", "absent")) {
 		job->message =
 			arena_printf(call->arena, "File %s not present", arg_c(call, "path"));

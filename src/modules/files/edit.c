@@ -160,10 +160,10 @@ const struct returned edit_returns[] = {
 	{ 0 },
 };
 
-bool edit_fail_missing(struct call *call, const char *path)
+bool edit_fail_missing(struct call *call, const char *noun, const char *path)
 {
 	result_int(call, "rc", RC_MISSING);
-	return call_fail(call, "Destination %s does not exist !", path);
+	return call_fail(call, "%s %s does not exist !", noun, path);
 }
 
 void edit_set_message(struct call *call, const struct put *put, const char *message)

@@ -37,7 +37,7 @@ bool edit_in_turn(struct call *call, const char *name, bool (*work)(struct call 
 extern const struct returned edit_returns[];
 
 /* For an editor: fails the task because the file is missing, with Ansible's `rc`. */
-bool edit_fail_missing(struct call *call, const char *path);
+bool edit_fail_missing(struct call *call, const char *noun, const char *path);
 /* Sets the result's `msg` to `message`, and says there if the attributes changed too. */
 void edit_set_message(struct call *call, const struct put *put, const char *message);
 

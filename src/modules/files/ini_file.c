@@ -286,7 +286,7 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 	struct job *job = state;
 
 	if (!text->exists && !arg_bool(call, "create"))
-		return edit_fail_missing(call, arg_c(call, "path"));
+		return edit_fail_missing(call, "Destination", arg_c(call, "path"));
 	if (!find_section(call, content, &section)) {
 		section = text_end(content);
 		if (present)

@@ -129,7 +129,7 @@ static bool ensure_present(struct call *call, struct file_text *text, void *stat
 	struct job *job = state;
 
 	if (!text->exists && !arg_bool(call, "create"))
-		return edit_fail_missing(call, arg_c(call, "path"));
+		return edit_fail_missing(call, "Destination", arg_c(call, "path"));
 	if (!find_match(job, content, &old))
 		return false;
 	if (old.ptr)

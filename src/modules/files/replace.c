@@ -57,7 +57,7 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 	size_t count;
 
 	if (!text->exists)
-		return edit_fail_missing(call, arg_c(call, "path"));
+		return edit_fail_missing(call, "Path", arg_c(call, "path"));
 	if (job->section && !find_section(call, job, &part))
 		return false;
 	if (!part.ptr) {
