@@ -204,6 +204,8 @@ def test_debconf(project, host):
     assert "sesame" not in made.run.output
     run = play(project, host, '- debconf: {name: pie, question: pie/a, vtype: string, value: "a\\nb c string d"}', 2)
     assert "line break" in run.stdout
+    run = play(project, host, r"- debconf: {name: pie, question: pie/a, vtype: string, value: 'a\nb'}")
+    assert "as a line break" in run.output
 
 
 def test_apt_repository(project, host, publish):

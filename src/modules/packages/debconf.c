@@ -110,6 +110,8 @@ static bool fits_a_line(struct call *call, struct str answer)
 	if (str_contains(answer, "\n") || str_has_suffix(answer, "\\"))
 		return call_fail(
 			call, "debconf cannot take a value with a line break or a final backslash");
+	if (str_contains(answer, "\\n"))
+		result_warn(call, "debconf stores the \\n in this value as a line break");
 	return true;
 }
 
