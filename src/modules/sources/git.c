@@ -67,6 +67,12 @@ static const char *refspec_of(const struct call *call)
 	return arg_str(call, "refspec").len > 0 ? arg_c(call, "refspec") : NULL;
 }
 
+static bool set_url(struct repository *repository, const char *action)
+{
+	return GIT(repository, "remote", action, repository->remote, repository->public_url) &&
+	       git_store_login(repository, repository->remote);
+}
+
 static bool clone(struct repository *repository, const struct goal *goal)
 {
 	struct call *call = repository->call;
@@ -84,12 +90,14 @@ static bool clone(struct repository *repository, const struct goal *goal)
 		argv_option(words, "--branch", named);
 	argv_option(words, "--reference", arg_c(call, "reference"));
 	argv_option(words, "--separate-git-dir", arg_c(call, "separate_git_dir"));
-	if (!git_run(repository, ARGV_ADD(words, "--", repository->url, repository->path), NULL))
+	if (!git_run(repository, ARGV_ADD(words, "--", repository->public_url, repository->path),
+	             NULL))
 		return false;
 	result_changed(call);
 	repository->exists = true;
-	if (repository->bare && !same(repository->remote, "origin") &&
-	    !GIT(repository, "remote", "add", repository->remote, repository->url))
+	if (!git_store_login(repository, repository->bare ? "origin" : repository->remote))
+		return false;
+	if (repository->bare && !same(repository->remote, "origin") && !set_url(repository, "add"))
 		return false;
 	return !refspec_of(call) || GIT(repository, "fetch", "-q", repository->depth,
 	                                repository->remote, refspec_of(call));
@@ -268,8 +276,7 @@ static bool settle_url(struct repository *repository)
 	if (!differs)
 		return true;
 	result_changed(call);
-	return call->check || GIT(repository, "remote", old ? "set-url" : "add", repository->remote,
-	                          repository->url);
+	return call->check || set_url(repository, old ? "set-url" : "add");
 }
 
 static bool update(struct repository *repository)
@@ -419,8 +426,9 @@ const struct module module_git = {
 		 "one "
 		 "round trip, and no fetch. Unlike Ansible, check mode never fetches, so its diff "
 		 "may name just the two commits; and an update checks the signature before it "
-		 "touches the work tree. A password in the URL is masked in prov's output, but git "
-		 "shows it in the host's process list and stores it in the clone.",
+		 "touches the work tree. A password in the URL is masked in prov's output, and is "
+		 "in no list of arguments unless a submodule has a relative URL. As with Ansible, "
+		 "it is stored in the clone.",
 	.example = "- git:\n"
 		   "    repo: /srv/git/app.git\n"
 		   "    dest: /opt/app\n"

@@ -3,10 +3,14 @@
 #include "base/path.h"
 #include "base/secret.h"
 #include "base/words.h"
+#include "http/url.h"
 #include "modules/files/mode.h"
 #include "target/file_script.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+#define CREDENTIAL_HELPER "!printf '%s\\n' \"$PROV_GIT_LOGIN\"; :"
 
 /* The sections that the survey prints. */
 enum {
@@ -57,16 +61,51 @@ static const char *ssh_command(struct call *call, const struct identity *identit
 	                    own ? own : "", argv_line(call->arena, words));
 }
 
-static void hide_password(struct str url)
+/* One setting, as git itself hands `git -c` on to its children. */
+static void add_setting(struct buf *settings, const char *text)
 {
-	struct str authority, rest, user, password;
-	size_t scheme = str_find(url, STR("://"));
+	buf_add_c(settings, settings->len > 0 ? " '" : "'");
+	for (; *text; text++)
+		buf_add(settings, *text == '\'' ? STR("'\\''") : (struct str){ text, 1 });
+	buf_add_char(settings, '\'');
+}
 
-	if (scheme == STR_NOT_FOUND)
+/*
+ * git puts a URL in its helpers' arguments. So it gets the login from a credential helper for that
+ * server alone, and takes the login off the URL that it finds in the clone.
+ */
+static void hide_password(struct repository *repository)
+{
+	struct arena *arena = repository->call->arena;
+	struct str url = str_c(repository->url), authority, path, user, password;
+	size_t start = str_find(url, STR("://")), at;
+	struct buf *settings = arena_buf(arena);
+	const char *server;
+
+	if (start == STR_NOT_FOUND)
 		return;
-	str_split(str_from(url, scheme + 3), '/', &authority, &rest);
-	if (str_split(authority, '@', &user, &rest) && str_split(user, ':', &user, &password))
-		secret_add(password);
+	start += strlen("://");
+	str_split(str_from(url, start), '/', &authority, &path);
+	for (at = authority.len; at > 0 && authority.ptr[at - 1] != '@';)
+		at--;
+	if (at == 0 || !str_split(str_slice(authority, 0, at - 1), ':', &user, &password))
+		return;
+	secret_add(password);
+	if (!str_in_words(str_slice(url, 0, start), "http://,https://"))
+		return;
+	server = arena_printf(arena, "%.*s%.*s", STR_FMT(str_slice(url, 0, start)),
+	                      STR_FMT(str_from(authority, at)));
+	repository->public_url =
+		arena_printf(arena, "%s%s", server, url.ptr + start + authority.len);
+	add_setting(settings, arena_printf(arena, "url.%s/.insteadOf=%.*s/", server,
+	                                   STR_FMT(str_slice(url, 0, start + authority.len))));
+	add_setting(settings, arena_printf(arena, "credential.%s.helper=", server));
+	add_setting(settings,
+	            arena_printf(arena, "credential.%s.helper=%s", server, CREDENTIAL_HELPER));
+	map_set(repository->environment, "GIT_CONFIG_PARAMETERS", value_string(buf_str(settings)));
+	map_set(repository->environment, "PROV_GIT_LOGIN",
+	        value_printf("username=%s\npassword=%s", url_decode(arena, user),
+	                     url_decode(arena, password)));
 }
 
 static bool check_names(struct call *call)
@@ -95,12 +134,13 @@ bool repository_from_args(struct call *call, struct repository *out)
 		                    .environment = value_in(call->arena, value_map()) };
 	if (!identity || !check_names(call) || !read_umask(call, &out->umask))
 		return false;
-	hide_password(str_c(out->url));
 	if (out->url[0] == '~' && !(out->url = target_expand(call->target, out->url, call->error)))
 		return false;
 	/* git ignores --depth for a plain path. */
 	if (out->url[0] == '/')
 		out->url = arena_printf(call->arena, "file://%s", out->url);
+	out->public_url = out->url;
+	hide_password(out);
 	if (arg_str(call, "dest").len > 0)
 		out->path = path_normalize(call->arena, path_join(call->arena, identity->directory,
 		                                                  arg_c(call, "dest")));
@@ -159,6 +199,42 @@ bool git_run(struct repository *repository, const struct value *words, struct re
 	       (reply->status == 0 || git_fail(repository, words, reply));
 }
 
+static const char *config_quoted(struct arena *arena, const char *text)
+{
+	struct buf *quoted = arena_buf(arena);
+
+	for (; *text; text++) {
+		if (strchr("\"\\\n", *text))
+			buf_add_char(quoted, '\\');
+		buf_add_char(quoted, *text == '\n' ? 'n' : *text);
+	}
+	return buf_c(quoted);
+}
+
+/* git has no way to set a value but as an argument. */
+bool git_store_login(struct repository *repository, const char *remote)
+{
+	struct arena *arena = repository->call->arena;
+	const char *key = arena_printf(arena, "remote.%s.url", remote);
+	const char *entry =
+		arena_printf(arena, "[remote \"%s\"]\n\turl = \"%s\"", config_quoted(arena, remote),
+	                     config_quoted(arena, repository->url));
+	struct reply reply;
+
+	if (repository->public_url == repository->url)
+		return true;
+	if (!git_script(repository,
+	                arena_printf(arena,
+	                             "cd %s && f=$(g rev-parse --git-path config) &&\n"
+	                             "g config --unset-all %s && printf '%%s\\n' %s >>\"$f\"",
+	                             script_word(arena, repository->path), words_quoted(arena, key),
+	                             words_quoted(arena, entry)),
+	                &reply))
+		return false;
+	return reply.status == 0 ||
+	       git_fail(repository, ARGV(repository->call, "config", key), &reply);
+}
+
 const char *ref_id(struct call *call, const struct value *refs, const char *format, ...)
 {
 	va_list arguments;
@@ -209,7 +285,7 @@ static void add_local_survey(const struct repository *repository, struct buf *sc
 
 static struct value *remote_question(const struct repository *repository)
 {
-	return ARGV(repository->call, "ls-remote", "--symref", "--", repository->url, "HEAD",
+	return ARGV(repository->call, "ls-remote", "--symref", "--", repository->public_url, "HEAD",
 	            "refs/heads/*", "refs/tags/*");
 }
 

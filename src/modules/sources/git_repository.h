@@ -7,9 +7,10 @@
 struct repository {
 	struct call *call;
 	const char *program, *url, *remote, *version;
-	const char *path;  /* absolute; or NULL */
-	const char *depth; /* as an option; or NULL */
-	const char *umask; /* in octal; or NULL */
+	const char *public_url; /* for arguments: `url` without a login that has a password */
+	const char *path;       /* absolute; or NULL */
+	const char *depth;      /* as an option; or NULL */
+	const char *umask;      /* in octal; or NULL */
 	bool bare;
 	struct value *environment;
 
@@ -37,6 +38,9 @@ bool git_run(struct repository *repository, const struct value *words, struct re
 #define GIT(repository, ...) git_run(repository, ARGV((repository)->call, __VA_ARGS__), NULL)
 /* Runs a script, which has the function `g` for git, outside the repository. */
 bool git_script(struct repository *repository, const char *script, struct reply *reply);
+
+/* Gives the remote its `url`, where that is not `public_url`. The remote must exist. */
+bool git_store_login(struct repository *repository, const char *remote);
 
 /* With verify_commit, fails unless this commit or tag has a good signature from an allowed key. */
 bool git_verify(struct repository *repository, const char *revision);
