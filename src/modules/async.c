@@ -17,6 +17,7 @@
 #define LIMIT_STEP 5
 #define LIMIT_MAX_SECONDS ((int64_t)INT32_MAX / 2)
 #define FIRST_POLL_MS 20
+#define TOOL_POLL_MS 1000
 
 /* A module's table, with run_job() in place of its function. */
 struct job_module {
@@ -122,7 +123,56 @@ static bool run_detached(struct call *call, const struct job_module *task, const
 	return task->poll > 0 ? await(call, task, job) : report_started(call, job);
 }
 
-/* Other modules do their thinking on the controller, so they cannot be left behind on the host. */
+/* The deadline ends the wait. If the host was out of reach by then, the error says that instead. */
+static bool await_tool(struct call *call, const struct job *job, struct reply *reply)
+{
+	enum job_state state = JOB_RUNNING;
+	struct error loss = { .kind = ERROR_TIMEOUT };
+
+	for (int64_t pause = FIRST_POLL_MS; state == JOB_RUNNING; pause += pause / 2) {
+		pause = pause < TOOL_POLL_MS ? pause : TOOL_POLL_MS;
+		if (!pause_for(call, pause))
+			return false;
+		if (clock_until(call->target->deadline) == 0)
+			break;
+		if (job_take_reply(call, job, reply, &state))
+			loss.kind = ERROR_TIMEOUT;
+		else if (call->error->kind == ERROR_CANCELLED)
+			return false;
+		else if (call->error->kind != ERROR_TIMEOUT)
+			loss = *call->error;
+	}
+	if (state == JOB_FINISHED)
+		return true;
+	if (state == JOB_UNKNOWN)
+		return call_fail(call, "could not find job");
+	if (loss.kind == ERROR_TIMEOUT)
+		return error_of(call->error, ERROR_TIMEOUT, NO_LOC,
+		                "the task ran past its time limit");
+	*call->error = loss;
+	return error_hint(call->error, "the job may still be running on the host");
+}
+
+/* Each of a module's tools is a job of its own, which a lost connection does not end. */
+static bool run_tool_detached(struct call *call, const struct command *command, struct reply *reply)
+{
+	int64_t seconds = (call->target->deadline - clock_ms()) / 1000 + 1;
+	enum launch launch = LAUNCH_RAN;
+	struct job job;
+
+	if (!job_locate(call, NULL, &job))
+		return false;
+	/* The tool may cut the connection before the news of its start is through. */
+	if (!job_start(call, &job, command, seconds, &launch) &&
+	    call->error->kind != ERROR_UNREACHABLE)
+		return false;
+	/* Nothing has run, and the plain way says why. */
+	if (launch != LAUNCH_RAN)
+		return target_run(call->target, command, reply, call->error);
+	return await_tool(call, &job, reply);
+}
+
+/* Other modules do their thinking on the controller, so the play waits for them. */
 static bool run_attached(struct call *call, const struct job_module *task, const struct job *job)
 {
 	int64_t seconds = task->poll > 0 ? round_up(task->limit, task->poll) : lifetime(task);
@@ -130,7 +180,9 @@ static bool run_attached(struct call *call, const struct job_module *task, const
 	bool ok;
 
 	call->deadline = call->target->deadline = limit < own ? limit : own;
+	call->run_tool = call->check ? NULL : run_tool_detached;
 	ok = task->real->run(call);
+	call->run_tool = NULL;
 	call->deadline = call->target->deadline = own;
 	if (!ok && call->error->kind == ERROR_TIMEOUT && limit < own)
 		fail_late(call, task);

@@ -137,7 +137,8 @@ bool tool_try(struct call *call, const struct command *command, struct reply *re
 	map_update(environment, command->environment);
 	tool.environment = environment;
 	tool.system_path = true;
-	if (!target_run(call->target, &tool, reply, call->error))
+	if (call->run_tool ? !call->run_tool(call, &tool, reply)
+	                   : !target_run(call->target, &tool, reply, call->error))
 		return false;
 	if (reply->launch == LAUNCH_NO_PROGRAM)
 		return tool_missing(call, program_of(command->argv));

@@ -25,8 +25,9 @@ static const char starter[] =
 	"prov_text=$1; shift\n"
 	"command -v \"$3\" >/dev/null || exit 127\n"
 	"(PATH=$PATH:/usr/bin:/bin; umask 077; mkdir -p \"${1%/*}/\" && IFS= read -r line &&\n"
-	"  cat >\"$1.in\" && : >\"$1.out\" && : >\"$1.err\" && : >\"$1.log\" &&\n"
-	"  printf '%s\\n' \"$line\" >\"$1\") || exit 1\n"
+	"  cat >\"$1.in\" && true >\"$1.out\" 2>\"$1.err\" 3>\"$1.log\" &&\n"
+	"  printf '%s\\n' \"$line\" | cat >\"$1\" || { job=$1; " REMOVE_FILES
+	"; false; }) || exit 1\n"
 	"prov_setsid=$(PATH=$PATH:/usr/bin:/bin; command -v setsid) &&\n"
 	"  exec \"$prov_setsid\" /bin/sh -c \"$prov_text\" sh \"$@\"\n"
 	"trap '' HUP; /bin/sh -c \"$prov_text\" sh \"$@\" &";
@@ -212,9 +213,9 @@ static enum job_state adopt_command(struct call *call, const struct value *recor
 	               : JOB_FAILED;
 }
 
-bool job_read(struct call *call, const struct job *job, bool collect, enum job_state *state)
+static bool read_parts(struct call *call, const struct job *job, bool collect, struct step *out)
 {
-	struct step parts[PARTS] = {
+	const struct step parts[PARTS] = {
 		[RECORD] = { with_job(call, job, "cat \"$job\"") },
 		[LOG] = { "over=:; [ -e \"$job.log\" ] || return; over=false\n"
 		          "while read -r line; do\n"
@@ -225,9 +226,31 @@ bool job_read(struct call *call, const struct job *job, bool collect, enum job_s
 		[ERR] = { "$over && cat \"$job.err\"" },
 		[REMOVAL] = { collect ? "$over && " REMOVE_FILES : NULL },
 	};
+
+	memcpy(out, parts, sizeof(parts));
+	return target_steps(call->target, out, PARTS, call->error);
+}
+
+bool job_take_reply(struct call *call, const struct job *job, struct reply *reply,
+                    enum job_state *state)
+{
+	struct step parts[PARTS];
+	struct ending ending;
+
+	if (!read_parts(call, job, true, parts))
+		return false;
+	ending = read_log(parts[LOG].reply.out);
+	*state = parts[RECORD].reply.status == 0 ? ending.state : JOB_UNKNOWN;
+	*reply = (struct reply){ (int)ending.status, parts[OUT].reply.out, parts[ERR].reply.out };
+	return true;
+}
+
+bool job_read(struct call *call, const struct job *job, bool collect, enum job_state *state)
+{
+	struct step parts[PARTS];
 	struct value *record;
 
-	if (!target_steps(call->target, parts, PARTS, call->error))
+	if (!read_parts(call, job, collect, parts))
 		return false;
 	*state = JOB_UNKNOWN;
 	if (parts[RECORD].reply.status != 0)

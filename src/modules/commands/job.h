@@ -25,6 +25,9 @@ bool job_store(struct call *call, const struct job *job, const char *failure);
  * with `collect`, also removes its files. False only if the host did not say.
  */
 bool job_read(struct call *call, const struct job *job, bool collect, enum job_state *state);
+/* Once a command has ended, gives its reply and removes its files. False as for job_read(). */
+bool job_take_reply(struct call *call, const struct job *job, struct reply *reply,
+                    enum job_state *state);
 bool job_remove(struct call *call, const struct job *job, bool *existed);
 /* Puts ansible_job_id, results_file, started and finished in the result. */
 void job_report(struct call *call, const struct job *job, bool finished);
