@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define REMOVE_NEW "rm -f \"$_n\"; trap - EXIT"
+#define REMOVE_NEW "rm -f \"$_n\"; trap prov_sweep EXIT"
 #define PRIVATE_MODE 0600
 #define MAX_EXTENSION 16
 /* Up to this size a payload is part of the script, which runs whole or not at all. */
@@ -200,13 +200,14 @@ bool replace_stage(struct change *change, struct replacement *replacement, struc
 
 	add_stage(change, replacement,
 	          extension && strlen(extension) <= MAX_EXTENSION ? extension : "");
-	change_step(change, "_staged=$_n; trap 'rm -f \"$_staged\"' EXIT");
+	change_step(change, "_staged=$_n; trap 'rm -f \"$_staged\"; prov_sweep' EXIT");
 	return run(change, replacement, replacement->payload, error);
 }
 
 static void add_resume(struct change *change, const struct replacement *new)
 {
-	change_step(change, "_n=%s; trap - EXIT", words_quoted(change->arena, new->temporary));
+	change_step(change, "_n=%s; trap prov_sweep EXIT",
+	            words_quoted(change->arena, new->temporary));
 	change->on_failure = REMOVE_NEW;
 }
 

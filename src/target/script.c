@@ -1,9 +1,18 @@
 /* prov's own scripts, which run in the long-lived shell itself. */
 #include "base/words.h"
+#include "target/environment.h"
 #include "target/pool.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* The end of the shell's stdin (7) means that prov wants the program stopped, or is gone. */
+static const char long_running[] =
+	"prov_long() {\n"
+	"  \"$@\" 7<&- 8>&- & prov_pid=$!\n"
+	"  { read -r prov_line; kill $prov_pid; } <&7 >/dev/null 2>&1 8>&- &\n"
+	"  { wait $prov_pid; set -- $?; kill -KILL $!; wait $!; } 2>/dev/null; return $1\n"
+	"}\n";
 
 static bool add_script(struct buf *text, struct str script, struct error *error)
 {
@@ -33,7 +42,8 @@ static bool add_inline_payload(struct target *target, struct buf *text,
 }
 
 static bool send_script(struct target *target, struct str script, const struct payload *payload,
-                        struct request *request, struct reply *reply, struct error *error)
+                        bool is_long, struct request *request, struct reply *reply,
+                        struct error *error)
 {
 	struct shell *shell = pool_shell(target, error);
 	struct buf *text = arena_buf(target->arena);
@@ -48,7 +58,7 @@ static bool send_script(struct target *target, struct str script, const struct p
 	}
 	if (!add_script(text, script, error))
 		return false;
-	buf_add_c(text, request->payload ? " 7<&0 8>&1 </dev/null" : " </dev/null");
+	buf_add_c(text, request->payload || is_long ? " 7<&0 8>&1 </dev/null" : " </dev/null");
 	request->text = buf_str(text);
 	return pool_send(target, shell, request, reply, error);
 }
@@ -56,13 +66,27 @@ static bool send_script(struct target *target, struct str script, const struct p
 bool target_script(struct target *target, struct str script, struct reply *reply,
                    struct error *error)
 {
-	return send_script(target, script, NULL, &(struct request){ 0 }, reply, error);
+	return send_script(target, script, NULL, false, &(struct request){ 0 }, reply, error);
 }
 
 bool target_script_with(struct target *target, struct str script, const struct payload *payload,
                         struct reply *reply, struct error *error)
 {
-	return send_script(target, script, payload, &(struct request){ 0 }, reply, error);
+	return send_script(target, script, payload, false, &(struct request){ 0 }, reply, error);
+}
+
+bool target_script_long(struct target *target, struct str script, const struct payload *payload,
+                        struct reply *reply, struct error *error)
+{
+	struct buf *text = arena_buf(target->arena);
+
+	buf_printf(text, "%sprov_environment() { ", long_running);
+	if (!environment_add_exports(target->arena, text, target->environment, error))
+		return false;
+	buf_add_c(text, "LC_ALL=C; }\n");
+	buf_add(text, script);
+	return send_script(target, buf_str(text), payload, true, &(struct request){ 0 }, reply,
+	                   error);
 }
 
 bool target_script_into(struct target *target, struct str script,
@@ -71,5 +95,5 @@ bool target_script_into(struct target *target, struct str script,
 {
 	struct request request = { .sink = sink, .state = state };
 
-	return send_script(target, script, NULL, &request, reply, error);
+	return send_script(target, script, NULL, false, &request, reply, error);
 }

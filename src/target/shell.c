@@ -14,6 +14,8 @@
 /* What every request uses. The trap lets a script clean up after the connection is cut. */
 static const char framing[] =
 	"trap : PIPE\n"
+	"prov_sweep() { [ -z \"$prov_litter\" ] || eval \"rm -rf $prov_litter\"; }\n"
+	"prov_litter=; trap prov_sweep EXIT\n"
 	"prov_note() { printf '\\036%s%s\\n' $prov_nonce \"$1\"; }\n"
 	"prov_end() { prov_note E$1; prov_note E$1 >&2; }\n"
 	"prov_script() { command eval \"$1\"; }\n"

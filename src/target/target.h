@@ -57,6 +57,7 @@ struct reply {
  * that the script starts. It runs in the C locale, without the task's environment, and its stdin
  * is /dev/null. It may `return`; it must not exit, cd or set a umask outside a subshell. Names
  * that start with prov_ are taken. `prov_find NAME` succeeds if that program is on the PATH.
+ * $prov_litter holds quoted paths that go when the shell ends: a trap on EXIT calls `prov_sweep`.
  * False means that no reply came. A non-zero status is the caller's to judge.
  */
 bool target_script(struct target *target, struct str script, struct reply *reply,
@@ -78,6 +79,14 @@ struct payload {
  * A cut connection makes it short, so the script checks what it got.
  */
 bool target_script_with(struct target *target, struct str script, const struct payload *payload,
+                        struct reply *reply, struct error *error);
+
+/*
+ * target_script_with() for a script that starts a program which may take long. `payload` may be
+ * NULL. In a subshell, `prov_environment` exports the task's environment. `prov_long PROGRAM...`
+ * runs one that a timeout or an interruption ends; it must come after prov_payload.
+ */
+bool target_script_long(struct target *target, struct str script, const struct payload *payload,
                         struct reply *reply, struct error *error);
 
 /* target_script() that hands stdout to `sink` piece by piece, without a limit. */

@@ -1,5 +1,6 @@
 """What unarchive, git and synchronize promise beyond the conformance cases."""
 
+import base64
 import functools
 import http.server
 import os
@@ -129,3 +130,52 @@ def test_a_tracked_submodule_follows_its_branch(project):
     sh(project, f"cd part; {COMMIT} -m two")
     assert [outcome(project, task)["status"] for _ in "12"] == ["changed", "ok"]
     assert sh(project, "git -C clone/part log -1 --format=%s") == "two\n"
+
+
+def test_tar_gets_the_tasks_environment(project, archive):
+    project.write("bin/tar", '#!/bin/sh\necho "$NOTE" >"$TOLD"; exec /bin/tar "$@"\n', 0o755)
+    environment = {"PATH": f"{project.path}/bin:/usr/bin:/bin", "NOTE": "it's here", "TOLD": f"{project.path}/told",
+                   "TAR_OPTIONS": "--strip-components=1"}
+    outcome(project, "- unarchive: src=a.tgz dest=dest", environment=environment)
+    assert (project.read("told"), project.read("dest/logs/x")) == ("it's here\n", "x\n")
+    refused = outcome(project, "- unarchive: src=a.tgz dest=dest", 2, environment={"TAR_OPTIONS": "--directory=/"})
+    assert "TAR_OPTIONS: prov does not support --directory" in str(refused)
+
+
+def test_a_timeout_ends_tar(project, archive):
+    project.write("bin/tar", '#!/bin/sh\n[ "$1" = -xvf ] || exec /bin/tar "$@"\necho $$ >"$TOLD"; exec sleep 600\n', 0o755)
+    outcome(project, """
+        - {unarchive: src=a.tgz dest=dest, timeout: 2, register: late, ignore_errors: true}
+        - {shell: 'test -s told || exit; while kill -0 $(cat told) || ls -A dest | grep .; do sleep 0.1; done', timeout: 60}
+        """, environment={"PATH": f"{project.path}/bin:/usr/bin:/bin", "TOLD": f"{project.path}/told"})
+
+
+class Guarded(http.server.SimpleHTTPRequestHandler):
+    """Lets in `me` with the password `hush'@ word`."""
+
+    def do_GET(self):
+        if self.headers["Authorization"] == "Basic " + base64.b64encode(b"me:hush'@ word").decode():
+            return super().do_GET()
+        self.send_response(401)
+        self.send_header("WWW-Authenticate", 'Basic realm="git"')
+        self.end_headers()
+
+
+def test_the_password_in_a_git_url_is_in_no_argument_list(project):
+    commit = f"cd origin; {COMMIT} -m next; git update-server-info; git rev-parse HEAD"
+    sh(project, f"git init -qb main origin; {commit}")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Guarded, directory=project.path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://me:hush'%40%20word@127.0.0.1:{server.server_port}/origin/.git"
+
+        def status(repo):
+            return outcome(project, f'- git: {{repo: "{repo}", dest: clone}}',
+                           environment={"GIT_TRACE": f"{project.path}/trace", "no_proxy": "*"})["status"]
+        try:
+            assert [status(url), status(url)] == ["changed", "ok"]
+            head = sh(project, commit)
+            assert [status(url), status(url + "/"), status(url + "/")] == ["changed", "changed", "ok"]
+        finally:
+            server.shutdown()
+    assert sh(project, "cd clone; git rev-parse HEAD; git config --get-all remote.origin.url") == f"{head}{url}/\n"
+    assert "remote-http" in project.read("trace") and "hush" not in project.read("trace")

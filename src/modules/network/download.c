@@ -135,11 +135,23 @@ static bool produce(struct call *call, struct download *download, bool *touched_
 	}
 }
 
+/* The shell removes the folder if the run is cut short. A job must find it even then. */
+static bool insure(struct call *call, const struct download *download)
+{
+	const char *word = words_quoted(call->arena, download->private_folder);
+	const char *script = arena_printf(call->arena, "prov_litter=\"$prov_litter \"%s",
+	                                  words_quoted(call->arena, word));
+	struct reply reply;
+
+	return call->run_tool || target_script(call->target, str_c(script), &reply, call->error);
+}
+
 bool download_to_host(struct call *call, struct download *download)
 {
 	bool touched_host = false;
 
-	if (choose_paths(call, download) && produce(call, download, &touched_host))
+	if (choose_paths(call, download) && insure(call, download) &&
+	    produce(call, download, &touched_host))
 		return true;
 	if (touched_host)
 		download_discard(call, download);
@@ -157,7 +169,7 @@ void download_discard(struct call *call, struct download *download)
 		return;
 	call->target->deadline = clock_after(CLEANUP_SECONDS);
 	target_script(call->target,
-	              str_c(arena_printf(call->arena, "rm -rf %s",
+	              str_c(arena_printf(call->arena, "prov_litter=; rm -rf %s",
 	                                 words_quoted(call->arena, download->private_folder))),
 	              &reply, &ignored);
 	call->target->deadline = deadline;

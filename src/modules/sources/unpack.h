@@ -9,7 +9,8 @@
 
 /* What `extra_opts` asks for. */
 struct unpack_options {
-	struct value *words; /* for the tool */
+	struct value *words;     /* for the tool */
+	struct value *tar_words; /* from the task's TAR_OPTIONS */
 	int64_t strip;
 	/* About what the destination already has, which the tool does not see. */
 	bool keep_existing, keep_newer, keep_folders, follow_links, ignore_times;

@@ -1,4 +1,5 @@
 /* Sorts extra_opts into those for the tool, those that prov carries out, and those it refuses. */
+#include "base/words.h"
 #include "modules/sources/unpack.h"
 #include "modules/tool.h"
 
@@ -47,12 +48,9 @@ static bool is_refused(struct str word, struct str name)
 	       (word.len > 2 && (str_contains(word, "P") || str_contains(word, ":")));
 }
 
-bool unpack_read_options(struct call *call, struct unpack_options *out)
+static bool sort_words(struct call *call, const char *origin, const struct value *given,
+                       struct value *for_tool, struct unpack_options *out)
 {
-	const struct value *given = arg(call, "extra_opts");
-
-	*out = (struct unpack_options){ value_in(call->arena, value_list()),
-		                        .keep_newer = arg_bool(call, "keep_newer") };
 	LIST_EACH (item, given) {
 		struct str word = value_str(item), name, value;
 		bool *own = own_switch(out, word);
@@ -60,14 +58,27 @@ bool unpack_read_options(struct call *call, struct unpack_options *out)
 		if (!str_split(word, '=', &name, &value))
 			value = value_str(list_at(given, item_index + 1));
 		if (is_refused(word, name))
-			return error_of(call->error, ERROR_UNSUPPORTED, arg_loc(call, "extra_opts"),
-			                "extra_opts: prov does not support %.*s", STR_FMT(name));
+			return error_of(call->error, ERROR_UNSUPPORTED, arg_loc(call, origin),
+			                "%s: prov does not support %.*s", origin, STR_FMT(name));
 		if (str_in_words(name, "--strip-components,--strip"))
 			str_to_int(value, 10, &out->strip);
 		if (own)
 			*own = true;
 		else if (word.len > 0 && !str_in_words(word, NEEDLESS))
-			list_push(out->words, value_retain(item));
+			list_push(for_tool, value_retain(item));
 	}
 	return true;
+}
+
+bool unpack_read_options(struct call *call, struct unpack_options *out)
+{
+	struct str line = value_str(map_get(call->target->environment, "TAR_OPTIONS"));
+	const struct value *for_tar = value_in(call->arena, words_split(line, false, call->error));
+
+	*out = (struct unpack_options){ ARGV(call, NULL), ARGV(call, NULL),
+		                        .keep_newer = arg_bool(call, "keep_newer") };
+	if (!for_tar)
+		return error_prefix(call->error, "TAR_OPTIONS");
+	return sort_words(call, "TAR_OPTIONS", for_tar, out->tar_words, out) &&
+	       sort_words(call, "extra_opts", arg(call, "extra_opts"), out->words, out);
 }

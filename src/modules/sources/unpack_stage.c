@@ -41,13 +41,14 @@ static void add_opening(const struct unpack *unpack, struct buf *script)
 {
 	buf_printf(script,
 	           "_stage=%s; (umask 077; exec mkdir \"$_stage\") || return\n"
-	           "trap '" REMOVE_STAGE "' EXIT; printf %%s \"${_m}%c\"\n",
+	           "trap '" REMOVE_STAGE "; prov_sweep' EXIT; printf %%s \"${_m}%c\"\n",
 	           script_word(unpack->call->arena, unpack->stage), TAG_OPENED);
 }
 
 const char *unpack_removal(const struct unpack *unpack)
 {
-	return arena_printf(unpack->call->arena, "{ _stage=%s; trap - EXIT; " REMOVE_STAGE "; }",
+	return arena_printf(unpack->call->arena,
+	                    "{ _stage=%s; trap prov_sweep EXIT; " REMOVE_STAGE "; }",
 	                    script_word(unpack->call->arena, unpack->stage));
 }
 
@@ -85,15 +86,17 @@ static void add_recognition(const struct unpack *unpack, struct buf *script)
 	           "' 50 4b 0'*) _k=zip;; ' 1f 8b'*) _k=gzip;; ' 42 5a 68'*) _k=bzip2;;\n"
 	           "' fd 37 7a 58') _k=xz;; ' 28 b5 2f fd') _k=zstd;; *) _k=%s;; esac\n"
 	           "printf %%s \"${_m}%c$_k\"\n"
-	           "_need() { prov_find \"$1\" || ! printf %%s \"${_m}%c$1\"; }\n",
+	           "_setting() { prov_environment; export TAR_OPTIONS= UNZIP= UNZIPOPT=; }\n"
+	           "_need() { (_setting; prov_find \"$1\") || ! printf %%s \"${_m}%c$1\"; }\n",
 	           named_zip ? "zip" : "", TAG_KIND, TAG_MISSING);
 }
 
 static const char *tar_words(const struct unpack *unpack)
 {
 	struct call *call = unpack->call;
-	struct value *words = value_in(call->arena, value_copy(unpack->options.words));
+	struct value *words = value_in(call->arena, value_copy(unpack->options.tar_words));
 
+	list_extend(words, unpack->options.words);
 	LIST_EACH (pattern, arg(call, "exclude"))
 		list_push(words, value_printf("--exclude=%s", value_c(pattern)));
 	ARGV_ADD(words, "--");
@@ -121,16 +124,18 @@ static void add_tar_checks(const struct unpack *unpack, struct buf *script)
 		buf_add_c(script, "return 0\n");
 		return;
 	}
-	buf_printf(script,
-	           "_need tar || return\n"
-	           "_g=; case $(tar --version 2>&1) in *GNU*) printf %%s \"${_m}%c\"\n"
-	           "_g='--show-transformed-names --quoting-style=literal'; esac\n"
-	           "case $_k:$_g in :*|gzip:|bzip2:|xz:) ;; *) _need $_k || return; esac\n",
-	           TAG_GNU);
+	buf_printf(
+		script,
+		"_need tar || return\n"
+		"_g=; case $(_setting; exec tar --version 2>&1) in *GNU*) printf %%s \"${_m}%c\"\n"
+		"_g='--show-transformed-names --quoting-style=literal'; esac\n"
+		"case $_k:$_g in :*|gzip:|bzip2:|xz:) ;; *) _need $_k || return; esac\n",
+		TAG_GNU);
 	if (tar_can_compare(unpack))
 		buf_printf(script,
 		           "printf %%s \"${_m}%c\"; [ -n \"$_g\" ] &&\n"
-		           "TAR_OPTIONS= tar -dvf \"$_a\" -C %s $_g %s 2>/dev/null && return\n",
+		           "(_setting; prov_long tar -dvf \"$_a\" -C %s $_g %s) 2>/dev/null && "
+		           "return\n",
 		           TAG_MEMBERS, script_word(unpack->call->arena, unpack->dest.path),
 		           tar_words(unpack));
 }
@@ -138,14 +143,15 @@ static void add_tar_checks(const struct unpack *unpack, struct buf *script)
 static void add_tar(const struct unpack *unpack, struct buf *script)
 {
 	/* A bare -P would let names leave the stage; to unzip, it brings a password. */
-	if (list_has_string(unpack->options.words, STR("-P"))) {
+	if (list_has_string(unpack->options.words, STR("-P")) ||
+	    list_has_string(unpack->options.tar_words, STR("-P"))) {
 		buf_add_c(script, "echo 'extra_opts: prov does not support -P' >&2; exit 1\n");
 		return;
 	}
 	buf_printf(script,
 	           "case $_k:$_g in gzip:) _g=-z;; bzip2:) _g=-j;; xz:) _g=-J;;\n"
-	           "zstd:) zstd -qdc <\"$_a\" >plain && _a=plain || exit; esac\n"
-	           "_tar() { TAR_OPTIONS= tar \"$1\" \"$_a\" -C " TOP " $_g %s; }\n%s\n",
+	           "zstd:) prov_long zstd -qdcf \"$_a\" >plain && _a=plain || exit; esac\n"
+	           "_tar() { prov_long tar \"$1\" \"$_a\" -C " TOP " $_g %s; }\n%s\n",
 	           tar_words(unpack), needs_listing(unpack) ? "_tar -xf && _tar -tf" : "_tar -xvf");
 }
 
@@ -171,8 +177,8 @@ static void add_zip(const struct unpack *unpack, struct buf *script)
 		add_zip_patterns(ARGV_ADD(words, "-x"), arg(call, "exclude"));
 	selection = argv_line(call->arena, words);
 	buf_printf(script,
-	           "export LC_ALL=C.UTF-8 UNZIP= UNZIPOPT=; ln -s \"$_a\" a.zip &&\n"
-	           "unzip -qo %s -d " TOP " %s >&2 && unzip -qql %s 2>/dev/null\n",
+	           "export LC_ALL=C.UTF-8; ln -s \"$_a\" a.zip &&\n"
+	           "prov_long unzip -qo %s -d " TOP " %s >&2 && unzip -qql %s 2>/dev/null\n",
 	           argv_line(call->arena, unpack->options.words), selection, selection);
 }
 
@@ -185,7 +191,7 @@ static void add_unpacking(const struct unpack *unpack, struct buf *script)
 		add_opening(unpack, script);
 	buf_printf(script,
 	           "printf %%s \"${_m}%c\"; (cd \"$_stage\" && mkdir " TOP " || exit\n"
-	           "if [ \"$_k\" = zip ]; then\n",
+	           "_setting; if [ \"$_k\" = zip ]; then\n",
 	           TAG_MEMBERS);
 	add_zip(unpack, script);
 	buf_add_c(script, "else\n");
@@ -281,9 +287,7 @@ bool unpack_to_stage(struct unpack *unpack)
 	unpack->found =
 		(struct host_file){ unpack->dest.path, want, .names_from = unpack->staged.path };
 	marker = build_script(unpack, script);
-	if (unpack->upload ? !target_script_with(call->target, buf_str(script), unpack->upload,
-	                                         &reply, call->error)
-	                   : !target_script(call->target, buf_str(script), &reply, call->error))
+	if (!target_script_long(call->target, buf_str(script), unpack->upload, &reply, call->error))
 		return false;
 	if (!read_sections(unpack, (struct sections){ marker, reply.out }))
 		return false;
