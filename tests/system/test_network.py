@@ -80,6 +80,13 @@ def test_get_url_comes_and_goes(project, host):
     assert made.after == "640\ninside\n"
 
 
+def test_wait_for_connection(project, host):
+    project.write_tasks("- wait_for_connection: timeout=30")
+    for flags in [], ["--check"]:
+        counts, = project.play(*flags, inventory=host.inventory(), status=0).recap.values()
+        assert counts["changed"] == 0
+
+
 def test_reboot_with_a_stand_in(project, debian):
     debian.sh("mkdir /tmp/bin; cat >/tmp/bin/shutdown; chmod +x /tmp/bin/shutdown; echo old >/tmp/boot", SHUTDOWN)
     fake = {"search_paths": ["/tmp/bin"], "boot_time_command": "cat /tmp/boot"}
