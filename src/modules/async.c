@@ -68,6 +68,10 @@ static bool report_done(struct call *call, const struct job_module *task, const 
 		return job_store(call, job, ok ? NULL : call->error->message) &&
 		       report_started(call, job);
 	job_report(call, job, true);
+	if (!map_get(call->result, "stdout"))
+		result_text(call, "stdout", "");
+	if (!map_get(call->result, "stderr"))
+		result_text(call, "stderr", "");
 	return ok;
 }
 

@@ -109,6 +109,8 @@ static bool transfer(struct call *call, struct fetch *fetch)
 
 static bool fail_request(struct call *call, const struct http_response *response)
 {
+	map_remove(call->result, STR("checksum_src"));
+	map_remove(call->result, STR("checksum_dest"));
 	if (response->status) {
 		result_text(call, "response", web_summary(call->arena, response));
 		return call_fail(call, "Request failed");
@@ -158,8 +160,10 @@ static bool install(struct call *call, struct fetch *fetch)
 	result_text(call, "checksum_dest", put->file.checksum);
 	if (fetch->is_file_url)
 		result_set(call, "msg", value_printf("OK (%" PRIu64 " bytes)", source.size));
-	if (!check_parent(call, &put->file) || !verify(call, fetch, &sum))
+	if (!check_parent(call, &put->file) || !verify(call, fetch, &sum)) {
+		map_remove(call->result, STR("status_code"));
 		return false;
+	}
 	/* A link to the same content stays a link. */
 	if (put->file.is_link && put->file.checksum &&
 	    str_eq(str_c(put->file.checksum), str_c(new.checksum))) {

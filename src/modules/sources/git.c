@@ -370,6 +370,11 @@ static bool run(struct call *call)
 	if (settle(call))
 		return true;
 	result_bool(call, "changed", false);
+	/* A failure of git itself tells nothing of the clone. */
+	if (map_get(call->result, "cmd")) {
+		map_remove(call->result, STR("before"));
+		map_remove(call->result, STR("remote_url_changed"));
+	}
 	return false;
 }
 
