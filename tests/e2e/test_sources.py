@@ -143,10 +143,12 @@ def test_tar_gets_the_tasks_environment(project, archive):
 
 
 def test_a_timeout_ends_tar(project, archive):
-    project.write("bin/tar", '#!/bin/sh\n[ "$1" = -xvf ] || exec /bin/tar "$@"\necho $$ >"$TOLD"; exec sleep 600\n', 0o755)
+    project.write("bin/tar",
+                  '#!/bin/sh\n[ "$1" = -xvf ] || exec /bin/tar "$@"\necho $$ >"$TOLD"; exec sleep 600\n', 0o755)
     outcome(project, """
         - {unarchive: src=a.tgz dest=dest, timeout: 2, register: late, ignore_errors: true}
-        - {shell: 'test -s told || exit; while kill -0 $(cat told) || ls -A dest | grep .; do sleep 0.1; done', timeout: 60}
+        - {shell: 'test -s told || exit; while kill -0 $(cat told) || ls -A dest | grep .; do sleep 0.1; done',
+           timeout: 60}
         """, environment={"PATH": f"{project.path}/bin:/usr/bin:/bin", "TOLD": f"{project.path}/told"})
 
 
@@ -164,7 +166,8 @@ class Guarded(http.server.SimpleHTTPRequestHandler):
 def test_the_password_in_a_git_url_is_in_no_argument_list(project):
     commit = f"cd origin; {COMMIT} -m next; git update-server-info; git rev-parse HEAD"
     sh(project, f"git init -qb main origin; {commit}")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Guarded, directory=project.path)) as server:
+    handler = functools.partial(Guarded, directory=project.path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         url = f"http://me:hush'%40%20word@127.0.0.1:{server.server_port}/origin/.git"
 
