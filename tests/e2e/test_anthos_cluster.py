@@ -6,6 +6,7 @@ import uuid
 
 import pytest
 import yaml
+from support.project import REPOSITORY
 
 BMCTL = """
     #!/bin/sh
@@ -121,3 +122,12 @@ def test_user_data_is_mime_that_gives_each_part_back(project):
         ("text/cloud-config", "part-001", parts[0]), ("text/x-shellscript", "part-002", parts[1]),
         ("text/plain", "a b", "anything")]
     assert read[2]["X-Merge-Type"] == "list(append)"
+
+
+@pytest.mark.parametrize("answer, status", [("lab", 0), ("yes", 2)])
+def test_a_teardown_goes_on_only_for_the_name_of_the_cluster(project, answer, status):
+    project.write_tasks(f"- import_role: {{name: {REPOSITORY}/roles/anthos_settings, tasks_from: confirm}}")
+    with project.terminal("play", "site.yml", "-i", "hosts", "-e", "anthos_name=lab") as terminal:
+        terminal.expect("type its name")
+        terminal.send(f"{answer}\n")
+        assert terminal.wait() == status
