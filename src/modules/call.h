@@ -39,7 +39,7 @@ struct call {
 	bool check, diff;
 	bool delegated; /* the task has a delegate_to */
 	int verbosity;
-	int64_t deadline;     /* of the task's `timeout`, or NO_DEADLINE */
+	int64_t deadline; /* of the task's `timeout`, or NO_DEADLINE */
 	/* Under `async`, takes the place of target_run() for a module's tools; otherwise NULL. */
 	bool (*run_tool)(struct call *call, const struct command *command, struct reply *reply);
 	struct value *result; /* a map */

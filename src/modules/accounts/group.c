@@ -129,7 +129,7 @@ const struct module module_group = {
 	.summary = "Create, renumber or remove a group.",
 	.notes = "Uses shadow's tools, or else BusyBox's, which have no `force`, `non_unique`, "
 		 "`gid_min` or `gid_max`. The tests use a stand-in for BusyBox's account tools, "
-	         "which Debian does not build.",
+		 "which Debian does not build.",
 	.example = "- group:\n"
 		   "    name: ops\n"
 		   "    gid: 2000\n",

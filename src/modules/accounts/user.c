@@ -309,7 +309,7 @@ const struct module module_user = {
 		 "`password_lock: false` on an account without a password, which stays locked, or "
 		 "for a `password_expire_account_disable` that is already set. The tests use a "
 		 "stand-in for BusyBox's account tools, which Debian does not build. A new system "
-	         "account gets its `expires` at once, not on the second run.",
+		 "account gets its `expires` at once, not on the second run.",
 	.example = "- user:\n"
 		   "    name: deploy\n"
 		   "    groups: [adm]\n"

@@ -130,7 +130,7 @@ const struct module module_service = {
 		 "`scope` need systemd; its other parameters draw a warning elsewhere, where "
 		 "Ansible "
 		 "fails. OpenRC is tested with Debian's build, which cannot tell that a service "
-	         "has crashed, so starting such a one is not.",
+		 "has crashed, so starting such a one is not.",
 	.example = "- service:\n"
 		   "    name: nginx\n"
 		   "    state: started\n"

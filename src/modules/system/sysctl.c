@@ -193,10 +193,10 @@ const struct module module_sysctl = {
 	.collection = "ansible.posix",
 	.summary = "Set a kernel parameter, now and at each boot.",
 	.notes = "Linux only. A change rewrites every line as key=value, once for each key. Of "
-	         "another key's duplicates prov keeps the value that was in effect, the last; "
-	         "Ansible keeps the first. A link is written through, where ansible.posix 1.5 "
-	         "replaces it, and --diff shows the file. Test hosts cannot write to /proc/sys, so "
-	         "setting a value is tested against a stand-in for sysctl.",
+		 "another key's duplicates prov keeps the value that was in effect, the last; "
+		 "Ansible keeps the first. A link is written through, where ansible.posix 1.5 "
+		 "replaces it, and --diff shows the file. Test hosts cannot write to /proc/sys, so "
+		 "setting a value is tested against a stand-in for sysctl.",
 	.example = "- sysctl:\n"
 		   "    name: net.ipv4.ip_forward\n"
 		   "    value: 1\n"

@@ -156,7 +156,7 @@ const struct module module_htpasswd = {
 	.collection = "community.general",
 	.summary = "Keep a user in a web server's password file, or out of it.",
 	.notes = "prov hashes the password itself, so the host needs no passlib. It shows no diff. "
-	         "A change of mode or owner counts as a change also when state is absent.",
+		 "A change of mode or owner counts as a change also when state is absent.",
 	.example = "- htpasswd:\n"
 		   "    path: /etc/nginx/users\n"
 		   "    name: monitor\n"
