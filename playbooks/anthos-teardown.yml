@@ -1,11 +1,18 @@
 # Undoes anthos.yml. The machines keep their packages, and the workstation keeps bmctl's logs.
+# The question has a play of its own, so that --limit cannot leave it out.
+- name: Ask first
+  hosts: control_plane:workers
+  any_errors_fatal: true
+  gather_facts: false
+  tasks:
+    - ansible.builtin.import_role: {name: anthos_settings, tasks_from: confirm}
+
 - name: Reset the cluster
   hosts: control_plane[0]
   become: &become "{{ ansible_user | default('') != 'root' }}"
   any_errors_fatal: true
   gather_facts: false
   tasks:
-    - ansible.builtin.import_role: {name: anthos_settings, tasks_from: confirm}
     - ansible.builtin.import_role: {name: anthos_cluster, tasks_from: remove}
     - ansible.builtin.import_role: {name: anthos_workstation, tasks_from: remove}
 

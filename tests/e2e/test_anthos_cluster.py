@@ -2,6 +2,7 @@
 
 import email
 import json
+import socket
 import uuid
 
 import pytest
@@ -131,3 +132,26 @@ def test_a_teardown_goes_on_only_for_the_name_of_the_cluster(project, answer, st
         terminal.expect("type its name")
         terminal.send(f"{answer}\n")
         assert terminal.wait() == status
+
+
+@pytest.mark.parametrize("limit", ["all", "cp2,worker1"])
+@pytest.mark.parametrize("answer, status", [("lab", 4), ("yes", 2)])
+def test_a_teardown_asks_before_it_goes_to_any_host(project, limit, answer, status):
+    """No host takes a connection, so a run that goes on ends as unreachable."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        project.write("nodes", f"""
+            [control_plane]
+            cp[1:3]
+            [workers]
+            worker1
+            [all:vars]
+            anthos_name=lab
+            ansible_host=127.0.0.1
+            ansible_port={closed.getsockname()[1]}
+        """)
+        with project.terminal("play", REPOSITORY / "playbooks/anthos-teardown.yml", "-i", "nodes",
+                              "--limit", limit) as terminal:
+            terminal.expect("type its name")
+            terminal.send(f"{answer}\n")
+            assert terminal.wait() == status

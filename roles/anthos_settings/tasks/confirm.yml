@@ -1,5 +1,6 @@
 - name: Ask first
   when: not anthos_confirm_destroy | default(false) | bool and not ansible_check_mode
+  run_once: true
   block:
     - name: Ask for the cluster's name
       ansible.builtin.pause:
