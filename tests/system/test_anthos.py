@@ -126,8 +126,17 @@ def test_three_control_planes_and_two_workers(cluster, lab):
     assert "Nothing was destroyed" in cluster.tear_down(status=2).output
     cluster.use("cp2", "cp1", "cp3")
     assert "Kubernetes already runs on" in cluster.play(status=2).output
+    assert "Kubernetes already runs on" in cluster.tear_down("-e", "anthos_confirm_destroy=true", status=2).output
+    assert "kube-vip" in lab.hosts["cp2"].sh(f"cat {MANIFEST}")
     cluster.use(*NAMES)
     assert lab.calls() == ["create", "update"]
+
+
+def test_a_teardown_keeps_a_key_that_it_did_not_place(cluster, lab):
+    cluster.use("cp1", anthos_ssh_private_key="the given key")
+    lab.first.sh("echo another key >/root/.ssh/id_rsa")
+    cluster.tear_down("-e", "anthos_confirm_destroy=true")
+    assert lab.first.sh("cat /root/.ssh/id_rsa; echo the given key >/root/.ssh/id_rsa").strip() == "another key"
 
 
 @pytest.mark.parametrize("moment", ["Place the Google keys", "bmctl: ", "Wait for the join to make its files"])
@@ -260,13 +269,13 @@ def clouds(lab):
             sed -i '2,$d' /root/.ssh/authorized_keys; ip -4 address flush dev lo scope global""")
 
 
-def play_equinix(lab, project, clouds, suffix="", flags=(), **variables):
+def play_equinix(lab, project, clouds, suffix="", flags=(), status=0, **variables):
     metal, google = clouds
     project.write("vars.json", json.dumps(lab.variables | {
         "cluster_name": "lab", "worker_count": 2, "gcp_project_id": PROJECT, "gcp_poll_interval": 0.01,
         "anthos_confirm_destroy": True} | variables))
     return project.run("play", PLAYBOOKS / f"anthos-equinix{suffix}.yml", "-e", "@vars.json", "--diff", *flags,
-                       env=metal.environment | google.environment, status=0)
+                       env=metal.environment | google.environment, status=status)
 
 
 def live_devices(metal):
@@ -311,10 +320,11 @@ def test_everything_is_made_at_equinix_and_google_and_removed_again(lab, project
 
 def test_a_given_project_and_given_keys_are_used_and_kept(lab, project, clouds):
     metal, google = clouds
+    given = {"project_id": metal.add_project("mine"), "gcp_keys_path": "keys", "control_plane_count": 1,
+             "worker_count": 1, "state_directory": str(project.path)}
+    assert "gcr.json" in play_equinix(lab, project, clouds, status=2, **given).output and not metal.writes
     for name, text in GOOGLE_KEYS.items():
         project.write(f"keys/{name}.json", text)
-    given = {"project_id": metal.add_project("mine"), "gcp_keys_path": "keys", "control_plane_count": 1,
-             "worker_count": 1}
     play_equinix(lab, project, clouds, **given)
     assert len(live_devices(metal)) == 2
     play_equinix(lab, project, clouds, "-teardown", **given)

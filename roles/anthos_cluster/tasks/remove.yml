@@ -5,6 +5,11 @@
     bmctl: "{{ anthos_bin }}/bmctl"
     state: absent
     timeout: "{{ anthos_bmctl_timeout }}"
+  register: anthos_reset
+
+- name: Take no other cluster apart
+  ansible.builtin.import_tasks: foreign.yml
+  when: anthos_reset is not changed
 
 - name: Remove the kubeconfig here
   ansible.builtin.file:

@@ -1,6 +1,16 @@
 - name: Check the settings
   ansible.builtin.import_tasks: check.yml
 
+- name: Look for the given Google keys before anything is ordered
+  ansible.builtin.assert:
+    that: key_file is file
+    fail_msg: "{{ key_file }} is missing"
+    quiet: true
+  vars:
+    key_file: "{{ gcp_keys_path | expanduser | realpath }}/{{ item }}.json"
+  loop: "{{ gcp_accounts | map(attribute='file') | reject('in', anthos_gcp_keys | default({})) }}"
+  when: gcp_keys_path | length > 0
+
 - name: Make the folder for keys
   ansible.builtin.file:
     path: "{{ state_directory }}/{{ item }}"

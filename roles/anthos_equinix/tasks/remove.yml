@@ -49,8 +49,8 @@
     path: "{{ item }}"
     state: absent
   loop: >-
-    {{ [anthos_kubeconfig_dest]
-    + [state_directory ~ '/'] | product(['keys', 'devices', 'id_rsa', 'id_rsa.pub', 'known_hosts']) | map('join') }}
+    {{ [anthos_kubeconfig_dest] + ([] if gcp_keys_path else [state_directory ~ '/keys'])
+    + [state_directory ~ '/'] | product(['devices', 'id_rsa', 'id_rsa.pub', 'known_hosts']) | map('join') }}
 
 - name: Remove its folder, unless that holds anything else
   ansible.builtin.command:

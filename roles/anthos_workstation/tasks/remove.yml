@@ -6,11 +6,19 @@
   failed_when: false
   check_mode: false
 
+- name: See whether it is the one that was given
+  ansible.builtin.stat:
+    path: "{{ anthos_ssh_key_path }}"
+  register: anthos_present_key
+
 - name: Remove the keys
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
   loop: >-
     {{ [anthos_directory ~ '/keys']
-    + ([anthos_ssh_key_path] if anthos_own_key.rc == 0 or anthos_ssh_private_key | length > 0 else [])
+    + ([anthos_ssh_key_path] if anthos_own_key.rc == 0 or is_given else [])
     + ([anthos_ssh_key_path ~ '.pub'] if anthos_own_key.rc == 0 else []) }}
+  vars:
+    given: "{{ anthos_ssh_private_key.strip().splitlines() | join('\n') }}\n"
+    is_given: "{{ anthos_present_key.stat.checksum | default('') == given | hash('sha1') }}"
