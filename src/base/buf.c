@@ -96,14 +96,6 @@ const char *buf_c(const struct buf *buf)
 	return buf->ptr ? buf->ptr : "";
 }
 
-char *buf_take(struct buf *buf)
-{
-	char *bytes = buf->ptr ? buf->ptr : xstrdup("");
-
-	*buf = (struct buf){ 0 };
-	return bytes;
-}
-
 void buf_free(struct buf *buf)
 {
 	free(buf->ptr);

@@ -26,8 +26,6 @@ void buf_drop_front(struct buf *buf, size_t len);
 struct str buf_str(const struct buf *buf);
 NEVER_NULL const char *buf_c(const struct buf *buf);
 
-/* Hands the bytes to the caller, and leaves the buffer empty. */
-NEVER_NULL char *buf_take(struct buf *buf);
 void buf_free(struct buf *buf);
 /* buf_free() for a secret. */
 void buf_wipe(struct buf *buf);

@@ -101,12 +101,6 @@ void cancel_on_signals(void)
 		sigaction(SIGHUP, &action, NULL);
 }
 
-void cancel_request(void)
-{
-	cancel_fd();
-	mark_cancelled();
-}
-
 bool cancel_requested(void)
 {
 	return atomic_load(&cancelled);

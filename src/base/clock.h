@@ -28,7 +28,6 @@ static inline int64_t clock_earlier(int64_t deadline, int64_t other)
 
 /* Makes SIGINT, SIGTERM and SIGHUP cancel the run, and a second one end prov. Ignores SIGPIPE. */
 void cancel_on_signals(void);
-void cancel_request(void);
 bool cancel_requested(void);
 /* For poll(): readable, for good, once the run is cancelled. Never read it. */
 int cancel_fd(void);
