@@ -14,6 +14,11 @@ const char *arg_c(const struct call *call, const char *name)
 	return value_c(arg(call, name));
 }
 
+const char *arg_filled(const struct call *call, const char *name)
+{
+	return arg_str(call, name).len > 0 ? arg_c(call, name) : NULL;
+}
+
 struct str arg_str(const struct call *call, const char *name)
 {
 	return value_str(arg(call, name));

@@ -56,6 +56,7 @@ struct call {
 /* Arguments. An absent one reads as NULL, empty, false or 0. */
 const struct value *arg(const struct call *call, const char *name);
 const char *arg_c(const struct call *call, const char *name);
+const char *arg_filled(const struct call *call, const char *name); /* NULL if empty too */
 struct str arg_str(const struct call *call, const char *name);
 bool arg_bool(const struct call *call, const char *name);
 int64_t arg_int(const struct call *call, const char *name);

@@ -53,11 +53,6 @@ static const char *joined(struct arena *arena, const struct value *names)
 	return buf_c(text);
 }
 
-static const char *filled(const struct call *call, const char *name)
-{
-	return arg_str(call, name).len > 0 ? arg_c(call, name) : NULL;
-}
-
 static bool change_membership(struct account *account, const char *group, bool join)
 {
 	struct call *call = account->call;
@@ -91,7 +86,7 @@ static struct value *adduser_command(struct account *account)
 	argv_option(argv, "-u", arg_digits(call, "uid"));
 	argv_option(argv, "-G", account->primary.exists ? account->primary.field[GR_NAME] : NULL);
 	argv_option(argv, "-g", arg_c(call, "comment"));
-	argv_option(argv, "-h", filled(call, "home"));
+	argv_option(argv, "-h", arg_filled(call, "home"));
 	argv_option(argv, "-s", arg_c(call, "shell"));
 	argv_option(argv, "-k", arg_c(call, "skeleton"));
 	return argv;
@@ -114,9 +109,9 @@ static struct value *useradd_command(struct account *account, bool has_namesake_
 	if (!local && list_len(account->groups) > 0)
 		ARGV_ADD(argv, "-G", joined(call->arena, account->groups));
 	argv_option(argv, "-c", arg_c(call, "comment"));
-	argv_option(argv, "-d", filled(call, "home"));
+	argv_option(argv, "-d", arg_filled(call, "home"));
 	argv_option(argv, "-s", arg_c(call, "shell"));
-	argv_option(argv, "-Z", filled(call, "seuser"));
+	argv_option(argv, "-Z", arg_filled(call, "seuser"));
 	add_login_default(call, argv, "UID_MIN", "uid_min");
 	add_login_default(call, argv, "UID_MAX", "uid_max");
 	if (!arg_bool(call, "create_home"))
@@ -130,7 +125,7 @@ static struct value *useradd_command(struct account *account, bool has_namesake_
 static bool make_parents(struct account *account)
 {
 	struct call *call = account->call;
-	const char *home = filled(call, "home");
+	const char *home = arg_filled(call, "home");
 
 	if (!home || home[0] != '/' || account->has_home || !arg_bool(call, "create_home"))
 		return true;
@@ -233,7 +228,7 @@ static bool check_uid_is_free(struct account *account, const char *uid)
 static bool make_home(struct account *account, const char *const *fields)
 {
 	struct call *call = account->call;
-	const char *skeleton = filled(call, "skeleton"), *mask = filled(call, "umask");
+	const char *skeleton = arg_filled(call, "skeleton"), *mask = arg_filled(call, "umask");
 	const char *home = final_field(account, fields, PW_HOME);
 	const char *owner = arena_printf(call->arena, "%s:%s", final_field(account, fields, PW_UID),
 	                                 final_field(account, fields, PW_GID));
@@ -255,7 +250,7 @@ bool user_modify(struct account *account)
 		[PW_GID] =
 			if_other(account, PW_GID, primary->exists ? primary->field[GR_GID] : NULL),
 		[PW_COMMENT] = if_other(account, PW_COMMENT, arg_c(call, "comment")),
-		[PW_HOME] = if_other(account, PW_HOME, filled(call, "home")),
+		[PW_HOME] = if_other(account, PW_HOME, arg_filled(call, "home")),
 		[PW_SHELL] = if_other(account, PW_SHELL, arg_c(call, "shell")),
 	};
 

@@ -77,11 +77,6 @@ static bool prepare_program(struct call *call, struct command *command)
 	return true;
 }
 
-const char *execute_path_arg(const struct call *call, const char *name)
-{
-	return arg_str(call, name).len > 0 ? arg_c(call, name) : NULL;
-}
-
 bool execute_prepare(struct call *call, struct command *command)
 {
 	struct buf *input = arena_buf(call->arena);
@@ -91,11 +86,11 @@ bool execute_prepare(struct call *call, struct command *command)
 	buf_add(input, arg_str(call, "stdin"));
 	if (input->len > 0 && arg_bool(call, "stdin_add_newline"))
 		buf_add_char(input, '\n');
-	*command = (struct command){ .directory = execute_path_arg(call, "chdir"),
+	*command = (struct command){ .directory = arg_filled(call, "chdir"),
 		                     .input = buf_str(input),
 		                     .live = true,
-		                     .creates = execute_path_arg(call, "creates"),
-		                     .removes = execute_path_arg(call, "removes"),
+		                     .creates = arg_filled(call, "creates"),
+		                     .removes = arg_filled(call, "removes"),
 		                     .dry_run = call->check };
 	if (str_is(str_c(call->module->name), module_shell.name))
 		return prepare_shell(call, command);

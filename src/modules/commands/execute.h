@@ -11,8 +11,6 @@ extern const struct returned execute_returns[];
 /* The whole task. */
 bool execute(struct call *call);
 
-/* arg_c(), for which an empty path is as good as none. */
-const char *execute_path_arg(const struct call *call, const char *name);
 /* Turns the arguments into a command, and puts `cmd` in the result. */
 bool execute_prepare(struct call *call, struct command *command);
 /* The result for a command whose launch is not LAUNCH_RAN. */

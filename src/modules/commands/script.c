@@ -127,8 +127,8 @@ static bool run(struct call *call)
 		unread = *call->error;
 	}
 	command = upload_command(call, &upload);
-	command.creates = execute_path_arg(call, "creates");
-	command.removes = execute_path_arg(call, "removes");
+	command.creates = arg_filled(call, "creates");
+	command.removes = arg_filled(call, "removes");
 	command.literal_guards = command.live = true;
 	command.dry_run = call->check || !found;
 	if (!target_run(call->target, &command, &reply, call->error))

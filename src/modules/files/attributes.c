@@ -36,11 +36,6 @@ const struct param file_write_params[] = {
 static const char *const context_params[CONTEXT_PARTS] = { "seuser", "serole", "setype",
 	                                                   "selevel" };
 
-static const char *text_arg(const struct call *call, const char *name)
-{
-	return arg_str(call, name).len > 0 ? arg_c(call, name) : NULL;
-}
-
 static const char *flag_letters(const char *flags)
 {
 	return flags + (strchr("+-=", flags[0]) ? 1 : 0);
@@ -60,12 +55,12 @@ bool attributes_mode_arg(struct call *call, const char *name, const char **out)
 
 bool attributes_from_args(struct call *call, struct attributes *out)
 {
-	*out = (struct attributes){ .owner = text_arg(call, "owner"),
-		                    .group = text_arg(call, "group"),
-		                    .flags = text_arg(call, "attributes"),
+	*out = (struct attributes){ .owner = arg_filled(call, "owner"),
+		                    .group = arg_filled(call, "group"),
+		                    .flags = arg_filled(call, "attributes"),
 		                    .unsafe_writes = arg_bool(call, "unsafe_writes") };
 	for (size_t i = 0; i < CONTEXT_PARTS; i++)
-		out->context[i] = text_arg(call, context_params[i]);
+		out->context[i] = arg_filled(call, context_params[i]);
 	if (out->flags) {
 		const char *letters = flag_letters(out->flags);
 
