@@ -1,8 +1,10 @@
 # Tests, linters, the demo and the benchmarks. pkg-config is asked when a makefile is read, so a
 # target that installs packages does its building in a second make.
 
-# Any of: first again wan fleet render.
-WORKLOADS ?= first again wan
+# Without WORKLOADS, all. `tests/bench/run --help` lists them, and the flags.
+WORKLOADS ?=
+BENCH_FLAGS ?=
+CHART ?= $(BUILD)/performance.svg
 TERRAFORM_TOOLS ?= build/terraform-tools
 JOBS ?= $(shell nproc)
 
@@ -65,7 +67,7 @@ test-system:
 bench:
 	$(INSTALL_FOR) sshd bench
 	@$(MAKE) -s $(PARALLEL) all
-	tests/bench/run --prov $(BUILD)/prov $(WORKLOADS)
+	tests/bench/run --prov $(BUILD)/prov --chart $(CHART) $(BENCH_FLAGS) $(WORKLOADS)
 
 docs:
 	$(INSTALL_FOR) docs

@@ -9,7 +9,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Sequence
 
 
 @dataclass
@@ -83,8 +83,11 @@ def _is_listening(server: Sshd, process: subprocess.Popen) -> bool:
 
 
 @contextlib.contextmanager
-def private_sshd(*extra: str) -> Iterator[Sshd]:
-    """Run sshd on a free port. `extra` are lines of sshd_config, which win over the defaults."""
+def private_sshd(*extra: str, under: Sequence[str] = ()) -> Iterator[Sshd]:
+    """Run sshd on a free port. `extra` are lines of sshd_config, which win over the defaults.
+
+    `under` is a command that prepares something and then becomes sshd.
+    """
     with tempfile.TemporaryDirectory(prefix="sshd-") as name:
         home = Path(name)
         for key in ("host", "user"):
@@ -94,7 +97,7 @@ def private_sshd(*extra: str) -> Iterator[Sshd]:
         for _ in range(3):  # something else may take the port first
             server = Sshd(home, free_port())
             _configure(server, extra)
-            command = ["/usr/sbin/sshd", "-D", "-f", f"{home}/config", "-E", f"{home}/log"]
+            command = [*under, "/usr/sbin/sshd", "-D", "-f", f"{home}/config", "-E", f"{home}/log"]
             with subprocess.Popen(command, stdin=subprocess.DEVNULL, umask=0o022) as process:
                 try:
                     if _is_listening(server, process):
