@@ -71,7 +71,7 @@ static void log_in(struct bastion *bastion, const struct route *jump)
 	bastion->logging_in = true;
 	pthread_mutex_unlock(&lock);
 	struct session *session = login_attempt(jump, &setback, &error);
-	struct relay *relay = session ? relay_start(session, &error) : NULL;
+	struct relay *relay = session ? relay_start(session, jump->login.host, &error) : NULL;
 
 	pthread_mutex_lock(&lock);
 	*bastion = (struct bastion){ relay, .failed_at = INT64_MIN };
@@ -111,7 +111,8 @@ static struct relay *find_relay(const struct route *jump, enum setback *setback,
 	return relay;
 }
 
-int bastion_connect(const struct route *route, enum setback *setback, struct error *error)
+struct session *bastion_connect(const struct route *route, enum setback *setback,
+                                struct error *error)
 {
 	struct relay *relay = find_relay(route->jump, setback, error);
 	const char *jump = route->jump->login.host;
@@ -119,7 +120,7 @@ int bastion_connect(const struct route *route, enum setback *setback, struct err
 	int socket = -1;
 
 	if (!relay)
-		return -1;
+		return NULL;
 	enum forward_outcome outcome =
 		relay_forward(relay, route->far_host, route->far_port,
 	                      clock_after(route->settings.timeout), &socket, &reason);
@@ -137,5 +138,7 @@ int bastion_connect(const struct route *route, enum setback *setback, struct err
 		             route->far_host, route->far_port, jump, buf_c(&reason));
 	}
 	buf_free(&reason);
-	return socket;
+	return socket < 0
+	               ? NULL
+	               : session_new(socket, NULL, relay_carrier(relay), route->settings.address);
 }

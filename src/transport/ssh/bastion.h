@@ -4,7 +4,8 @@
 
 #include "transport/ssh/login.h"
 
-/* A socket to the route's host, through its jump host, or -1. */
-int bastion_connect(const struct route *route, enum setback *setback, struct error *error);
+/* A session with the route's host through its jump host, before its handshake; or NULL. */
+struct session *bastion_connect(const struct route *route, enum setback *setback,
+                                struct error *error);
 
 #endif

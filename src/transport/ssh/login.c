@@ -30,12 +30,12 @@ static struct session *reach(const struct route *route, enum setback *setback, s
 
 	*setback = SETBACK_NETWORK;
 	if (route->jump)
-		socket = bastion_connect(route, setback, error);
-	else if (route->command)
+		return bastion_connect(route, setback, error);
+	if (route->command)
 		proxy = proxy_start(route->command, &socket, error);
 	else
 		socket = socket_connect(&endpoint, clock_after(settings->timeout), error);
-	return socket < 0 ? NULL : session_new(socket, proxy, settings->address);
+	return socket < 0 ? NULL : session_new(socket, proxy, NULL, settings->address);
 }
 
 static struct session *greet(const struct route *route, struct host_key_check *check,

@@ -12,6 +12,7 @@
 
 struct relay {
 	struct session *session; /* the thread's alone */
+	struct carrier carrier;
 	pthread_t thread;
 	int bell[2]; /* the thread listens at the first */
 
@@ -95,11 +96,22 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct relay *relay_start(struct session *session, struct error *error)
+static void release(struct relay *relay)
+{
+	pthread_cond_destroy(&relay->answered);
+	pthread_mutex_destroy(&relay->lock);
+	free(relay->carrier.name);
+	free(relay->carrier.loss);
+	free(relay);
+}
+
+struct relay *relay_start(struct session *session, const char *name, struct error *error)
 {
 	struct relay *relay = xcalloc(1, sizeof(*relay));
 
 	relay->session = session;
+	relay->carrier.name = xstrdup(name);
+	session->as_carrier = &relay->carrier;
 	pthread_mutex_init(&relay->lock, NULL);
 	pthread_cond_init(&relay->answered, NULL);
 	if (socket_pair(relay->bell, error)) {
@@ -113,7 +125,7 @@ struct relay *relay_start(struct session *session, struct error *error)
 		close(relay->bell[1]);
 	}
 	session_free(session);
-	free(relay);
+	release(relay);
 	return NULL;
 }
 
@@ -131,9 +143,12 @@ void relay_free(struct relay *relay)
 	pthread_join(relay->thread, NULL);
 	close(relay->bell[0]);
 	close(relay->bell[1]);
-	pthread_cond_destroy(&relay->answered);
-	pthread_mutex_destroy(&relay->lock);
-	free(relay);
+	release(relay);
+}
+
+const struct carrier *relay_carrier(const struct relay *relay)
+{
+	return &relay->carrier;
 }
 
 bool relay_is_alive(struct relay *relay)

@@ -11,18 +11,9 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* libssh reads 4 KiB at a time. Past this many reads, others get their turn. */
 #define READS_PER_TURN 64
-
-static ino_t identity_of(int socket)
-{
-	struct stat status;
-
-	return fstat(socket, &status) == 0 ? status.st_ino : 0;
-}
 
 /* libssh would otherwise queue whatever a server asks of it. */
 static int refuse_request(ssh_session ssh, ssh_message message, void *unused)
@@ -31,7 +22,8 @@ static int refuse_request(ssh_session ssh, ssh_message message, void *unused)
 	return 1;
 }
 
-struct session *session_new(int socket, struct proxy *proxy, const char *address)
+struct session *session_new(int socket, struct proxy *proxy, const struct carrier *carrier,
+                            const char *address)
 {
 	struct session *session = xmalloc(sizeof(*session));
 
@@ -39,8 +31,8 @@ struct session *session_new(int socket, struct proxy *proxy, const char *address
 		.ssh = ssh_new(),
 		.event = ssh_event_new(),
 		.socket = socket,
-		.socket_identity = identity_of(socket),
 		.proxy = proxy,
+		.carrier = carrier,
 		.hurry = true,
 		.next_keepalive = NO_DEADLINE,
 	};
@@ -53,6 +45,14 @@ struct session *session_new(int socket, struct proxy *proxy, const char *address
 	return session;
 }
 
+static void say_goodbye(struct session *session)
+{
+	/* Some versions of libssh drop a socket unclosed while the options still name it. */
+	ssh_options_set(session->ssh, SSH_OPTIONS_FD, &(socket_t){ SSH_INVALID_SOCKET });
+	ssh_set_fd_towrite(session->ssh);
+	ssh_disconnect(session->ssh);
+}
+
 void session_free(struct session *session)
 {
 	if (!session)
@@ -62,14 +62,10 @@ void session_free(struct session *session)
 		tunnel_free(session->tunnels.items[i]);
 	vec_free(&session->tunnels);
 	ssh_event_free(session->event);
-	if (session_is_alive(session)) {
-		ssh_set_fd_towrite(session->ssh);
-		ssh_disconnect(session->ssh);
-	}
+	if (session_is_alive(session))
+		say_goodbye(session);
 	ssh_free(session->ssh);
-	/* Whether libssh has closed it depends on its version, and on how the session ended. */
-	if (identity_of(session->socket) == session->socket_identity)
-		close(session->socket);
+	close_fd(&session->socket);
 	proxy_stop(session->proxy);
 	arena_free(&session->arena);
 	free(session->waits);
@@ -80,7 +76,11 @@ static const char *describe_loss(struct session *session)
 {
 	struct str text = str_c(ssh_get_error(session->ssh)), code;
 	struct buf *reason = arena_buf(&session->arena);
+	const struct carrier *carrier = session->carrier;
 
+	if (carrier && carrier->loss)
+		return arena_printf(&session->arena, "jump host %s: %s", carrier->name,
+		                    carrier->loss);
 	if (str_take_prefix(&text, "Received SSH_MSG_DISCONNECT: ")) {
 		buf_add_c(reason, "the server said:");
 		str_split(text, ':', &code, &text);
@@ -93,11 +93,18 @@ static const char *describe_loss(struct session *session)
 	return buf_c(reason);
 }
 
+static void lose(struct session *session, const char *why)
+{
+	session->loss = why;
+	if (session->as_carrier)
+		session->as_carrier->loss = xstrdup(why);
+}
+
 bool session_is_alive(struct session *session)
 {
 	if (!session->loss && (ssh_get_fd(session->ssh) < 0 ||
 	                       ssh_get_status(session->ssh) & (SSH_CLOSED | SSH_CLOSED_ERROR)))
-		session->loss = describe_loss(session);
+		lose(session, describe_loss(session));
 	return !session->loss;
 }
 
@@ -109,7 +116,7 @@ bool session_is_congested(const struct session *session)
 bool session_lost(struct session *session, struct error *error)
 {
 	if (!session->loss)
-		session->loss = describe_loss(session);
+		lose(session, describe_loss(session));
 	return error_of(error, ERROR_UNREACHABLE, NO_LOC, "the connection to %s was lost: %s",
 	                session->address, session->loss);
 }
@@ -133,6 +140,15 @@ struct watch session_watch(struct session *session)
 	return (struct watch){ session->waits, count, has_news ? 0 : session->next_keepalive };
 }
 
+static const char *describe_silence(struct session *session)
+{
+	if (!session->carrier)
+		return "the host stopped answering keepalives";
+	return arena_printf(&session->arena,
+	                    "the host or its jump host %s stopped answering keepalives",
+	                    session->carrier->name);
+}
+
 static void keep_alive(struct session *session)
 {
 	bool heard = session->traffic.in_bytes != session->bytes_seen;
@@ -145,7 +161,7 @@ static void keep_alive(struct session *session)
 	if (heard)
 		return;
 	if (session->alive_count > 0 && session->unanswered > session->alive_count) {
-		session->loss = "the host stopped answering keepalives";
+		lose(session, describe_silence(session));
 		return;
 	}
 	/* The first call may do no more than collect the answer to the last one. */
@@ -178,7 +194,7 @@ bool session_serve(struct session *session, int wake, int64_t deadline)
 	if (!session_is_alive(session))
 		return false;
 	if (session->hurry)
-		setsockopt(session->socket, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof(on));
+		setsockopt(ssh_get_fd(session->ssh), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof(on));
 	session->waits[watch.count] = (struct pollfd){ wake, POLLIN, 0 };
 	poll(session->waits, watch.count + 1, clock_until(clock_earlier(deadline, watch.deadline)));
 	for (int i = 0; session->waits[0].revents && i < READS_PER_TURN; i++)
@@ -268,6 +284,7 @@ bool session_handshake(struct session *session, const struct ssh_settings *setti
 		                 ssh_get_error(session->ssh));
 	int status = ssh_connect(session->ssh);
 
+	session->socket = -1;
 	if (status != SSH_ERROR)
 		ssh_event_add_session(session->event, session->ssh);
 	while (status == SSH_AGAIN && clock_until(deadline) > 0) {
@@ -279,7 +296,7 @@ bool session_handshake(struct session *session, const struct ssh_settings *setti
 	if (status != SSH_OK)
 		return handshake_failed(session, status == SSH_AGAIN, error);
 	/* libssh has made it blocking, and a host that stops reading would then hold a write. */
-	socket_set_blocking(session->socket, false);
+	socket_set_blocking(ssh_get_fd(session->ssh), false);
 	return true;
 }
 

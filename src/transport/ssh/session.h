@@ -10,16 +10,22 @@
 
 #include <libssh/callbacks.h>
 #include <libssh/libssh.h>
-#include <sys/types.h>
+
+/* What the sessions behind a jump host, on their own threads, may know of it. */
+struct carrier {
+	char *name;
+	_Atomic(char *) loss; /* set before any of them notices */
+};
 
 struct session {
 	struct arena arena;
 	ssh_session ssh;
 	ssh_event event;
-	const char *address; /* "HOST port PORT" */
-	int socket;
-	ino_t socket_identity;
-	struct proxy *proxy; /* or NULL */
+	const char *address;           /* "HOST port PORT" */
+	int socket;                    /* until the handshake; then it is libssh's to close */
+	struct proxy *proxy;           /* or NULL, like the next two */
+	const struct carrier *carrier; /* the jump host that it passes through */
+	struct carrier *as_carrier;    /* if it is to a jump host */
 	bool hurry; /* acknowledge at once: sshd holds small packets back until a shell runs */
 	const char *loss; /* why it is dead, or NULL */
 
@@ -35,8 +41,9 @@ struct session {
 	size_t waits_room;
 };
 
-/* Takes over the socket and the proxy. */
-NEVER_NULL struct session *session_new(int socket, struct proxy *proxy, const char *address);
+/* Takes over the socket and the proxy. `proxy` and `carrier` may be NULL. */
+NEVER_NULL struct session *session_new(int socket, struct proxy *proxy,
+                                       const struct carrier *carrier, const char *address);
 void session_free(struct session *session);
 
 /* Exchanges keys, accepting these types of host key. */
