@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define OWN_FILES "/proc/self/fd"
+
 struct download {
 	const char *path;
 	int fd;
@@ -83,19 +85,37 @@ static bool receive(struct call *call, const struct host_file *file, struct down
 	return true;
 }
 
+/* A file without a name goes with prov, however that ends. Not every file system has them. */
+static int open_nameless(const char *folder)
+{
+	return file_exists(OWN_FILES) ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666) : -1;
+}
+
+static bool give_name(struct call *call, const struct download *download, const char *name)
+{
+	const char *file = arena_printf(call->arena, OWN_FILES "/%d", download->fd);
+
+	return linkat(AT_FDCWD, file, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ||
+	       call_fail(call, "cannot write %s: %s", download->path, strerror(errno));
+}
+
 static bool download_to(struct call *call, const struct host_file *file, const char *path)
 {
 	const char *folder = path_dirname(call->arena, path);
 	const char *temporary = path_join(call->arena, folder, script_temporary_name(call->arena));
 	struct download download = { .path = path };
-	bool ok;
+	bool ok, is_nameless;
 
 	if (!file_make_directories(folder, 0777, call->error))
 		return false;
-	download.fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	download.fd = open_nameless(folder);
+	is_nameless = download.fd >= 0;
+	if (!is_nameless)
+		download.fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (download.fd < 0)
 		return call_fail(call, "cannot write %s: %s", path, strerror(errno));
-	ok = receive(call, file, &download);
+	ok = receive(call, file, &download) &&
+	     (!is_nameless || give_name(call, &download, temporary));
 	if (close(download.fd) != 0 || (ok && rename(temporary, path) != 0))
 		ok = call_fail(call, "cannot write %s: %s", path, strerror(errno));
 	if (!ok)
