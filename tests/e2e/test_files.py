@@ -1,15 +1,14 @@
 """What the file modules promise beyond agreeing with Ansible: cost, atomicity, and safety with odd input."""
 
-import contextlib
 import json
 import os
 import random
 import shutil
-import socket
-import threading
 import time
 
 import pytest
+
+from support.relay import Cut, listener
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
 
@@ -75,36 +74,13 @@ def test_a_change_takes_two_round_trips_and_no_change_takes_one(project, sshd):
     assert costs(play(project, tasks + readers)) == [(module, "ok", 1) for module in modules]
 
 
-@contextlib.contextmanager
-def cutting_relay(port, after_bytes):
-    """Relays one connection to a local port, and drops it once the client has sent that much."""
-
-    def pump(source, sink, budget):
-        with contextlib.suppress(OSError):
-            while budget > 0 and (data := source.recv(min(budget, 1 << 16))):
-                sink.sendall(data)
-                budget -= len(data)
-        for end in (source, sink):
-            with contextlib.suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-
-    def serve(listener):
-        with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
-            threading.Thread(target=pump, args=(server, client, 1 << 40), daemon=True).start()
-            pump(client, server, after_bytes)
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, args=(listener,), daemon=True).start()
-        yield listener.getsockname()[1]
-
-
 @pytest.mark.parametrize("source", ["new/file", "new/"])
 def test_a_connection_cut_in_mid_upload_leaves_the_old_file_and_fails_only_that_host(project, sshd, source):
     content = random.Random(1).randbytes(2 << 20)
     project.write("files/new/file", content)
     for host in ("cut", "whole"):
         project.write(f"{host}/file", "old")
-    with cutting_relay(sshd.port, after_bytes=1 << 20) as port:
+    with listener(Cut(sshd.port, after=1 << 20)) as port:
         key = " ".join((sshd.home / "host.pub").read_text().split()[:2])
         project.write("hosts", f"cut {sshd.variables} ansible_port={port} prov_host_key='{key}'\n"
                       + sshd.inventory("whole"))

@@ -4,7 +4,8 @@ import dataclasses
 import random
 import socket
 
-from support.logins import attempt, keygen, listener, login, prepare, public, relay
+from support.logins import attempt, keygen, login, prepare, public
+from support.relay import listener, relay
 from support.sshd import free_port
 
 

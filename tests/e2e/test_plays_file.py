@@ -4,7 +4,8 @@ import json
 import subprocess
 
 import pytest
-from support.logins import keygen, listener, public
+from support.logins import keygen, public
+from support.relay import listener
 from support.sshd import free_port
 
 LOCAL = {"inventory": {"all": {"hosts": ["h1"], "vars": {"ansible_connection": "local"}}}}

@@ -1,14 +1,13 @@
 """Logging in to a real sshd: keys, the agent, and what each kind of failure says."""
 
-import itertools
 import signal
-import socket
 import subprocess
 import threading
 
 import pytest
 
-from support.logins import attempt, keygen, listener, login, outcomes, prepare, public, relay
+from support.logins import attempt, keygen, login, outcomes, prepare, public
+from support.relay import listener, relay
 from support.sshd import free_port
 
 
@@ -166,22 +165,6 @@ def test_a_server_that_hangs_up_on_a_crowd_is_tried_again(project, sshd):
 def test_a_strict_limit_on_logins_is_learnt(project, new_sshd):
     host = login(new_sshd("MaxStartups 2"))
     assert set(attempt(project, {f"h{i}": host for i in range(12)}).values()) == {"in"}
-
-
-def test_a_connection_cut_in_an_upload_leaves_the_old_file(project, sshd):
-    def serve(near):
-        pieces = itertools.count()
-        relay(near, sshd.port, lambda: next(pieces) < 100 or near.shutdown(socket.SHUT_RDWR))
-
-    project.write("payload", bytes(16 << 20))
-    project.write("cut", "old")
-    with listener(serve) as port:
-        cut = login(sshd, ansible_port=port, prov_host_key=public(sshd.home / "host"))
-        arguments = prepare(project, {"cut": cut, "whole": login(sshd)})
-        project.write_tasks(f"- copy: src=payload dest={project.path}/{{{{ inventory_hostname }}}}")
-        run = project.run(*arguments, status=4)
-    assert f"the connection to 127.0.0.1 port {port} was lost" in run.output
-    assert project.read("cut") == "old" and (project.path / "whole").stat().st_size == 16 << 20
 
 
 def test_an_interruption_ends_the_wait_for_a_server(project, sshd):

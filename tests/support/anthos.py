@@ -17,7 +17,7 @@ from typing import Iterator
 from urllib.parse import urlsplit
 
 from support import kubernetes
-from support.logins import relay
+from support.relay import relay
 from support.testbed import Host, booted
 
 NAMES = ["cp1", "cp2", "cp3", "worker1", "worker2"]

@@ -1,12 +1,8 @@
 """Many ways of logging in, tried in one run: each is a host with its own variables."""
 
-import contextlib
 import json
-import socket
 import subprocess
-import threading
 from pathlib import Path
-from typing import Callable, Iterator
 
 from support.project import Project, Run
 from support.sshd import Sshd
@@ -60,35 +56,3 @@ def public(key: Path) -> str:
 
 def fingerprint(key: Path) -> str:
     return subprocess.check_output(["ssh-keygen", "-lf", f"{key}.pub"], text=True).split()[1]
-
-
-@contextlib.contextmanager
-def listener(serve: Callable[[socket.socket], None], port: int = 0) -> Iterator[int]:
-    """A loopback port on which `serve` gets each connection, on a thread of its own."""
-    def handle(connection):
-        with connection, contextlib.suppress(OSError):
-            serve(connection)
-
-    def accept(server):
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=handle, args=[server.accept()[0]], daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", port)) as server:
-        threading.Thread(target=accept, args=[server], daemon=True).start()
-        yield server.getsockname()[1]
-        server.shutdown(socket.SHUT_RDWR)
-
-
-def relay(near: socket.socket, port: int, passes: Callable[[], bool] = lambda: True) -> None:
-    """Join a connection to a loopback port. Bytes are dropped while `passes` says no."""
-    def pump(source, sink):
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                if passes():
-                    sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    with socket.create_connection(("127.0.0.1", port)) as far:
-        threading.Thread(target=pump, args=[far, near], daemon=True).start()
-        pump(near, far)

@@ -18,6 +18,7 @@ class Sshd:
 
     home: Path
     port: int
+    pid: int = 0  # of the listener
 
     @property
     def user(self) -> str:
@@ -101,6 +102,7 @@ def private_sshd(*extra: str, under: Sequence[str] = ()) -> Iterator[Sshd]:
             with subprocess.Popen(command, stdin=subprocess.DEVNULL, umask=0o022) as process:
                 try:
                     if _is_listening(server, process):
+                        server.pid = process.pid
                         yield server
                         return
                 finally:

@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from support.kubernetes import api_server
-from support.logins import relay
+from support.relay import relay
 from support.sshd import free_port
 from support.web import outcomes, web_server
 

@@ -11,8 +11,8 @@ import time
 
 import pytest
 from support.fake_hetzner import FakeHetzner
-from support.logins import listener, relay
 from support.project import REPOSITORY, TIMEOUT_S
+from support.relay import listener, relay
 from support.sshd import free_port
 from support.terraform import TOOLS, Terraform
 

@@ -1,0 +1,73 @@
+"""Ending prov in the middle of every kind of task. tests/system/test_faults.py does the same through become."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.faults import BUSY_HOSTS, BUSY_SETUP, processes_with, snapshot, write_busy_play
+from support.logins import login
+from support.project import PROV
+from support.relay import listener
+from support.waiting import until
+
+STATUSES = {signal.SIGINT: 99, signal.SIGTERM: 99, signal.SIGKILL: -signal.SIGKILL}
+
+
+def start(project, new_sshd, way, top, web_port):
+    """Every process of the run, here and there, has this TMPDIR."""
+    environment = {"HOME": str(project.home), "TMPDIR": f"{top}/tmp", "PATH": f"{top}/bin:/usr/bin:/bin"}
+    host, flags = {"ansible_connection": "local"}, []
+    if way != "local":
+        sshd = new_sshd("SetEnv " + " ".join(map("=".join, environment.items())))
+    if way == "ssh":
+        host = login(sshd)
+    if way == "remote":
+        project.write(project.home / ".ssh/config",
+                      f"Port {sshd.port}\nIdentityFile {sshd.key}\nUserKnownHostsFile {sshd.known_hosts}\n")
+        flags = ["--remote", "127.0.0.1", "--remote-prov", PROV, "--remote-dir", top / "far"]
+    variables = " ".join(f"{name}='{value}'" for name, value in (host | {"top": top, "web_port": web_port}).items())
+    return project.start("play", "site.yml", "-i", ",".join(BUSY_HOSTS), "--forks", "10", "-e", variables, *flags,
+                         env=environment)
+
+
+def end_a_busy_run(project, new_sshd, way, top, number):
+    """Returns the process id of its job."""
+    def answer_in_part(near):
+        near.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\npart")
+        (top / "began/get_url").touch()
+        near.makefile("rb").read()
+
+    job = top / "job"
+    top.mkdir()
+    subprocess.run(["sh", "-ec", BUSY_SETUP], cwd=top, check=True)
+    with listener(answer_in_part) as port:
+        process = start(project, new_sshd, way, top, port)
+        try:
+            until(lambda: len(os.listdir(top / "began")), len(BUSY_HOSTS))
+            until(lambda: job.read_text().endswith("\n"))
+        finally:
+            os.killpg(process.pid, number)  # as a terminal does
+            run = project.finish(process)
+            (top / "go").touch()
+    assert run.status == STATUSES[number], run
+    return int(job.read_text())
+
+
+@pytest.mark.parametrize("way", ["ssh", "local", "remote"])
+def test_nothing_stays_but_jobs(project, new_sshd, tmp_path, way):
+    write_busy_play(project)
+    with contextlib.ExitStack() as stack:
+        jobs = {}
+        for number in STATUSES:
+            top = tmp_path / number.name
+            jobs[top] = end_a_busy_run(project, new_sshd, way, top, number)
+            stack.callback(os.kill, jobs[top], signal.SIGKILL)
+        for top, job in jobs.items():
+            until(lambda: processes_with(f"TMPDIR={top}/tmp"), [])
+            assert Path(f"/proc/{job}/exe").exists()
+            assert os.listdir(top / "dest") == ["file"] and snapshot(top / "dest") == {"file": b"old"}
+            assert not os.listdir(top / "tmp") and not list(top.glob("far/*/runs/*"))
