@@ -25,6 +25,7 @@ enum error_kind {
 	ERROR_TIMEOUT,     /* the task's own time limit passed */
 	ERROR_CANCELLED,   /* the run was interrupted */
 	ERROR_USAGE,       /* a mistake on the command line */
+	ERROR_UNSLICEABLE, /* it would mean something else under --slice */
 };
 
 struct error {

@@ -58,6 +58,11 @@ static const struct vec *gather_lacks(struct arena *arena, const struct vec *fin
 	return kept;
 }
 
+bool findings_is_error(const struct finding *finding, bool is_strict)
+{
+	return (is_strict && finding->is_certain) || finding->error.kind == ERROR_UNSLICEABLE;
+}
+
 enum exit_status findings_report(const struct loader *loader, struct review *review, bool is_strict)
 {
 	struct review all = { review->project, review->arena };
@@ -68,7 +73,7 @@ enum exit_status findings_report(const struct loader *loader, struct review *rev
 	for (size_t i = 0; review->findings && i < review->findings->len; i++) {
 		const struct finding *finding = review->findings->items[i];
 
-		review_add(&all, &finding->error, is_strict && finding->is_certain);
+		review_add(&all, &finding->error, findings_is_error(finding, is_strict));
 	}
 	if (!all.findings)
 		return EXIT_OK;

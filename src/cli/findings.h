@@ -5,10 +5,9 @@
 #include "cli/session.h"
 #include "load/playbook/review.h"
 
-/*
- * Reports what the loader refused as errors, and the review's findings: those that are certain
- * as errors if `is_strict`, the rest as warnings. Returns the status of the first error.
- */
+/* What --slice refuses is one, and what is certain is one if `is_strict`. The rest are warnings. */
+bool findings_is_error(const struct finding *finding, bool is_strict);
+/* Reports what the loader refused and the review found. Returns the status of the first error. */
 enum exit_status findings_report(const struct loader *loader, struct review *review,
                                  bool is_strict);
 /* The last line of `prov validate`. */

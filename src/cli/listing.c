@@ -18,10 +18,15 @@ struct listing {
 	struct value *all_tags;
 };
 
-bool listing_is_wanted(const struct value *given)
+static bool listing_is_wanted(const struct value *given)
 {
 	return flag_count(given, "list-hosts") || flag_count(given, "list-tasks") ||
 	       flag_count(given, "list-tags");
+}
+
+bool listing_replaces_play(const struct value *given)
+{
+	return flag_count(given, "syntax-check") || listing_is_wanted(given);
 }
 
 static const char *sorted_tags(struct arena *arena, const struct value *tags)
@@ -83,6 +88,7 @@ static bool list_hosts(struct session *session, const struct play *play)
 
 	if (!run_play_hosts(session->run, play, hosts, &session->error))
 		return false;
+	slice_keep(&session->options.slice, hosts);
 	value_add_repr(shown, patterns);
 	report_print(patterns->type == V_LIST ? "    pattern: %s\n" : "    pattern: [%s]\n",
 	             buf_c(shown));

@@ -6,7 +6,8 @@
 
 extern const struct flag listing_flags[];
 
-bool listing_is_wanted(const struct value *given);
+/* Whether one of these flags, or --syntax-check, was given. */
+bool listing_replaces_play(const struct value *given);
 bool listing_print(struct session *session, const struct value *given, const char *playbook,
                    const struct vec *plays);
 

@@ -16,16 +16,23 @@ extern const struct subcommand subcommand_external;
 extern const struct subcommand subcommand_galaxy;
 extern const struct subcommand subcommand_inventory;
 extern const struct subcommand subcommand_play;
+extern const struct subcommand subcommand_report;
 extern const struct subcommand subcommand_validate;
 extern const struct subcommand subcommand_vars;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
-	&subcommand_play,     &subcommand_adhoc,
-	&subcommand_validate, &subcommand_vars,
-	&subcommand_doc,      &subcommand_inventory,
-	&subcommand_vault,    &subcommand_galaxy,
-	&subcommand_external, NULL,
+	&subcommand_play,
+	&subcommand_adhoc,
+	&subcommand_validate,
+	&subcommand_vars,
+	&subcommand_doc,
+	&subcommand_inventory,
+	&subcommand_vault,
+	&subcommand_galaxy,
+	&subcommand_external,
+	&subcommand_report,
+	NULL,
 };
 
 static void print_help(void)

@@ -30,6 +30,15 @@ int flag_count(const struct value *given, const char *name)
 	return (int)list_len(map_get(given, name));
 }
 
+bool flag_output_format(const struct value *given, bool *is_json, struct error *error)
+{
+	struct str format = str_c(flag_text(given, "output"));
+
+	*is_json = str_is(format, "json");
+	return !format.len || str_in_words(format, "text,json") ||
+	       error_of(error, ERROR_USAGE, NO_LOC, "--output must be text or json");
+}
+
 enum exit_status usage_error(const char *format, ...)
 {
 	struct error error;
@@ -50,6 +59,7 @@ enum exit_status exit_with(const struct error *error)
 	switch (error->kind) {
 	case ERROR_SYNTAX:
 	case ERROR_UNSUPPORTED:
+	case ERROR_UNSLICEABLE:
 		return EXIT_INVALID;
 	case ERROR_USAGE:
 		return EXIT_USAGE;

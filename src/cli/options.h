@@ -28,7 +28,7 @@ struct subcommand {
 	const char *name;
 	const char *usage; /* what follows "prov NAME" */
 	const char *summary;
-	const struct flag *flags[8]; /* tables; the unused ones are NULL */
+	const struct flag *flags[10]; /* tables; the unused ones are NULL */
 	/* `given` maps each flag's name to the list of its values, true for each use of a switch.
 	 */
 	enum exit_status (*run)(const struct value *given, const struct value *operands);
@@ -38,6 +38,8 @@ struct subcommand {
 const char *flag_text(const struct value *given, const char *name);
 /* How often it was given. */
 int flag_count(const struct value *given, const char *name);
+/* Reads --output. */
+bool flag_output_format(const struct value *given, bool *is_json, struct error *error);
 
 /* Reports a mistake on the command line, and returns EXIT_USAGE. */
 enum exit_status usage_error(const char *format, ...) PRINTF_LIKE(1, 2);

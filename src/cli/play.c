@@ -14,9 +14,23 @@ static const struct flag play_flags[] = {
 	{ 0 },
 };
 
+static enum exit_status play(struct session *session, const struct value *given,
+                             const struct play_source *source, const struct vec *playbooks)
+{
+	if (remote_is_wanted(given))
+		return remote_play_session(session, given, source->text);
+	slicing_add_text(session, source->text);
+	slicing_add(session, session, SIZE_MAX);
+	slicing_begin(session);
+	return session_play(session, playbooks);
+}
+
 static enum exit_status load_and_play(struct session *session, const struct value *given,
                                       const struct play_source *source)
 {
+	if (!remote_check_flags(given, &session->error) || !session_start(session, given))
+		return exit_with(&session->error);
+
 	struct loader loader = run_loader(session->run);
 	struct vec *playbooks = arena_vec(&session->arena);
 	struct review review = { loader.project, &session->arena };
@@ -34,9 +48,8 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 
 	if (status != EXIT_OK)
 		return status;
-	if (!flag_count(given, "syntax-check") && !listing_is_wanted(given))
-		return remote_is_wanted(given) ? remote_play_session(session, given, source->text)
-		                               : session_play(session, playbooks);
+	if (!listing_replaces_play(given))
+		return play(session, given, source, playbooks);
 	LIST_EACH (path, source->names) {
 		if (!listing_print(session, given, value_c(path), playbooks->items[path_index]))
 			return exit_with(&session->error);
@@ -46,31 +59,17 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 
 static enum exit_status run(const struct value *given, const struct value *operands)
 {
-	struct session session;
-	struct play_source source;
-	enum exit_status status;
+	const struct source_command command = { "play", load_and_play, plays_file_play,
+		                                listing_replaces_play(given) ? NULL : slicing_end };
 
-	if (list_len(operands) == 0 && !flag_count(given, "from-env"))
-		return usage_error("name a playbook: prov play site.yml -i hosts");
-	if (!session_configure(&session, given) ||
-	    !play_source_read(&source, &session, given, operands))
-		status = exit_with(&session.error);
-	else if (plays_file_is(source.document))
-		status = plays_file_play(&session, given, &source);
-	else if (!remote_check_flags(given, &session.error))
-		status = exit_with(&session.error);
-	else
-		status = session_start(&session, given) ? load_and_play(&session, given, &source)
-		                                        : exit_with(&session.error);
-	session_close(&session);
-	return status;
+	return play_source_run(&command, given, operands);
 }
 
 const struct subcommand subcommand_play = {
 	.name = "play",
 	.usage = "PLAYBOOK...|PLAYS_FILE|- [-i INVENTORY] [FLAGS]",
 	.summary = "Run playbooks on the hosts of an inventory, or a plays file",
-	.flags = { inventory_flags, selection_flags, run_flags, vault_flags, play_flags,
-	           listing_flags, remote_flags },
+	.flags = { inventory_flags, slice_flags, selection_flags, run_flags, vault_flags,
+	           play_flags, listing_flags, remote_flags },
 	.run = run,
 };

@@ -86,8 +86,8 @@ static void find_plays_file(struct play_source *source, struct arena *arena, con
 	source->folder = path_dirname(arena, path);
 }
 
-bool play_source_read(struct play_source *source, struct session *session,
-                      const struct value *given, const struct value *operands)
+static bool read_source(struct play_source *source, struct session *session,
+                        const struct value *given, const struct value *operands)
 {
 	struct arena *arena = &session->arena;
 	const char *variable = flag_text(given, "from-env");
@@ -115,6 +115,27 @@ bool play_source_read(struct play_source *source, struct session *session,
 			                source->document ? "a plays file" : "-");
 	}
 	return true;
+}
+
+enum exit_status play_source_run(const struct source_command *command, const struct value *given,
+                                 const struct value *operands)
+{
+	struct session session;
+	struct play_source source;
+	enum exit_status status;
+
+	if (list_len(operands) == 0 && !flag_count(given, "from-env"))
+		return usage_error("name a playbook: prov %s site.yml -i hosts", command->name);
+	if (!session_configure(&session, given) || !read_source(&source, &session, given, operands))
+		status = exit_with(&session.error);
+	else if (plays_file_is(source.document))
+		status = command->on_plays_file(&session, given, &source);
+	else
+		status = command->on_playbooks(&session, given, &source);
+	if (command->on_end)
+		command->on_end(&session, status);
+	session_close(&session);
+	return status;
 }
 
 void play_source_load(const struct play_source *source, struct loader *loader, const char *name,

@@ -18,9 +18,20 @@ struct play_source {
 	struct str text;    /* what it was parsed from, if it has no path */
 };
 
-/* What it reads lives in the session, which must be configured. */
-bool play_source_read(struct play_source *source, struct session *session,
-                      const struct value *given, const struct value *operands);
+/* Gets a session that is configured and not yet started. */
+typedef enum exit_status source_action(struct session *session, const struct value *given,
+                                       const struct play_source *source);
+
+struct source_command {
+	const char *name;
+	source_action *on_playbooks, *on_plays_file;
+	/* Comes last, whatever went wrong. May be NULL. */
+	void (*on_end)(struct session *session, enum exit_status status);
+};
+
+/* Reads the source that the command line names, and acts on it. */
+enum exit_status play_source_run(const struct source_command *command, const struct value *given,
+                                 const struct value *operands);
 /* load_playbook() for one of `names`. */
 void play_source_load(const struct play_source *source, struct loader *loader, const char *name,
                       struct vec *plays);

@@ -1,5 +1,6 @@
 #include "cli/plays_file.h"
 
+#include "base/json.h"
 #include "cli/findings.h"
 #include "cli/galaxy.h"
 #include "cli/listing.h"
@@ -80,8 +81,21 @@ static void review_step(struct inspection *inspection, const struct step *step,
 		const struct finding *finding = review.findings->items[i];
 
 		review_add(&inspection->found, &finding->error,
-		           finding->is_certain && is_strict && !loaded->may_lack_roles);
+		           findings_is_error(finding, is_strict && !loaded->may_lack_roles));
 	}
+}
+
+static void describe_step(struct session *session, const struct step *step,
+                          struct loaded_step *loaded)
+{
+	struct buf module = { 0 };
+
+	json_write(&module, map_get(step->action, "module"), NULL);
+	json_write(&module, map_get(step->action, "args"), NULL);
+	slicing_add_text(session, buf_str(&module));
+	buf_free(&module);
+	/* One slice may find the roles that another has just installed. */
+	slicing_add(session, &loaded->session, loaded->may_lack_roles ? 1 : SIZE_MAX);
 }
 
 static void inspect_step(struct inspection *inspection, const struct step *step)
@@ -90,6 +104,7 @@ static void inspect_step(struct inspection *inspection, const struct step *step)
 
 	if (step_load(&loaded, inspection->command, step, false)) {
 		review_step(inspection, step, &loaded);
+		describe_step(inspection->command->session, step, &loaded);
 		inspection->play_count += loaded.plays->len;
 		if (inspection->remote && step_remote_is_wanted(inspection->command))
 			step_remote_add(inspection->remote, inspection->command, &loaded);
@@ -134,17 +149,17 @@ static enum exit_status list_step(const struct plays_command *command, const str
 	               : exit_with(&loaded->session.error);
 }
 
-static bool only_lists(const struct value *given)
-{
-	return flag_count(given, "syntax-check") || listing_is_wanted(given);
-}
-
 static enum exit_status play_loaded(struct loaded_step *loaded)
 {
 	struct session *session = &loaded->session;
 	struct review review = { loaded->loader.project, &session->arena };
 	struct vec *playbooks = arena_vec(&session->arena);
 
+	/* A slice's guard learns from the review, and the step may have gained roles since. */
+	VEC_EACH (struct play, play, loaded->plays) {
+		if (review.project->allows)
+			review_play(&review, play);
+	}
 	if (findings_report(&loaded->loader, &review, false) != EXIT_OK)
 		return EXIT_INVALID;
 	vec_push(playbooks, loaded->plays);
@@ -181,7 +196,7 @@ static enum exit_status install_roles(struct session *session, const struct valu
 /* The step is loaded anew, since those before it may have changed its files. */
 static enum exit_status play_step(const struct plays_command *command, const struct step *step)
 {
-	bool is_due = !only_lists(command->given);
+	bool is_due = !listing_replaces_play(command->given);
 	struct loaded_step loaded;
 	enum exit_status status;
 
@@ -208,9 +223,11 @@ enum exit_status plays_file_play(struct session *session, const struct value *gi
 	if (status == EXIT_OK && !command.file->remote &&
 	    !remote_check_flags(given, &session->error))
 		status = exit_with(&session->error);
-	if (status == EXIT_OK && step_remote_is_wanted(&command) && !only_lists(given))
+	if (status == EXIT_OK && step_remote_is_wanted(&command) && !listing_replaces_play(given))
 		return step_remote_play(&remote, &command);
 	remote_free(&remote);
+	if (status == EXIT_OK && !listing_replaces_play(given))
+		slicing_begin(session);
 	VEC_EACH (const struct step, step, command.file->steps) {
 		if (status == EXIT_OK)
 			status = play_step(&command, step);

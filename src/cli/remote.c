@@ -290,6 +290,7 @@ enum exit_status remote_play(struct remote *remote, struct session *session,
 		take_flags(remote, session, given) && remote_run(remote, &status, &session->error);
 
 	remote_free(remote);
+	session->was_played_remotely = ok;
 	if (ok)
 		return (enum exit_status)status;
 

@@ -127,13 +127,12 @@ static void take_settings(struct session *session, const struct value *given)
 static bool start_report(struct session *session, const struct value *given)
 {
 	const struct config *config = &session->config;
-	struct str format = str_c(flag_text(given, "output"));
+	bool is_json;
 
-	if (format.len && !str_in_words(format, "text,json"))
-		return error_of(&session->error, ERROR_USAGE, NO_LOC,
-		                "--output must be text or json");
+	if (!flag_output_format(given, &is_json, &session->error))
+		return false;
 	session->report = (struct report_options){
-		.json = str_is(format, "json"),
+		.json = is_json,
 		.verbosity = (int)config->verbosity,
 		.stream = flag_count(given, "stream") > 0,
 		.profile = flag_count(given, "profile") > 0,
@@ -241,7 +240,8 @@ bool session_configure(struct session *session, const struct value *given)
 	int64_t wait = 0;
 
 	*session = (struct session){ 0 };
-	if (!start_report(session, given) || !project_configure(config, given, &session->error))
+	if (!start_report(session, given) || !slicing_configure(session, given) ||
+	    !project_configure(config, given, &session->error))
 		return false;
 	take_settings(session, given);
 	if (!start_report(session, given) ||

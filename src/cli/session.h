@@ -3,6 +3,7 @@
 #define PROV_CLI_SESSION_H
 
 #include "cli/options.h"
+#include "cli/slicing.h"
 #include "engine/run.h"
 #include "report/report.h"
 
@@ -25,6 +26,8 @@ struct session {
 	struct report_options report; /* as last given to report_start() */
 	struct inventory *inventory;
 	struct run *run;
+	struct slicing slicing;
+	bool was_played_remotely; /* a bastion has run the command to its end */
 	struct error error;
 };
 

@@ -4,8 +4,12 @@
 
 static const struct flag validate_flags[] = { FROM_ENV_FLAG, { 0 } };
 
-static enum exit_status validate(struct session *session, const struct play_source *source)
+static enum exit_status validate(struct session *session, const struct value *given,
+                                 const struct play_source *source)
 {
+	if (!session_start(session, given))
+		return exit_with(&session->error);
+
 	struct loader loader = run_loader(session->run);
 	struct review review = { loader.project, &session->arena, .guesses_includes = true };
 	struct vec *plays = arena_vec(&session->arena);
@@ -23,28 +27,15 @@ static enum exit_status validate(struct session *session, const struct play_sour
 
 static enum exit_status run(const struct value *given, const struct value *operands)
 {
-	struct session session;
-	struct play_source source;
-	enum exit_status status;
+	static const struct source_command command = { "validate", validate, plays_file_validate };
 
-	if (list_len(operands) == 0 && !flag_count(given, "from-env"))
-		return usage_error("name a playbook: prov validate site.yml -i hosts");
-	if (!session_configure(&session, given) ||
-	    !play_source_read(&source, &session, given, operands))
-		status = exit_with(&session.error);
-	else if (plays_file_is(source.document))
-		status = plays_file_validate(&session, given, &source);
-	else
-		status = session_start(&session, given) ? validate(&session, &source)
-		                                        : exit_with(&session.error);
-	session_close(&session);
-	return status;
+	return play_source_run(&command, given, operands);
 }
 
 const struct subcommand subcommand_validate = {
 	.name = "validate",
 	.usage = "PLAYBOOK...|PLAYS_FILE|- [-i INVENTORY] [FLAGS]",
 	.summary = "Report all that is wrong in playbooks or a plays file, without connecting",
-	.flags = { inventory_flags, selection_flags, vault_flags, validate_flags },
+	.flags = { inventory_flags, slice_flags, selection_flags, vault_flags, validate_flags },
 	.run = run,
 };

@@ -1,5 +1,6 @@
 /* What a module may ask of the engine. Most modules run without the lock, so these take it. */
 #include "engine/job.h"
+#include "engine/slice_guard.h"
 
 #include "base/runlock.h"
 
@@ -89,6 +90,7 @@ static bool add_to_group(struct call *call, struct str group, const struct value
 	bool ok = inventory_add_to_group(scope->run->inventory, scope->host, group, parents,
 	                                 &changed, call->error);
 
+	slice_guard_note_group(scope->run, group, parents);
 	result_bool(call, "changed", changed);
 	return leave(call, ok);
 }

@@ -1,9 +1,10 @@
 #include "engine/facts.h"
 
 #include "base/warning.h"
+#include "engine/slice_guard.h"
 
 /* A host must not be able to redirect the connection, or to pass for one of prov's variables. */
-static bool steers_prov(struct str name)
+bool facts_name_is_reserved(struct str name)
 {
 	if (str_has_prefix(name, "prov_"))
 		return true;
@@ -51,11 +52,12 @@ void facts_store(struct run *run, struct host *host, const struct yield *yield)
 	bool merges = run->config->merge_hashes;
 
 	MAP_EACH (fact, yield->facts) {
+		slice_guard_note_variable(run, value_str(fact->key));
 		if (yield->module_flags & MODULE_LOADS_VARS)
 			set(&state->included_vars, fact->key, fact->value, merges);
 		else if (yield->module_flags & MODULE_SETS_VARS)
 			set(&state->set_vars, fact->key, fact->value, false);
-		else if (steers_prov(value_str(fact->key)))
+		else if (facts_name_is_reserved(value_str(fact->key)))
 			warn_at(NO_LOC, "%s sent the fact %s, which may not be a variable",
 			        host->name, value_c(fact->key));
 		else
@@ -72,7 +74,8 @@ void facts_preview(struct scope *scope, const struct yield *yield)
 	struct value *bare = value_retain(shown ? shown : scope->host->state->bare_facts);
 
 	MAP_EACH (fact, yield->facts) {
-		if (is_variables(yield) || (injects && !steers_prov(value_str(fact->key))))
+		if (is_variables(yield) ||
+		    (injects && !facts_name_is_reserved(value_str(fact->key))))
 			scope_overlay(scope, value_str(fact->key), value_retain(fact->value));
 		if (!is_variables(yield))
 			set_bare(&bare, fact, false);

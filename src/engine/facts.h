@@ -12,6 +12,8 @@ struct yield {
 	struct host *host; /* with delegate_facts, the delegate; otherwise NULL */
 };
 
+/* Whether it is a variable that no gathered fact may set. */
+bool facts_name_is_reserved(struct str name);
 void facts_store(struct run *run, struct host *host, const struct yield *yield);
 /* Shows them to the task's own conditions and later items, before they are stored. */
 void facts_preview(struct scope *scope, const struct yield *yield);

@@ -90,7 +90,8 @@ static void fail_party(struct turn *turn, const struct vec *hosts, const struct 
 		                                       .host = host->name,
 		                                       .outcome = OUTCOME_FAILED,
 		                                       .result = result,
-		                                       .error = first });
+		                                       .error = first,
+		                                       .is_fatal = !turn->flow.rescuable });
 		conclude_failure(turn, host, result);
 		/* Ansible counts this as a failure even where it is rescued. */
 		if (turn->flow.rescuable) {

@@ -82,6 +82,8 @@ void trial_report(const struct job *job, const struct trial *trial, const struct
 		.is_loop_total = is_loop_total,
 		.shows_result = trial->shows_result,
 		.ignored = has_failed && trial->is_ignored && !label,
+		.is_fatal = has_failed && !trial->is_ignored &&
+	                    (outcome == OUTCOME_UNREACHABLE || !job->turn->flow.rescuable),
 		.no_log = trial->no_log,
 		.round_trips = trial->round_trips,
 		.milliseconds = clock_ms() - started,

@@ -1,5 +1,6 @@
 #include "engine/magic.h"
 
+#include "engine/slice_guard.h"
 #include "modules/control/flow.h"
 
 static struct value *ansible_version(void)
@@ -70,7 +71,7 @@ static struct value *own_variables(struct scope *scope)
 
 static struct value *groups(struct scope *scope)
 {
-	return value_retain(inventory_groups(scope->run->inventory));
+	return slice_guard_groups(scope->run);
 }
 
 static struct value *playbook_dir(struct scope *scope)

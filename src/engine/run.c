@@ -6,6 +6,7 @@
 #include "engine/facts.h"
 #include "engine/magic.h"
 #include "engine/play_hosts.h"
+#include "engine/slice_guard.h"
 #include "engine/stage.h"
 #include "target/target.h"
 
@@ -54,6 +55,7 @@ struct run *run_new(const struct config *config, struct inventory *inventory,
 	enter_folder(run,
 	             config->playbook_dir ? config->playbook_dir : path_absolute(&run->arena, "."));
 	pool_init(&run->pool);
+	slice_guard_start(run);
 	return run;
 }
 

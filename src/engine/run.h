@@ -2,6 +2,7 @@
 #ifndef PROV_ENGINE_RUN_H
 #define PROV_ENGINE_RUN_H
 
+#include "engine/slice.h"
 #include "load/inventory.h"
 #include "load/playbook/loader.h"
 #include "transport/transport.h"
@@ -13,6 +14,7 @@ struct run_options {
 	const char *limit, *start_at_task;
 	struct login login; /* what a host's variables do not set; only fields without a setting */
 	const char *become_password;
+	struct slice slice;
 };
 
 enum run_outcome { RUN_OK, RUN_HOST_FAILED, RUN_HOST_UNREACHABLE, RUN_STOPPED };
@@ -36,7 +38,7 @@ const struct value *run_stats(const struct run *run);
 
 /* Makes the play's folder the one whose group_vars and host_vars count. */
 void run_enter_play(struct run *run, const struct play *play);
-/* Appends the play's hosts, in its order. */
+/* Appends the play's hosts, of all slices, in its order. */
 bool run_play_hosts(struct run *run, const struct play *play, struct vec *hosts,
                     struct error *error);
 /* A new list of the tags that reach a task, or NULL. */

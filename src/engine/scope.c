@@ -1,6 +1,7 @@
 #include "engine/scope.h"
 
 #include "engine/magic.h"
+#include "engine/slice_guard.h"
 #include "engine/vars_files.h"
 
 #include <stdlib.h>
@@ -25,9 +26,9 @@ static bool search_layer(void *state, const char *origin, const struct value *va
 	return !search->merges || value->type != V_MAP;
 }
 
-static bool get_variable(void *state, struct str name, struct value **out, struct error *error)
+static bool find_variable(struct scope *scope, struct str name, struct value **out,
+                          struct error *error)
 {
-	struct scope *scope = state;
 	struct search search = { name, scope->run->config->merge_hashes };
 	bool is_weak = false;
 
@@ -47,6 +48,19 @@ static bool get_variable(void *state, struct str name, struct value **out, struc
 	}
 	*out = search.found ? search.found : magic_fallback(scope, name);
 	return true;
+}
+
+static bool get_variable(void *state, struct str name, struct value **out, struct error *error)
+{
+	struct scope *scope = state;
+
+	if (!find_variable(scope, name, out, error))
+		return false;
+	if (!scope->run->slice_guard || slice_guard_read(scope, name, *out, error))
+		return true;
+	value_release(*out);
+	*out = NULL;
+	return false;
 }
 
 static bool collect_layer(void *state, const char *origin, const struct value *vars)

@@ -3,6 +3,7 @@
 #include "engine/flow.h"
 #include "engine/play_hosts.h"
 #include "engine/prompts.h"
+#include "engine/slice_guard.h"
 
 #include <string.h>
 
@@ -134,6 +135,9 @@ static bool play_batch(struct settings *settings)
 	table_free(&stage->throttled, NULL);
 	stage_forget_names(stage);
 	arena_free(&arena);
+	/* That all of one slice's hosts failed does not mean that all of the play's did. */
+	if (stage->is_shared && !stage->run->options.slice.stands_alone)
+		return true;
 	return !stage->failed_too_many &&
 	       (out_before > 0 || count_out(&stage->batch) < stage->batch.len);
 }
@@ -173,7 +177,8 @@ static bool prepare(struct settings *settings)
 		return false;
 	/* The answers may name vars_files. */
 	settings->scope = scope_in(&settings->arena, stage->run, NULL, root, NULL, error);
-	if (!settings->scope || !play_hosts_find(settings->scope, &stage->hosts, error))
+	if (!settings->scope || !play_hosts_find(settings->scope, &stage->hosts, error) ||
+	    !slice_guard_stage(stage, error))
 		return false;
 	VEC_EACH (struct host, host, &stage->hosts) {
 		/* A file of variables that cannot be read stops the play before it starts. */
@@ -182,7 +187,7 @@ static bool prepare(struct settings *settings)
 		host_state(stage->run, host);
 	}
 	settings->scope->stage = stage;
-	if (stage->hosts.len == 0 && stage->run->config->strict)
+	if (stage->hosts.len == 0 && !stage->is_shared && stage->run->config->strict)
 		return error_at(error, root->keywords[K_HOSTS]->loc,
 		                "no host matches this play, which --strict forbids");
 	return read_settings(settings);

@@ -19,6 +19,7 @@ struct run {
 	struct value *search_path; /* just the current playbook's folder */
 	struct table vars_file_paths;
 	const char *local_user;
+	struct slice_guard *slice_guard; /* NULL unless there are several slices */
 	uint64_t task_serial;
 	bool is_stopped;
 	struct error stop_reason;
@@ -60,6 +61,7 @@ struct stage {
 	struct table throttled;     /* a task's place to how many hosts are in it */
 	size_t role_loads;          /* by includes */
 	bool is_free, forces_handlers;
+	bool is_shared;             /* other slices may have hosts in it */
 	double max_fail_percentage; /* negative if there is none */
 	bool batch_ended, play_ended, failed_too_many;
 };

@@ -5,6 +5,7 @@
 #include "base/runlock.h"
 #include "base/warning.h"
 #include "engine/selection.h"
+#include "engine/slice_guard.h"
 
 #include <stdlib.h>
 
@@ -31,8 +32,10 @@ __attribute__((noinline)) static void prepare(struct turn *turn, struct arena *a
 	              !scope_flag(scope, K_ANY_ERRORS_FATAL, &plan->is_fatal, &error) ||
 	              !scope_integer(scope, K_THROTTLE, &plan->throttle, &error)))
 		run_stop(stage->run, &error);
-	if (scope)
+	if (scope) {
 		scope_flag(scope, K_CHECK_MODE, &check, &error);
+		slice_guard_turn(scope);
+	}
 	plan->is_once = turn->shares_result || (task->module && task->module->flags & MODULE_ONCE);
 	if (stage->is_free && (plan->is_once || plan->is_fatal)) {
 		warn_at(task->loc, "under the free strategy, %s",

@@ -228,6 +228,7 @@ static void remember(struct config *config, struct str keys, struct value *value
 	list_push(pair, choice.loc.file   ? value_cstring(config->file)
 	                : choice.name.ptr ? value_printf("env: %.*s", STR_FMT(choice.name))
 	                                  : value_cstring("default"));
+	list_at(pair, 1)->loc = choice.loc;
 	for (struct str key; str_next_field(&keys, ',', &key);)
 		map_set_str(config->by_key, key, value_retain(pair));
 }

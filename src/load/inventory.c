@@ -149,6 +149,7 @@ static bool add_host_to(struct roster *roster, struct str name, bool is_new,
 	map_set(implied, "inventory_dir", value_null());
 	host = roster_add_host(roster, name, implied);
 	value_release(implied);
+	host->is_added |= is_new;
 	if (is_new)
 		roster_join(roster, roster->all, host);
 	changed |= roster_set_host_vars(roster, host, vars);

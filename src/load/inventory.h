@@ -21,6 +21,7 @@ struct host {
 	const char *name;
 	struct host_state *state;   /* the engine's */
 	struct host_record *record; /* the inventory's */
+	bool is_added;              /* by inventory_add_host() */
 };
 
 /* Reads config->inventory. The config must outlive the result. */

@@ -1,4 +1,5 @@
 /* A run as JSON, one event on each line. docs/output.md has the schema. */
+#include "base/digest.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "report/changes.h"
@@ -6,7 +7,15 @@
 #include "report/profile.h"
 #include "report/safe.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <time.h>
+
+/* With these in each event, logs can be told apart however they were mixed, and gaps show. */
+static struct {
+	char slice[32], attempt[32]; /* empty outside a slice */
+	int64_t sequence;
+} tag;
 
 static struct value *timestamp(void)
 {
@@ -23,6 +32,11 @@ static struct value *new_event(const char *name)
 	struct value *event = value_map();
 	map_set(event, "event", value_cstring(name));
 	map_set(event, "time", timestamp());
+	if (tag.slice[0]) {
+		map_set(event, "slice", value_cstring(tag.slice));
+		map_set(event, "attempt", value_cstring(tag.attempt));
+		map_set(event, "sequence", value_int(++tag.sequence));
+	}
 	return event;
 }
 
@@ -72,6 +86,42 @@ static struct value *task_event(const char *name, const struct report_task *task
 	if (host)
 		set_text(event, "host", host);
 	return event;
+}
+
+static void send_slice(const struct report_slice *slice)
+{
+	uint64_t random;
+	random_fill(&random, sizeof random);
+	snprintf(tag.attempt, sizeof tag.attempt, "%016" PRIx64, random);
+	snprintf(tag.slice, sizeof tag.slice, "%u/%u", slice->index, slice->count);
+	struct value *event = new_event("slice_start");
+	map_set(event, "hosts", value_int((int64_t)slice->hosts));
+	map_set(event, "all_hosts", value_int((int64_t)slice->all_hosts));
+	map_set(event, "playbooks", value_cstring(slice->playbooks));
+	map_set(event, "inventory", value_cstring(slice->inventory));
+	map_set(event, "flags", value_cstring(slice->flags));
+	send_event(event);
+}
+
+static void send_slice_end(int status)
+{
+	struct value *event = new_event("slice_end");
+	map_set(event, "exit_status", value_int(status));
+	send_event(event);
+}
+
+static void send_replay(const struct value *event)
+{
+	send_event(safe_value(event));
+}
+
+static void send_merged(size_t merged, size_t count, int status)
+{
+	struct value *event = new_event("report");
+	map_set(event, "slices", value_int((int64_t)count));
+	map_set(event, "merged", value_int((int64_t)merged));
+	map_set(event, "exit_status", value_int(status));
+	send_event(event);
 }
 
 static void send_play(const char *name, struct loc loc, bool check_mode)
@@ -144,6 +194,8 @@ static void send_result(const struct report_result *result)
 		map_set(event, "item", safe_value(result->item));
 	map_set(event, "status", value_cstring(statuses[result->outcome]));
 	map_set(event, "ignored", value_bool(result->ignored && result->outcome >= OUTCOME_FAILED));
+	if (tag.slice[0])
+		map_set(event, "fatal", value_bool(result->is_fatal));
 	map_set(event, "round_trips", value_int(result->round_trips));
 	map_set(event, "milliseconds", value_int(result->milliseconds));
 	map_set(event, "error", describe_failure(&arena, result));
@@ -231,6 +283,10 @@ static void send_problem(const struct error *problem, enum severity severity)
 }
 
 const struct format json_format = {
+	.slice = send_slice,
+	.slice_end = send_slice_end,
+	.replay = send_replay,
+	.merged = send_merged,
 	.play = send_play,
 	.task = send_task,
 	.output = send_output,

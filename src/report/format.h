@@ -8,10 +8,14 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_DEPRECATION };
 
 struct timing;
 
-/* Most are as in report.h. A result under no_log has been censored. Headers, progress and the
- * recap may be NULL. */
+/* Most are as in report.h. A result under no_log has been censored. Headers, progress, the recap
+ * and what concerns slices may be NULL. */
 struct format {
 	void (*start)(const struct report_options *options); /* may be NULL */
+	void (*slice)(const struct report_slice *slice);
+	void (*slice_end)(int status);
+	void (*replay)(const struct value *event);
+	void (*merged)(size_t merged, size_t count, int status);
 	void (*play)(const char *name, struct loc loc, bool check_mode);
 	void (*task)(const struct report_task *task);
 	void (*output)(const struct report_task *task, const char *host, bool is_stderr,

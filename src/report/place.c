@@ -15,6 +15,13 @@ static struct {
 	struct vec line_starts;
 } kept;
 
+static bool hides_source;
+
+void place_hide_source(bool hide)
+{
+	hides_source = hide;
+}
+
 void place_forget(void)
 {
 	kept.file = NULL;
@@ -115,7 +122,7 @@ void place_add(struct page *page, struct loc loc, bool source)
 	place_add_name(&page->text, loc);
 	page_end_line(page);
 	struct str line;
-	if (source && loc.line && find_line(loc, &line))
+	if (source && !hides_source && loc.line && find_line(loc, &line))
 		add_source(page, loc, line);
 }
 

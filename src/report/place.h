@@ -9,6 +9,7 @@
 void place_add_name(struct buf *out, struct loc loc);
 /* A line that names the place, if there is one. With `source`, its text and a mark follow. */
 void place_add(struct page *page, struct loc loc, bool source);
+void place_hide_source(bool hide);
 /* Frees the file that was kept for the next excerpt. */
 void place_forget(void);
 

@@ -84,6 +84,7 @@ void report_start(const struct report_options *given)
 	form = options.json ? &json_format : options.is_adhoc ? &adhoc_format : &text_format;
 	console_start(options.force_color, options.no_color);
 	safe_show_secrets(options.show_secrets);
+	place_hide_source(options.hide_source);
 	if (form->start)
 		form->start(&options);
 	has_live_line = !options.json && console_is_terminal(CHANNEL_OUT);
@@ -112,6 +113,26 @@ bool report_write_failed(void)
 	bool failed;
 	LOCKED(failed = console_write_failed());
 	return failed;
+}
+
+void report_slice(const struct report_slice *slice)
+{
+	LOCKED(TELL(slice, slice));
+}
+
+void report_slice_end(int status)
+{
+	LOCKED(TELL(slice_end, status));
+}
+
+void report_replay(const struct value *event)
+{
+	LOCKED(TELL(replay, event));
+}
+
+void report_merged(size_t merged, size_t count, int status)
+{
+	LOCKED(TELL(merged, merged, count, status));
 }
 
 void report_play(const char *name, struct loc loc, bool check_mode)

@@ -15,6 +15,7 @@ struct report_options {
 	bool show_secrets;
 	bool hide_skipped, hide_ok, hide_deprecations;
 	bool force_color, no_color;
+	bool hide_source;        /* name places, but read no file to show them */
 	bool is_adhoc, one_line; /* results alone, as the `ansible` command shows them */
 	const char *tree;        /* a folder that gets each host's result too; or NULL */
 };
@@ -41,6 +42,7 @@ struct report_result {
 	bool is_loop_total;         /* its items have been reported */
 	bool shows_result;          /* print the result without -v, as for debug */
 	bool ignored;               /* a failure that the play goes on from */
+	bool is_fatal;              /* one that is neither ignored nor rescued */
 	bool no_log;
 	unsigned round_trips;
 	int64_t milliseconds;
@@ -53,11 +55,24 @@ struct report_counts {
 	unsigned ok, changed, unreachable, failed, skipped, rescued, ignored;
 };
 
+#define MAX_SLICES 100000
+
+struct report_slice {
+	unsigned index, count;
+	size_t hosts, all_hosts;
+	const char *playbooks, *inventory,
+		*flags; /* digests; NULL if an error came before the play */
+};
+
 /* Also starts to listen for warnings and prompts. May be called again with fuller options. */
 void report_start(const struct report_options *given);
 void report_finish(void);
 /* Whether output was lost, as on a full disk. A reader that has left does not count. */
 bool report_write_failed(void);
+
+/* From here on, each JSON event says which slice it belongs to. */
+void report_slice(const struct report_slice *slice);
+void report_slice_end(int status);
 
 void report_play(const char *name, struct loc loc, bool check_mode);
 /* A header. Under the free strategy, a result that belongs to another task repeats its own. */
@@ -77,6 +92,11 @@ void report_no_hosts_matched(void);
 void report_no_hosts_left(void);
 /* `counts` is sorted by host. `custom` holds what set_stats set, to be shown; or NULL. */
 void report_recap(const struct report_counts *counts, size_t count, const struct value *custom);
+
+/* Shows again a result, an item or an error that a slice has written as JSON. */
+void report_replay(const struct value *event);
+/* The last word of `prov report`: `merged` of the `count` slices are whole. */
+void report_merged(size_t merged, size_t count, int status);
 
 /* On stderr: the message, the place, the source line with a mark under the column, the hint. */
 void report_error(const struct error *error);

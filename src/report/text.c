@@ -6,6 +6,7 @@
 #include "report/failure.h"
 #include "report/place.h"
 #include "report/profile.h"
+#include "report/replay.h"
 #include "report/safe.h"
 
 #include <inttypes.h>
@@ -73,6 +74,29 @@ static void send_line(struct page *page)
 {
 	page_end_line(page);
 	page_send(page);
+}
+
+static void show_slice(const struct report_slice *slice)
+{
+	struct page page = { CHANNEL_OUT };
+	if (!slice->inventory)
+		return;
+	buf_printf(&page.text, "Slice %u/%u ", slice->index, slice->count);
+	if (slice->hosts)
+		buf_printf(&page.text, "has %zu", slice->hosts);
+	else
+		buf_add_c(&page.text, "is empty: it has none");
+	buf_printf(&page.text, " of %zu host%s", slice->all_hosts,
+	           slice->all_hosts == 1 ? "" : "s");
+	send_line(&page);
+}
+
+static void show_merged(size_t merged, size_t count, int status)
+{
+	struct page page = { CHANNEL_OUT };
+	page_color(&page, status ? COLOR_RED : COLOR_GREEN);
+	buf_printf(&page.text, "%zu of %zu slices merged: exit status %d", merged, count, status);
+	send_line(&page);
 }
 
 static void show_play(const char *name, struct loc loc, bool check_mode)
@@ -393,6 +417,9 @@ static void show_problem(const struct error *problem, enum severity severity)
 
 const struct format text_format = {
 	.start = start,
+	.slice = show_slice,
+	.replay = replay_as_text,
+	.merged = show_merged,
 	.play = show_play,
 	.task = show_task,
 	.output = show_output,

@@ -15,6 +15,7 @@ import pytest
 import yaml
 
 from support.kubernetes import api_server
+from support.project import REPOSITORY
 from support.relay import relay
 from support.sshd import free_port
 from support.web import outcomes, web_server
@@ -378,3 +379,46 @@ def test_super_admin_conf_is_used_only_until_admin_conf_has_rights(project, serv
         assert step() == ("admin.conf", True)
     finally:
         busybox.sh("rm -r /etc/kubernetes")
+
+
+JOB = REPOSITORY / "kubernetes/job.yaml"
+
+
+def test_the_job_of_slices_is_valid_and_restricted(server, ns):
+    server.kubectl("label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted",
+                   "pod-security.kubernetes.io/warn=restricted")
+    strictly = ["-n", ns, "--validate=strict", "--warnings-as-errors", "-f"]
+    server.kubectl("create", *strictly, JOB)
+    spec = server.get("job", "prov", "-n", ns)["spec"]
+    assert (spec["completionMode"], spec["backoffLimitPerIndex"]) == ("Indexed", 0)
+    assert "maxFailedIndexes" not in spec and spec["backoffLimit"] > spec["completions"]
+    # Only a pod is held to the standard, and no controller runs to make one.
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "slice"}, "spec": spec["template"]["spec"]}
+    server.kubectl("create", *strictly, "-", stdin=json.dumps(pod))
+    del pod["spec"]["securityContext"]
+    with pytest.raises(AssertionError, match="violates PodSecurity"):
+        server.kubectl("create", *strictly, "-", stdin=json.dumps(pod))
+
+
+def test_the_command_line_of_the_job(project, sshd):
+    """The test stands in for the kubelet: it fills the volumes and expands the arguments."""
+    spec = yaml.safe_load(JOB.read_text())["spec"]
+    pod = spec["template"]["spec"]
+    [container], [variable] = pod["containers"], pod["containers"][0]["env"]
+    assert container["image"] == project.run("--version").stdout.strip().replace(" ", ":")
+    assert "job-completion-index" in variable["valueFrom"]["fieldRef"]["fieldPath"]
+    mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
+    assert container["workingDir"] == mounts["project"]
+    secret = next(volume["secret"] for volume in pod["volumes"] if volume["name"] == "secrets")
+    for item in secret["items"]:
+        project.write(project.home / item["path"], getattr(sshd, item["key"]).read_bytes(), secret["defaultMode"])
+    project.write("hosts", f"web[01:12] ansible_host=127.0.0.1 ansible_port={sshd.port} ansible_user={sshd.user}\n")
+    project.write_tasks("- command: test {{ inventory_hostname }} != web07")
+    logs = ""
+    for index in range(spec["completions"]):
+        args = [word.replace(f"$({variable['name']})", str(index)).replace(mounts["secrets"], str(project.home))
+                for word in container["args"]]
+        logs += "".join(f"[pod/prov-{index}/prov] {line}\n" for line in project.run(*args).output.splitlines())
+    recap = project.run("report", stdin=logs, status=2).recap
+    assert {host: counts["changed"] for host, counts in recap.items()} == {
+        f"web{number:02}": int(number != 7) for number in range(1, 13)}

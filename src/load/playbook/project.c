@@ -19,6 +19,7 @@ void project_free(struct project *project)
 	table_free(&project->modules, NULL);
 	vec_free(&project->playbook_folders);
 	vec_free(&project->used_paths);
+	vec_free(&project->document_paths);
 	vec_free(&project->reviewed_plays);
 	arena_free(&project->arena);
 }
@@ -46,8 +47,10 @@ static const struct value *load_once(struct project *project, const char *kind, 
 	char *key = xasprintf("%s %s", kind, path);
 	const struct value *value = table_get(&project->documents, str_c(key));
 
-	if (!value && (value = keep(project, key, load(path, error))))
+	if (!value && (value = keep(project, key, load(path, error)))) {
 		vec_push(&project->used_paths, project_intern(project, str_c(path)));
+		vec_push(&project->document_paths, project_intern(project, str_c(path)));
+	}
 	free(key);
 	return value;
 }

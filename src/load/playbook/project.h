@@ -13,6 +13,8 @@ struct project {
 	struct value *(*render)(void *state, const struct task *task, const struct value *value,
 	                        struct error *error);
 	void *state;
+	/* If set, the review asks it about each play and task, and refuses what it does. */
+	bool (*allows)(void *state, const struct task *task, struct error *error);
 
 	struct arena arena;
 	struct table documents;      /* path to value */
@@ -21,7 +23,8 @@ struct project {
 	struct table library;        /* a user's module's name to its path */
 	struct table modules;        /* and to its struct module */
 	struct vec playbook_folders; /* each may have collections */
-	struct vec used_paths; /* every playbook, task file, vars file and role that was read */
+	struct vec used_paths;     /* every playbook, task file, vars file and role that was read */
+	struct vec document_paths; /* those of them that were parsed */
 	struct vec reviewed_plays;
 	bool has_computed_roles; /* so the review could not read them all */
 };

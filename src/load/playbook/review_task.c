@@ -216,6 +216,15 @@ static void check_role(struct check *check, const struct role *role)
 	template_check(role->params, TEMPLATE_VALUE, found, check);
 }
 
+static void check_allowed(struct review *review, const struct task *task)
+{
+	const struct project *project = review->project;
+	struct error error;
+
+	if (project->allows && !project->allows(project->state, task, &error))
+		found(&(struct check){ review, task, true }, &error);
+}
+
 void review_task(struct review *review, const struct task *task, bool is_certain)
 {
 	struct check check = { review, task, is_certain };
@@ -227,6 +236,7 @@ void review_task(struct review *review, const struct task *task, bool is_certain
 			check_keyword(keyword == K_WHEN ? &check : &inside, keyword,
 			              task->keywords[keyword]);
 	}
+	check_allowed(review, task);
 	if (task->kind == TASK_ROLE)
 		check_role(&inside, task->role);
 	if (task->no_module)

@@ -1,0 +1,110 @@
+#include "report/report.h"
+
+#include "base/clock.h"
+#include "base/warning.h"
+#include "cli/options.h"
+#include "fleet/log.h"
+#include "fleet/merge.h"
+
+#include <unistd.h>
+
+/* A file of the wrong kind would give one for each line. */
+#define BAD_LINES_SHOWN 3
+
+static const struct flag report_flags[] = {
+	{ "output", 0, "FORMAT", "text, or json for one event on each line" },
+	{ "last-attempt", 0, NULL, "of a slice that was played again, count the last attempt" },
+	{ 0 },
+};
+
+struct reading {
+	struct attempts attempts;
+	struct merge merge;
+	struct error error;
+};
+
+static void fail(struct reading *reading)
+{
+	report_error(&reading->error);
+	reading->merge.is_faulty = true;
+}
+
+static void read_events(struct reading *reading, struct log *log)
+{
+	size_t bad_lines = 0, sliced_events = 0;
+	enum log_entry entry;
+	struct value *event;
+
+	while ((entry = log_next(log, &event, &reading->error)) < LOG_FAILED) {
+		bool is_good = entry == LOG_EVENT &&
+		               attempts_add(&reading->attempts, event, log->loc, &reading->error);
+
+		if (entry == LOG_EVENT) {
+			sliced_events += map_get(event, "slice") != NULL;
+			value_release(event);
+		}
+		if (is_good)
+			continue;
+		/* A killed attempt may end in mid-line. In one that counts, this leaves a gap. */
+		bool is_excused = entry == LOG_BAD_LINE && reading->merge.takes_last;
+
+		reading->merge.is_faulty |= !is_excused;
+		if (++bad_lines <= BAD_LINES_SHOWN)
+			(is_excused ? warn_error : report_error)(&reading->error);
+	}
+	if (entry == LOG_FAILED) {
+		fail(reading);
+	} else if (!sliced_events && !bad_lines) {
+		error_set(&reading->error, "%s has no events of a slice", log->loc.file);
+		error_hint(&reading->error, "they come from `prov play --slice I/N --output json`");
+		fail(reading);
+	}
+}
+
+static void read_log(struct reading *reading, const char *path)
+{
+	struct log log;
+
+	if (cancel_requested())
+		return;
+	if (!log_open(&log, path, &reading->error)) {
+		fail(reading);
+		return;
+	}
+	read_events(reading, &log);
+	log_close(&log);
+}
+
+static enum exit_status run(const struct value *given, const struct value *operands)
+{
+	struct reading reading = { .merge.takes_last = flag_count(given, "last-attempt") > 0 };
+	struct report_options options = { .hide_source = true };
+	struct merge *merge = &reading.merge;
+
+	if (!flag_output_format(given, &options.json, &reading.error))
+		return exit_with(&reading.error);
+	if (list_len(operands) == 0 && isatty(STDIN_FILENO))
+		return usage_error("name the slices' logs, or pipe them in: prov report *.log");
+	report_start(&options);
+	if (list_len(operands) == 0)
+		read_log(&reading, "-");
+	LIST_EACH (path, operands)
+		read_log(&reading, value_c(path));
+	merge_attempts(merge, &reading.attempts);
+	attempts_free(&reading.attempts);
+
+	int status = cancel_requested() ? EXIT_INTERRUPTED
+	             : merge->is_faulty ? EXIT_ERROR
+	                                : merge->status;
+
+	report_merged(merge->merged, merge->slices, status);
+	return (enum exit_status)status;
+}
+
+const struct subcommand subcommand_report = {
+	.name = "report",
+	.usage = "[FILE...|-] [FLAGS]",
+	.summary = "Merge the JSON events of a run's slices into one recap and exit status",
+	.flags = { report_flags },
+	.run = run,
+};

@@ -1,0 +1,33 @@
+/* --slice on the command line, and what a slice tells `prov report` about itself. */
+#ifndef PROV_CLI_SLICING_H
+#define PROV_CLI_SLICING_H
+
+#include "base/digest.h"
+#include "base/table.h"
+#include "cli/options.h"
+
+extern const struct flag slice_flags[];
+
+struct session;
+
+/* Equal digests show that slices played the same. Each is empty until something is added. */
+struct slicing {
+	char playbooks[DIGEST_HEX_SIZE], inventory[DIGEST_HEX_SIZE], flags[DIGEST_HEX_SIZE];
+	struct table *hosts; /* of every slice, by name */
+	size_t own_hosts;
+	bool has_begun;
+};
+
+bool slicing_configure(struct session *session, const struct value *given);
+
+/* The rest does nothing without --slice. `session` is the command's own. */
+
+/* Adds the hosts and the flags of a started session, and the first `most` files that it read. */
+void slicing_add(struct session *session, struct session *started, size_t most);
+/* Adds what is played but is in none of those files. */
+void slicing_add_text(struct session *session, struct str text);
+void slicing_begin(struct session *session);
+/* Also begins, if an error came first. */
+void slicing_end(struct session *session, enum exit_status status);
+
+#endif

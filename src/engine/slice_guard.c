@@ -1,0 +1,257 @@
+#include "engine/slice_guard.h"
+
+#include "engine/facts.h"
+#include "engine/slice_rules.h"
+#include "load/inventory/roster.h"
+
+struct slice_guard {
+	struct table played_elsewhere; /* the names of other slices' hosts in the plays so far */
+	struct table task_variables;   /* the names that tasks set */
+	struct table task_groups;      /* those that group_by has filled */
+	bool makes_groups;             /* so a pattern may match in other slices alone */
+	/* The latest play on localhost alone, as far as the review and the run have come. */
+	const struct play *reviewed_local_play, *local_play;
+	struct loc task_loc; /* of the latest turn */
+};
+
+/* NULL unless the run is a slice that refuses. */
+static struct slice_guard *guard_of(const struct run *run)
+{
+	return run->options.slice.stands_alone ? NULL : run->slice_guard;
+}
+
+void slice_guard_note_variable(struct run *run, struct str name)
+{
+	if (guard_of(run))
+		table_put(&run->slice_guard->task_variables, name, run);
+}
+
+void slice_guard_note_group(struct run *run, struct str name, const struct value *parents)
+{
+	if (!guard_of(run))
+		return;
+	table_put(&run->slice_guard->task_groups, name, run);
+	LIST_EACH (parent, parents) {
+		if (!str_is(value_str(parent), "all"))
+			slice_guard_note_group(run, value_str(parent), NULL);
+	}
+}
+
+static void note_task(struct run *run, const struct task *task)
+{
+	struct str module = str_c(task->module ? task->module->name : NULL);
+
+	run->slice_guard->makes_groups |= str_in_words(module, "add_host,group_by");
+	if (task->keywords[K_REGISTER])
+		slice_guard_note_variable(run, value_str(task->keywords[K_REGISTER]));
+	MAP_EACH (entry, str_is(module, "set_fact") ? task->args : NULL)
+		slice_guard_note_variable(run, value_str(entry->key));
+}
+
+/* `*latest` remembers a play on localhost, until one on other hosts follows it. */
+static bool check_order(const struct play **latest, const struct play *play, bool is_local,
+                        struct error *error)
+{
+	if (is_local)
+		*latest = play;
+	return is_local || !*latest ||
+	       slice_refuse(error, (*latest)->root->keywords[K_HOSTS]->loc,
+	                    "a play on localhost before one on other hosts",
+	                    "one slice would play it, and the others would not wait for it");
+}
+
+static bool names_only_localhost(const struct value *patterns)
+{
+	LIST_EACH (pattern, patterns) {
+		if (!names_only_localhost(pattern))
+			return false;
+	}
+	return list_len(patterns) || is_localhost_name(value_str(patterns));
+}
+
+static bool review_order(struct run *run, const struct play *play, struct error *error)
+{
+	const struct value *patterns = play->root->keywords[K_HOSTS];
+	bool is_local = names_only_localhost(patterns);
+	struct vec hosts = { 0 };
+
+	if (is_local)
+		inventory_match_any(run->inventory, patterns, true, &hosts, error);
+
+	bool is_left_out = is_local && hosts.len == 0;
+
+	vec_free(&hosts);
+	return is_left_out ||
+	       check_order(&run->slice_guard->reviewed_local_play, play, is_local, error);
+}
+
+/* Tags that cannot be rendered yet may select it. */
+static bool may_be_selected(struct run *run, const struct task *task, struct error *scratch)
+{
+	for (const struct task *node = task; node && !node->is_handler; node = node->parent) {
+		if (node != task && !task_is_include(node))
+			continue;
+
+		struct value *tags = run_task_tags(run, node, scratch);
+		bool is_left_out = tags && !run_selects_tags(run, tags);
+
+		value_release(tags);
+		if (is_left_out)
+			return false;
+	}
+	return true;
+}
+
+static bool review(void *state, const struct task *task, struct error *error)
+{
+	struct run *run = state;
+	bool is_play = task == task->play->root;
+
+	note_task(run, task);
+	if (!guard_of(run) || (!is_play && (task->kind == TASK_BLOCK || task->kind == TASK_ROLE)) ||
+	    !may_be_selected(run, task, error))
+		return true;
+
+	struct scope *scope = scope_new(run, NULL, task, NULL, error);
+
+	if (scope)
+		scope->context.forbids_lookups = true;
+
+	bool ok = slice_rules_allow(run, task, scope, error) &&
+	          (is_play || review_order(run, task->play, error));
+
+	scope_release(scope);
+	return ok;
+}
+
+static void free_guard(void *argument)
+{
+	struct slice_guard *guard = argument;
+
+	table_free(&guard->played_elsewhere, NULL);
+	table_free(&guard->task_variables, NULL);
+	table_free(&guard->task_groups, NULL);
+}
+
+void slice_guard_start(struct run *run)
+{
+	if (run->options.slice.count < 2)
+		return;
+	run->slice_guard = ARENA_NEW(&run->arena, struct slice_guard);
+	arena_defer(&run->arena, free_guard, run->slice_guard);
+	run->project.allows = review;
+}
+
+bool slice_guard_stage(struct stage *stage, struct error *error)
+{
+	const struct slice *slice = &stage->run->options.slice;
+	struct slice_guard *guard = stage->run->slice_guard;
+	size_t total = stage->hosts.len;
+	bool is_local = true;
+
+	if (!guard)
+		return true;
+	VEC_EACH (const struct host, host, &stage->hosts) {
+		is_local = is_local && is_localhost_name(str_c(host->name));
+		if (!slice_has(slice, host))
+			table_put(&guard->played_elsewhere, str_c(host->name), host);
+	}
+	slice_keep(slice, &stage->hosts);
+	stage->is_shared = stage->hosts.len < total || guard->makes_groups;
+	/* The review has seen those that name localhost, and knows which of them tags leave out. */
+	if (is_local && names_only_localhost(stage->play->root->keywords[K_HOSTS]))
+		return true;
+	return slice->stands_alone || total == 0 ||
+	       check_order(&guard->local_play, stage->play, is_local, error);
+}
+
+void slice_guard_turn(struct scope *scope)
+{
+	struct run *run = scope->run;
+	const struct task *task = scope->task;
+	struct error error;
+
+	if (!run->slice_guard)
+		return;
+	note_task(run, task);
+	run->slice_guard->task_loc = task->loc;
+	if (guard_of(run) && task != task->play->facts &&
+	    !slice_rules_allow(run, task, scope, &error))
+		run_stop(run, &error);
+}
+
+/* Stops the run as well, since a mere failure could be ignored or rescued. */
+static bool refuse_read(struct run *run, const char *kind, struct str name, const char *why,
+                        struct error *error)
+{
+	struct arena arena = { 0 };
+
+	slice_refuse(error, run->slice_guard->task_loc,
+	             arena_printf(&arena, "%s%.*s", kind, STR_FMT(name)), why);
+	run_stop(run, error);
+	arena_free(&arena);
+	return false;
+}
+
+static bool is_left_by_tasks(const struct slice_guard *guard, struct str name,
+                             const struct value *found)
+{
+	return table_get(&guard->task_variables, name) || str_is(name, "ansible_facts") ||
+	       (!found && str_has_prefix(name, "ansible_") && !facts_name_is_reserved(name));
+}
+
+bool slice_guard_read(struct scope *scope, struct str name, const struct value *found,
+                      struct error *error)
+{
+	const struct slice_guard *guard = guard_of(scope->run);
+
+	if (!guard)
+		return true;
+	if (found && scope->stage && str_in_words(name, PLAY_HOST_LISTS))
+		return refuse_read(scope->run, "", name, ONLY_OWN_HOSTS, error);
+	/* Only the scopes of `hostvars` have no task. */
+	if (scope->task || !scope->host ||
+	    !table_get(&guard->played_elsewhere, str_c(scope->host->name)) ||
+	    !is_left_by_tasks(guard, name, found))
+		return true;
+
+	struct buf kind = { 0 };
+
+	buf_printf(&kind, "hostvars['%s'].", scope->host->name);
+	refuse_read(scope->run, buf_c(&kind), name,
+	            "that host's facts and results are in another slice", error);
+	buf_free(&kind);
+	return false;
+}
+
+static bool get_group(void *state, struct str name, struct value **out, struct error *error)
+{
+	struct run *run = state;
+
+	*out = NULL;
+	if (table_get(&run->slice_guard->task_groups, name))
+		return refuse_read(run, "groups.", name,
+		                   "group_by has put only this slice's hosts into it", error);
+	*out = value_retain(map_get_str(inventory_groups(run->inventory), name));
+	return true;
+}
+
+static struct value *list_groups(void *state, struct error *error)
+{
+	struct run *run = state;
+	struct value *names = value_list();
+
+	(void)error;
+	MAP_EACH (entry, inventory_groups(run->inventory))
+		list_push(names, value_retain(entry->key));
+	return names;
+}
+
+struct value *slice_guard_groups(struct run *run)
+{
+	static const struct view_type type = { get_group, list_groups };
+
+	return guard_of(run) && run->slice_guard->task_groups.len
+	               ? value_view(&type, run)
+	               : value_retain(inventory_groups(run->inventory));
+}

@@ -1,0 +1,151 @@
+#include "fleet/attempts.h"
+
+#include "base/json.h"
+#include "report/report.h"
+
+#include <limits.h>
+
+static bool read_number(const struct value *map, const char *key, unsigned most, unsigned *out)
+{
+	const struct value *number = map_get(map, key);
+
+	if (!value_is(number, V_INT) || number->integer < 0 || number->integer > most)
+		return false;
+	*out = (unsigned)number->integer;
+	return true;
+}
+
+/* NULL if the event does not say whose it is. */
+static struct attempt *attempt_of(struct attempts *attempts, const struct value *event,
+                                  struct loc loc)
+{
+	struct str name = value_str(map_get(event, "attempt")), left, right;
+	struct attempt *attempt = table_get(&attempts->by_name, name);
+	int64_t index, count;
+
+	if (!name.len || !str_split(value_str(map_get(event, "slice")), '/', &left, &right) ||
+	    !str_to_int(left, 10, &index) || !str_to_int(right, 10, &count) || index < 0 ||
+	    index >= count || count > MAX_SLICES)
+		return NULL;
+	if (attempt)
+		return attempt->index == index && attempt->count == count ? attempt : NULL;
+	attempt = ARENA_NEW(&attempts->arena, struct attempt);
+	*attempt = (struct attempt){
+		.index = (unsigned)index,
+		.count = (unsigned)count,
+		.first = loc,
+		.time = arena_dup(&attempts->arena, value_str(map_get(event, "time"))),
+		.counts = arena_vec(&attempts->arena),
+	};
+	table_put(&attempts->by_name, name, attempt);
+	vec_push(&attempts->all, attempt);
+	return attempt;
+}
+
+static bool add_recap(struct arena *arena, struct attempt *attempt, const struct value *event)
+{
+	MAP_EACH (entry, map_get(event, "hosts")) {
+		struct report_counts *row = ARENA_NEW(arena, struct report_counts);
+		const struct value *counts = entry->value;
+
+		row->host = arena_dup(arena, value_str(entry->key));
+		if (!read_number(counts, "ok", INT_MAX, &row->ok) ||
+		    !read_number(counts, "changed", INT_MAX, &row->changed) ||
+		    !read_number(counts, "unreachable", INT_MAX, &row->unreachable) ||
+		    !read_number(counts, "failed", INT_MAX, &row->failed) ||
+		    !read_number(counts, "skipped", INT_MAX, &row->skipped) ||
+		    !read_number(counts, "rescued", INT_MAX, &row->rescued) ||
+		    !read_number(counts, "ignored", INT_MAX, &row->ignored))
+			return false;
+		vec_push(attempt->counts, row);
+	}
+	if (map_len(map_get(event, "custom")))
+		attempt->custom = value_in(arena, value_retain(map_get(event, "custom")));
+	return value_is(map_get(event, "hosts"), V_MAP);
+}
+
+/* A fault in the project gives every slice the same error. */
+static void show_error_once(struct attempts *attempts, const struct value *event)
+{
+	struct buf key = { 0 };
+
+	json_write(&key, map_get(event, "message"), NULL);
+	json_write(&key, map_get(event, "file"), NULL);
+	json_write(&key, map_get(event, "line"), NULL);
+	if (!table_get(&attempts->errors_shown, buf_str(&key)))
+		report_replay(event);
+	table_put(&attempts->errors_shown, buf_str(&key), attempts);
+	buf_free(&key);
+}
+
+/* Events of other kinds, also those of a later version, only count towards the sequence. */
+static bool take(struct attempts *attempts, struct attempt *attempt, const struct value *event)
+{
+	struct str kind = map_get(event, "event")->string;
+	unsigned status;
+
+	if (str_is(kind, "recap"))
+		return add_recap(&attempts->arena, attempt, event);
+	if (str_is(kind, "slice_start") && !attempt->start)
+		attempt->start = value_in(&attempts->arena, value_retain(event));
+	if (str_is(kind, "error"))
+		show_error_once(attempts, event);
+	if (str_in_words(kind, "result,item") && value_truthy(map_get(event, "fatal")))
+		report_replay(event);
+	if (!str_is(kind, "slice_end"))
+		return true;
+	if (!read_number(event, "exit_status", UINT8_MAX, &status))
+		return false;
+	attempt->has_ended = true;
+	attempt->status = (int)status;
+	return true;
+}
+
+/* What a slice says while it loads the project comes before its start. */
+static bool take_unsliced(struct attempts *attempts, const struct value *event, struct loc loc,
+                          struct error *error)
+{
+	struct str kind = map_get(event, "event")->string;
+
+	if (str_is(kind, "error"))
+		show_error_once(attempts, event);
+	if (str_in_words(kind, "error,warning,deprecation"))
+		return true;
+	error_format(error, ERROR_GENERAL, loc, "this event is not from a slice");
+	return error_hint(error, "play with --slice I/N; 0/1 is all hosts");
+}
+
+bool attempts_add(struct attempts *attempts, const struct value *event, struct loc loc,
+                  struct error *error)
+{
+	if (!map_get(event, "slice"))
+		return take_unsliced(attempts, event, loc, error);
+
+	const struct value *sequence = map_get(event, "sequence");
+	struct attempt *attempt = value_is(sequence, V_INT) && sequence->integer > 0
+	                                  ? attempt_of(attempts, event, loc)
+	                                  : NULL;
+
+	if (!attempt)
+		return error_at(error, loc, "this event has a wrong slice, attempt or sequence");
+	if (sequence->integer <= attempt->sequence) {
+		attempt->repeat = attempt->repeat.file ? attempt->repeat : loc;
+		return true;
+	}
+	if (!take(attempts, attempt, event))
+		return error_at(error, loc, "this %s event lacks a field, or has a wrong one",
+		                value_c(map_get(event, "event")));
+	if (sequence->integer - 1 > attempt->sequence && !attempt->gap.file)
+		attempt->gap = loc;
+	attempt->sequence = sequence->integer;
+	attempt->last = loc;
+	return true;
+}
+
+void attempts_free(struct attempts *attempts)
+{
+	vec_free(&attempts->all);
+	table_free(&attempts->by_name, NULL);
+	table_free(&attempts->errors_shown, NULL);
+	arena_free(&attempts->arena);
+}

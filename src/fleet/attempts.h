@@ -1,0 +1,34 @@
+/* Sorts events by the run of a slice that wrote them, and keeps only what the merge needs. */
+#ifndef PROV_FLEET_ATTEMPTS_H
+#define PROV_FLEET_ATTEMPTS_H
+
+#include "base/table.h"
+#include "base/value.h"
+
+struct attempt {
+	unsigned index, count;
+	struct loc first, last;     /* of its events in the logs */
+	const char *time;           /* of the first */
+	int64_t sequence;           /* of the last */
+	struct loc gap;             /* the first event before which some are missing */
+	struct loc repeat;          /* the first that had come before */
+	const struct value *start;  /* that event, or NULL */
+	const struct value *custom; /* the latest from set_stats, or NULL */
+	struct vec *counts;         /* of struct report_counts, from all its recaps */
+	bool has_ended;
+	int status;
+};
+
+/* Zero it. */
+struct attempts {
+	struct arena arena;
+	struct vec all;
+	struct table by_name, errors_shown;
+};
+
+/* Shows the event at once if it is a failure or an error. False if it makes no sense. */
+bool attempts_add(struct attempts *attempts, const struct value *event, struct loc loc,
+                  struct error *error);
+void attempts_free(struct attempts *attempts);
+
+#endif
