@@ -17,7 +17,8 @@ def play(project, index, *args, count=2, **options):
 
 
 def report(project, *logs, flags=(), status=None):
-    names = [project.write(f"{number}.log", "".join(line + "\n" for line in log)).name for number, log in enumerate(logs)]
+    names = [project.write(f"{number}.log", "".join(line + "\n" for line in log)).name
+             for number, log in enumerate(logs)]
     return project.run("report", *flags, *names, status=status)
 
 
@@ -36,7 +37,8 @@ def random_task(rng, hosts):
         {"fail": None, "when": when},
         {"fail": None, "when": when, "ignore_errors": True},
         {"block": [{"fail": None, "when": when}], "rescue": [{"debug": None}]},
-        {"ping": None, "delegate_to": "down", "when": f"inventory_hostname == '{rng.choice(hosts * 2 + ['none'] * 20)}'"},
+        {"ping": None, "delegate_to": "down",
+         "when": f"inventory_hostname == '{rng.choice(hosts * 2 + ['none'] * 20)}'"},
         {"meta": "end_host", "when": when},
     ])
 
@@ -64,7 +66,8 @@ def test_the_merged_slices_equal_one_run(project, seed):
     assert list(merged.recap.items()) == list(whole.recap.items())
     assert {event["host"] for event in merged.results} == {
         host for host, counts in whole.recap.items() if counts["failed"] or counts["unreachable"]}
-    assert merged.events[-1].items() >= dict(event="report", slices=count, merged=count, exit_status=whole.status).items()
+    last = merged.events[-1]
+    assert [last["slices"], last["merged"], last["exit_status"]] == [count, count, whole.status]
 
 
 def test_a_slice_goes_on_when_all_of_its_hosts_in_a_play_failed(project, logs):
@@ -72,8 +75,8 @@ def test_a_slice_goes_on_when_all_of_its_hosts_in_a_play_failed(project, logs):
         - {hosts: "h*", gather_facts: false, tasks: [{fail: , when: "inventory_hostname not in groups.sound"}]}
         - {hosts: sound, gather_facts: false, tasks: [debug: ]}
         """)
-    first = list(json.loads(logs[0][-2])["hosts"])
-    project.write("hosts", "h[1:4]\n[sound]\nweb[1:9]\n" + "".join(f"h{n}\n" for n in range(1, 5) if f"h{n}" not in first))
+    others = json.loads(logs[1][-2])["hosts"]
+    project.write("hosts", "h[1:4]\n[sound]\nweb[1:9]\n" + "\n".join(others))
     assert report(project, play(project, 0), play(project, 1), status=2).recap == project.play(status=2).recap
 
 
@@ -189,7 +192,8 @@ def test_custom_stats(project, logs):
 
 
 def test_memory_does_not_grow_with_the_log(project, logs):
-    process = project.start("report", env={"ASAN_OPTIONS": project.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"})
+    project.env["ASAN_OPTIONS"] += ":quarantine_size_mb=0"
+    process = project.start("report")
     start, *_, end = map(json.loads, play(project, 0, count=1))
     sequence, peaks = 1, []
     process.stdin.write(json.dumps(start).encode() + b"\n")

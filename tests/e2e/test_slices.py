@@ -205,7 +205,8 @@ def test_a_plays_file(project):
           - {playbook: {file_path: site.yml}, inventory_file: hosts}
           - {module: {module: ping}, inventory_file: hosts, limit: h1}
         """)
-    logs = "".join(project.run("play", "plays.yml", f"--slice={i}/3", "--output=json", status=0).stdout for i in range(3))
+    logs = "".join(project.run("play", "plays.yml", f"--slice={index}/3", "--output=json", status=0).stdout
+                   for index in range(3))
     recap = project.run("report", stdin=logs, status=0).recap
     assert {host: counts["ok"] for host, counts in recap.items()} == {"h1": 2, "h2": 1, "h3": 1, "h4": 1}
     project.write_tasks("- debug:", serial=1)
