@@ -14,10 +14,16 @@ static size_t memory_used;
 static struct vec idle_threads;
 
 static const char *const error_kinds[] = {
-	[ERROR_GENERAL] = "general",         [ERROR_SYNTAX] = "syntax",
-	[ERROR_NOT_FOUND] = "not_found",     [ERROR_UNDEFINED] = "undefined",
-	[ERROR_UNSUPPORTED] = "unsupported", [ERROR_UNREACHABLE] = "unreachable",
-	[ERROR_TIMEOUT] = "timeout",         [ERROR_CANCELLED] = "cancelled",
+	[ERROR_GENERAL] = "general",
+	[ERROR_SYNTAX] = "syntax",
+	[ERROR_NOT_FOUND] = "not_found",
+	[ERROR_UNDEFINED] = "undefined",
+	[ERROR_UNSUPPORTED] = "unsupported",
+	[ERROR_UNREACHABLE] = "unreachable",
+	[ERROR_TIMEOUT] = "timeout",
+	[ERROR_CANCELLED] = "cancelled",
+	[ERROR_USAGE] = "usage",
+	[ERROR_UNSLICEABLE] = "unsliceable",
 };
 
 struct render *bridge_render(lua_State *lua)

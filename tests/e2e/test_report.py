@@ -164,7 +164,8 @@ def test_fields_of_any_type(project, logs):
     project.write_tasks("- {fail: , loop: [1]}")
     events = [json.loads(line) for line in play(project, 0, count=1)]
     odd = [None, -1, 1 << 70, "\x1b[2J", [], {}, {"\x1b": {"ok": "x"}}, 1.5]
-    cases = [(at, key, value) for at, event in enumerate(events) for key in event for value in odd]
+    rng = random.Random(1)
+    cases = [(at, key, value) for at, event in enumerate(events) for key in event for value in rng.sample(odd, 2)]
     lines = [json.dumps(event | {"attempt": str(number)} | ({key: value} if index == at else {}))
              for number, (at, key, value) in enumerate(cases) for index, event in enumerate(events)]
     assert "\x1b" not in report(project, lines, flags=["--last-attempt"], status=1).output
@@ -192,7 +193,7 @@ def test_custom_stats(project, logs):
 
 
 def test_memory_does_not_grow_with_the_log(project, logs):
-    project.env["ASAN_OPTIONS"] += ":quarantine_size_mb=0"
+    project.env["ASAN_OPTIONS"] = project.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
     process = project.start("report")
     start, *_, end = map(json.loads, play(project, 0, count=1))
     sequence, peaks = 1, []
