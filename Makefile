@@ -1,6 +1,7 @@
 # Plain `make` builds build/prov and installs nothing. SANITIZE=address,undefined builds the
 # same tree with those sanitizers, in a folder of its own. scripts/checks.mk has the targets that
 # install what they need: demo, test, test-system, lint, format and bench.
+# packaging/release.mk has install, uninstall, deb, bundle and image.
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
@@ -8,7 +9,11 @@ LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt zlib l
 # Loaded at their first use instead: with all that they need, each would add milliseconds to every start.
 NOT_LINKED := -lcurl -larchive
 
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection \
+	-Werror=format-security
+# Without the checkout's path in it, the program is the same wherever it is built.
+CFLAGS ?= -g $(if $(SANITIZE),-O1,-O2 $(HARDENING) -ffile-prefix-map="$$PWD"=.)
+LDFLAGS ?= -Wl,-z,relro,-z,now
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
 # LIBSSH_LEGACY_0_4 keeps out libssh's old names, such as channel_close.
@@ -29,8 +34,13 @@ MAIN := $(BUILD)/src/cli/main.o
 
 all: $(BUILD)/prov
 
-$(BUILD)/prov: $(MAIN) $(BUILD)/libprov.a
+$(BUILD)/prov: $(MAIN) $(BUILD)/libprov.a | $(BUILD)/share/prov/roles
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# Where the program looks for the shipped roles.
+$(BUILD)/share/prov/roles:
+	@mkdir -p $(@D)
+	@ln -sfnr roles $@
 
 $(BUILD)/libprov.a: $(filter-out $(MAIN),$(OBJECTS))
 	@rm -f $@
@@ -54,6 +64,7 @@ $(BUILD)/generated/module_list.h: FORCE
 clean:
 	rm -rf build
 
+include packaging/release.mk
 include scripts/checks.mk
 include scripts/embed.mk
 -include $(OBJECTS:.o=.d)

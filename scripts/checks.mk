@@ -59,7 +59,7 @@ test-conformance-ssh: $(BUILD)/prov
 
 test-system:
 	@[ "$$(id -u)" -eq 0 ] || { echo 'make test-system boots test hosts, so it needs root'; exit 1; }
-	$(INSTALL_FOR) sshd test testbed openstack
+	$(INSTALL_FOR) sshd test testbed openstack deb bundle image release
 	@$(MAKE) -s $(PARALLEL) all
 	@scripts/terraform-tools $(abspath $(TERRAFORM_TOOLS))
 	PROV=$(BUILD)/prov TERRAFORM_TOOLS=$(TERRAFORM_TOOLS) $(PYTEST) --dist loadfile tests/system
@@ -75,10 +75,10 @@ docs:
 	scripts/reference-pages $(BUILD)/prov docs/reference
 
 # $(call files,SUFFIX,INTERPRETER): the files with that suffix, or whose first line names that.
-LINTED = $(wildcard .ci examples lua playbooks roles scripts src tests)
+LINTED = $(wildcard .ci lua packaging playbooks roles scripts src tests)
 files = $(shell find $(LINTED) -type f ! -name '*.pyc' -exec awk \
 	'{ if (FILENAME ~ /\.$(1)$$/ || /^.!\/.*[\/ ]$(2)$$/) print FILENAME; nextfile }' {} +)
-C_FILES = $(shell find src tests -name '*.[ch]')
+C_FILES = $(shell find packaging src tests -name '*.[ch]')
 
 format:
 	@scripts/packages install format
@@ -87,10 +87,10 @@ format:
 # The compiler's warnings need the optimiser, which is what follows the flow of data.
 lint:
 	$(INSTALL_FOR) cmocka docs format lint
-	@$(MAKE) -s -k $(PARALLEL) --output-sync BUILD=build/lint CFLAGS='-O2 -Werror' lint-all
+	@$(MAKE) -s -k $(PARALLEL) --output-sync BUILD=build/lint CFLAGS='-O2 -Werror $(HARDENING)' lint-all
 
 lint-all: lint-docs lint-format lint-lua lint-python lint-shell \
-		$(patsubst %.o,%.tidy,$(OBJECTS) $(TEST_OBJECTS))
+		$(patsubst %.o,%.tidy,$(OBJECTS) $(TEST_OBJECTS) $(PACKAGING_OBJECTS))
 	@echo 'lint: clean'
 
 lint-docs: $(BUILD)/prov

@@ -1,6 +1,7 @@
 #include "cli/remote.h"
 
 #include "base/file.h"
+#include "base/installation.h"
 #include "base/path.h"
 #include "base/warning.h"
 #include "engine/login.h"
@@ -181,7 +182,10 @@ static void add_session(struct remote *remote, struct arena *arena, struct sessi
 	add_paths(&survey, config->filter_plugins);
 	add_paths(&survey, config->test_plugins);
 	add_paths(&survey, config->lookup_plugins);
-	add_paths(&survey, project->has_computed_roles ? config->roles_path : NULL);
+	if (project->has_computed_roles) {
+		add_paths(&survey, config->roles_path);
+		add_path(arena, &remote->paths, installation_roles());
+	}
 	table_free(&survey.logins, NULL);
 }
 

@@ -14,12 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 #define HASH_LENGTH 32
 #define CONVERTER_LIST "gconv-modules"
-#define OWN_FILE "/proc/self/exe"
 
 /* What prov or glibc loads only at its first use. */
 static const char *const late_libraries[] = { LIBCURL_FILE, "libgcc_s.so.1", "libnss_files.so.2",
@@ -47,6 +47,16 @@ const char *bundle_system_authorities(void)
 			return paths[i];
 	}
 	return NULL;
+}
+
+/* The machine's, or else those that came in this prov's bundle, or NULL. */
+static const char *own_authorities(struct arena *arena)
+{
+	const char *path = bundle_system_authorities();
+
+	if (!path && installation_bundle())
+		path = path_join(arena, installation_bundle(), BUNDLE_AUTHORITIES);
+	return path && file_exists(path) ? path : NULL;
 }
 
 /* Without a `fingerprint`, the file is read for one, and taken whole. */
@@ -86,6 +96,12 @@ static struct str build_id(const struct dl_phdr_info *object, const ElfW(Phdr) *
 	return STR("");
 }
 
+static bool is_loader(const struct dl_phdr_info *object)
+{
+	return installation_bundle() ? strcmp(path_basename(object->dlpi_name), BUNDLE_LOADER) == 0
+	                             : object->dlpi_addr == getauxval(AT_BASE);
+}
+
 static int add_object(struct dl_phdr_info *object, size_t size, void *state)
 {
 	struct listing *listing = state;
@@ -103,8 +119,8 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *state)
 			id = build_id(object, segment);
 	}
 	if (listing->bundle->files->len == 0)
-		add_file(listing, BUNDLE_PROGRAM, OWN_FILE, end, id);
-	else if (object->dlpi_addr == getauxval(AT_BASE))
+		add_file(listing, BUNDLE_PROGRAM, installation_program(), end, id);
+	else if (is_loader(object))
 		add_file(listing, BUNDLE_LOADER, path, end, id);
 	else if (strchr(path, '/')) /* not the kernel's own */
 		add_file(listing, path_basename(path), path, end, id);
@@ -130,10 +146,10 @@ static void load_converter(struct arena *arena, const char *encoding)
 bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundle,
                  struct error *error)
 {
-	const char *authorities = bundle_system_authorities();
+	const char *authorities = own_authorities(arena);
 	char hash[DIGEST_HEX_SIZE];
 
-	if (!getauxval(AT_BASE))
+	if (!getauxval(AT_BASE) && !installation_bundle())
 		return error_set(error,
 		                 "this prov cannot upload itself, as the system's loader did "
 		                 "not start it: name one on the bastion with --remote-prov");
@@ -148,6 +164,8 @@ bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundl
 
 	bundle->files = arena_vec(arena);
 	dl_iterate_phdr(add_object, &listing);
+	if (installation_bundle())
+		listing.converter_list = path_join(arena, installation_bundle(), CONVERTER_LIST);
 	if (listing.converter_list && file_exists(listing.converter_list))
 		add_file(&listing, CONVERTER_LIST, listing.converter_list, 0, STR(""));
 	if (authorities)
@@ -208,27 +226,46 @@ static void restore_variable(const char *name, const char *value)
 		unsetenv(name);
 }
 
-void bundle_settle_in(const char *folder)
+static void restore_hidden_variables(struct arena *arena)
+{
+	static const char *const names[] = { BUNDLE_HIDDEN_VARIABLES };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const char *hidden = arena_printf(arena, BUNDLE_HIDDEN_PREFIX "%s", names[i]);
+
+		restore_variable(names[i], getenv(hidden));
+		unsetenv(hidden);
+	}
+}
+
+static void settle_in(const char *folder)
 {
 	static const char *const databases[] = { "passwd", "group", "shadow", "services",
 		                                 "protocols" };
 	struct arena arena = { 0 };
 	const char *converters = arena_dup(&arena, str_c(getenv("GCONV_PATH")));
-	const char *authorities = bundle_system_authorities();
+	const char *authorities = own_authorities(&arena);
 
+	prctl(PR_SET_NAME, BUNDLE_PROGRAM); /* or ps would call it the loader */
 	for (size_t i = 0; i < COUNT_OF(databases); i++)
 		__nss_configure_lookup(databases[i], "files");
 	__nss_configure_lookup("hosts", "files dns");
 
-	/* libssh starts OpenSSL before main(), so the shell had to set this one. */
+	/* libssh starts OpenSSL before main(), so OPENSSL_CONF had to be set by then. */
 	OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL);
-	restore_variable("OPENSSL_CONF", getenv("PROV_OPENSSL_CONF"));
-	unsetenv("PROV_OPENSSL_CONF");
+	restore_hidden_variables(&arena);
 
 	setenv("GCONV_PATH", folder, 1);
 	load_converter(&arena, encodings[0]);
 	restore_variable("GCONV_PATH", converters);
 
-	http_trust(authorities ? authorities : path_join(&arena, folder, BUNDLE_AUTHORITIES));
+	if (authorities)
+		http_trust(authorities);
 	arena_free(&arena);
+}
+
+void bundle_settle_in(void)
+{
+	if (installation_bundle())
+		settle_in(installation_bundle());
 }

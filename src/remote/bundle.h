@@ -4,12 +4,17 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/installation.h"
 
-#define BUNDLE_PROGRAM "prov"
-#define BUNDLE_LOADER "loader"
 #define BUNDLE_AUTHORITIES "authorities.pem"
 /* Each file is padded to whole blocks, with newlines, which harm neither ELF nor text. */
 #define BUNDLE_BLOCK 16384
+/*
+ * These name files that are meant for the machine's own libraries. Whoever starts a bundle puts
+ * their values aside, under names with the prefix, and sets OPENSSL_CONF to /dev/null.
+ */
+#define BUNDLE_HIDDEN_VARIABLES "OPENSSL_CONF", "LD_PRELOAD", "LD_AUDIT"
+#define BUNDLE_HIDDEN_PREFIX "PROV_"
 
 struct bundle_file {
 	const char *name, *path;
@@ -31,7 +36,7 @@ bool bundle_pack(const struct bundle *bundle, bool gzip, struct buf *out, struct
 
 /* This machine's file of certificate authorities, or NULL. */
 const char *bundle_system_authorities(void);
-/* In a prov that runs from the bundle in `folder`: keeps the machine's own libraries out. */
-void bundle_settle_in(const char *folder);
+/* In a prov that runs from a bundle, keeps the machine's own libraries out. */
+void bundle_settle_in(void);
 
 #endif

@@ -41,7 +41,7 @@ static void parse(struct str body, struct message *message)
 	uint32_t kind = MESSAGE_FAILURE;
 
 	wire_take_number(&body, &kind);
-	message->kind = kind <= MESSAGE_EXIT ? (enum message_kind)kind : MESSAGE_FAILURE;
+	message->kind = kind <= MESSAGE_LAST_KIND ? (enum message_kind)kind : MESSAGE_FAILURE;
 	for (size_t i = 0; i < MESSAGE_MAX_FIELDS; i++) {
 		if (!wire_take_string(&body, &message->fields[i]) || !body.len || body.ptr[0])
 			message->fields[i] = body = STR("");

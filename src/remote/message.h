@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-/* The far prov's first line. The number changes whenever the messages do. */
+/* The far prov's first line. The number changes whenever a message does. */
 #define FAR_GREETING "ready 1"
 /* `prov far HOME AREA [BUNDLE]` makes its folder in one of the two areas. */
 #define FAR_COMMAND "far"
@@ -52,6 +52,9 @@ enum message_kind {
 	MESSAGE_ASK_INVENTORY, /* script, host */
 	MESSAGE_FAILURE,       /* text */
 	MESSAGE_EXIT,          /* status */
+	/* From the caller, to describe the run. A far prov that does not know it passes it over. */
+	MESSAGE_SHIPPED_ROLES, /* their folder, if there is one */
+	MESSAGE_LAST_KIND = MESSAGE_SHIPPED_ROLES,
 };
 
 /* Each field is followed by a NUL, and one that was not sent is empty. */

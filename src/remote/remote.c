@@ -2,6 +2,7 @@
 #include "remote/remote.h"
 
 #include "base/clock.h"
+#include "base/installation.h"
 #include "base/path.h"
 #include "base/prompt.h"
 #include "base/vault.h"
@@ -68,6 +69,7 @@ static void describe_run(struct visit *visit)
 	                     str_c(path_absolute(arena, "~")), str_c(getenv("SSH_AUTH_SOCK")),
 	                     str_c(path_absolute(arena, ".")), str_c(remote->config_file)));
 	send_streams(visit);
+	message_send(socket, MESSAGE(MESSAGE_SHIPPED_ROLES, str_c(installation_roles())));
 	message_send(socket, MESSAGE(MESSAGE_PASSWORDS, str_c(remote->password),
 	                             str_c(remote->become_password)));
 	if (remote->handover.ptr)

@@ -1,7 +1,11 @@
-/* Where a role's name leads: a collection, roles/ beside the playbook, roles_path, or a path. */
+/*
+ * Where a role's name leads: a collection, roles/ beside the playbook, roles_path, a path, or last
+ * the roles that are shipped with prov.
+ */
 #include "load/playbook/parse.h"
 
 #include "base/file.h"
+#include "base/installation.h"
 #include "base/path.h"
 
 #include <stdlib.h>
@@ -67,6 +71,14 @@ static void note_missing(struct loader *loader, const struct value *name, struct
 	note_error(loader, &error);
 }
 
+static bool find_in_folder(struct arena *arena, const char *folder, const struct value *name,
+                           struct role *role)
+{
+	role->name = role->full_name = arena_dup(arena, value_str(name));
+	role->path = path_absolute(arena, path_join(arena, folder, role->name));
+	return file_is_directory(role->path);
+}
+
 bool role_locate(struct loader *loader, const struct task *node, const struct value *name,
                  struct role *role)
 {
@@ -81,16 +93,19 @@ bool role_locate(struct loader *loader, const struct task *node, const struct va
 	if (node->role)
 		vec_push(folders, path_dirname(arena, node->role->path));
 	vec_push(folders, node->play->folder);
-	role->name = role->full_name = arena_dup(arena, value_str(name));
 	VEC_EACH (const char, folder, folders) {
-		role->path = path_absolute(arena, path_join(arena, folder, role->name));
-		if (file_is_directory(role->path))
+		if (find_in_folder(arena, folder, name, role))
 			return true;
 	}
 	role->path = path_absolute(arena, role->name);
 	role->name = role->full_name = path_basename(role->path);
 	if (file_is_directory(role->path))
 		return true;
+	if (installation_roles()) {
+		if (find_in_folder(arena, installation_roles(), name, role))
+			return true;
+		vec_push(folders, installation_roles());
+	}
 	note_missing(loader, name, name->loc.file ? name->loc : node->loc, folders);
 	return false;
 }

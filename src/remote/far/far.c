@@ -102,6 +102,9 @@ static bool take(const struct message *message, struct error *error)
 	case MESSAGE_INVENTORY:
 		borrower_keep(message);
 		break;
+	case MESSAGE_SHIPPED_ROLES:
+		installation_use_roles(keep_if_set(fields[0]));
+		break;
 	case MESSAGE_ROOT:
 		vec_push(&far.roots, keep(fields[0]));
 		break;
@@ -206,10 +209,8 @@ static char **serve(const char *home, const char *area, const char *bundle)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
-	if (bundle) {
-		bundle_settle_in(bundle);
+	if (bundle)
 		utimensat(AT_FDCWD, bundle, NULL, 0); /* so that it is not swept */
-	}
 	file_write_fd(STDOUT_FILENO, STR(FAR_GREETING "\n"));
 
 	const char *folder = workspace_open(&far.arena, home, area, &error);
@@ -238,6 +239,7 @@ static char **serve(const char *home, const char *area, const char *bundle)
 
 char **remote_enter(char **words)
 {
+	bundle_settle_in();
 	if (words[0] && strcmp(words[0], FAR_COMMAND) == 0 && words[1] && words[2])
 		words = serve(words[1], words[2], words[3]);
 	return far.command_line = words;

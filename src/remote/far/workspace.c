@@ -24,7 +24,8 @@ static void remove_at(int parent, const char *name)
 	if (unlinkat(parent, name, 0) == 0 ||
 	    fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
 		return;
-	fchmodat(parent, name, S_IRWXU, 0);
+	if (fchmodat(parent, name, S_IRWXU, 0) != 0 && errno == ENOENT)
+		return;
 
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);

@@ -1,0 +1,21 @@
+# shellcheck shell=sh
+# For install and uninstall: $root is DESTDIR with PREFIX, and $record lists the files put there.
+
+# Not every shell expands the ~ of `make install PREFIX=~/.local`.
+case ${PREFIX=/usr/local} in
+\~ | \~/*) PREFIX=$HOME${PREFIX#?} ;;
+esac
+root=${DESTDIR-}$PREFIX
+case $root in
+-*) root=./$root ;;
+esac
+record=$root/share/prov/installed-files
+
+# Whatever else has been put into prov's folders stays, and so do the folders that others share.
+remove_recorded() {
+	(cd "$root" && xargs -d '\n' rm -f --) <"$record"
+	rm "$record"
+	for folder in "$root/share/prov" "$root/share/doc/prov"; do
+		[ ! -d "$folder" ] || find "$folder" -depth -type d -empty -delete
+	done
+}

@@ -1,0 +1,84 @@
+#include "base/installation.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OWN_FILE "/proc/self/exe"
+
+/* It lasts as long as the process. */
+static struct {
+	struct arena arena;
+	const char *folder, *roles;
+	bool is_bundle;
+} own;
+
+/* A loader that is run as a command is /proc/self/exe itself, and passes on the program's path. */
+const char *installation_program(void)
+{
+	return getauxval(AT_BASE) ? OWN_FILE : program_invocation_name;
+}
+
+static void find_folder(void)
+{
+	const char *program = arena_own(&own.arena, realpath(installation_program(), NULL));
+
+	own.folder = program ? path_dirname(&own.arena, program) : NULL;
+	own.is_bundle = program && !getauxval(AT_BASE) &&
+	                file_exists(path_join(&own.arena, own.folder, BUNDLE_LOADER));
+}
+
+static const char *own_folder(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_folder);
+	return own.folder;
+}
+
+const char *installation_bundle(void)
+{
+	return !getauxval(AT_BASE) && own_folder() && own.is_bundle ? own.folder : NULL;
+}
+
+/* Beside a copy of prov in a place such as /tmp, anyone could have made the folder. */
+static bool is_trusted(const char *folder)
+{
+	struct stat status, program;
+
+	return stat(folder, &status) == 0 && stat(installation_program(), &program) == 0 &&
+	       (status.st_uid == program.st_uid || status.st_uid == geteuid() || !status.st_uid);
+}
+
+static void find_roles(void)
+{
+	/* In a build folder; then under a prefix, and in the bundle. */
+	static const char *const places[] = { "share/prov/roles", "../share/prov/roles" };
+
+	for (size_t i = 0; i < COUNT_OF(places) && own_folder() && !own.roles; i++) {
+		const char *folder = arena_own(
+			&own.arena, realpath(path_join(&own.arena, own.folder, places[i]), NULL));
+
+		own.roles = folder && is_trusted(folder) ? folder : NULL;
+	}
+}
+
+const char *installation_roles(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_roles);
+	return own.roles;
+}
+
+void installation_use_roles(const char *folder)
+{
+	installation_roles();
+	own.roles = folder;
+}
