@@ -2,7 +2,23 @@
 
 #include "base/file.h"
 
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 const struct caller *remote_caller;
+
+const char *caller_user(struct arena *arena)
+{
+	struct passwd entry, *found = NULL;
+	char storage[16384];
+
+	if (remote_caller)
+		return remote_caller->user;
+	getpwuid_r(getuid(), &entry, storage, sizeof(storage), &found);
+	/* A bundle cannot ask a directory service, and a container's uid may have no name. */
+	return found ? arena_dup(arena, str_c(found->pw_name)) : getenv("LOGNAME");
+}
 
 bool ssh_file_read(const char *path, struct buf *out, struct error *error)
 {

@@ -29,6 +29,9 @@ struct caller {
 /* NULL unless this is the prov on the bastion. Set before any thread starts. */
 extern const struct caller *remote_caller;
 
+/* The name of the user who started the run, or NULL. */
+const char *caller_user(struct arena *arena);
+
 /* For keys, certificates, known hosts and ssh_config: file_read() and file_is_regular(). */
 bool ssh_file_read(const char *path, struct buf *out, struct error *error);
 bool ssh_file_exists(const char *path);

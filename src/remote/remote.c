@@ -1,6 +1,7 @@
 /* The caller's side of a remote run. */
 #include "remote/remote.h"
 
+#include "base/caller.h"
 #include "base/clock.h"
 #include "base/installation.h"
 #include "base/path.h"
@@ -14,7 +15,6 @@
 #include "remote/pump.h"
 #include "report/report.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -58,14 +58,13 @@ static void send_streams(struct visit *visit)
 static void describe_run(struct visit *visit)
 {
 	const struct remote *remote = visit->remote;
-	const struct passwd *user = getpwuid(getuid());
 	const struct vault_secret *secret;
 	struct arena *arena = &visit->arena;
 	int socket = visit->socket;
 	struct str name, value;
 
 	message_send(socket,
-	             MESSAGE(MESSAGE_CALLER, str_c(user ? user->pw_name : NULL),
+	             MESSAGE(MESSAGE_CALLER, str_c(caller_user(arena)),
 	                     str_c(path_absolute(arena, "~")), str_c(getenv("SSH_AUTH_SOCK")),
 	                     str_c(path_absolute(arena, ".")), str_c(remote->config_file)));
 	send_streams(visit);

@@ -6,7 +6,6 @@
 #include "transport/config/pattern.h"
 
 #include <pthread.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -216,13 +215,11 @@ static char local_user[256];
 
 static void find_local_user(void)
 {
-	struct passwd entry, *found = NULL;
-	char storage[16384];
+	struct arena arena = { 0 };
+	const char *user = caller_user(&arena);
 
-	getpwuid_r(getuid(), &entry, storage, sizeof(storage), &found);
-	if (remote_caller || found)
-		snprintf(local_user, sizeof(local_user), "%s",
-		         remote_caller ? remote_caller->user : found->pw_name);
+	snprintf(local_user, sizeof(local_user), "%s", user ? user : "");
+	arena_free(&arena);
 }
 
 bool ssh_choice_make(struct ssh_choice *choice, struct arena *arena, const struct login *login,
