@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define MANAGERS "apk,apt,dnf"
+
 /* Debian offers other systems' managers as packages, so its own is looked for first. */
 static const char probe[] =
 	"[ -e /etc/debian_version ] && prov_find apt-get && echo apt && return\n"
@@ -66,7 +68,10 @@ static bool run(struct call *call)
 
 	if (!name)
 		return false;
-	if (!manager || manager == call->module)
+	/* Only the task may name another module: a host could pick one that acts on the controller.
+	 */
+	if (!manager || manager == call->module ||
+	    !(str_in_words(str_c(manager->name), MANAGERS) || arg_is(call, "use", name)))
 		return error_of(call->error, ERROR_UNSUPPORTED, arg_loc(call, "use"),
 		                "Could not find a matching action for the \"%s\" package manager.",
 		                name);
