@@ -6,7 +6,9 @@
 /* A host must not be able to redirect the connection, or to pass for one of prov's variables. */
 bool facts_name_is_reserved(struct str name)
 {
-	if (str_has_prefix(name, "prov_"))
+	if (str_has_prefix(name, "prov_") ||
+	    str_in_words(name, "inventory_hostname,inventory_hostname_short,inventory_dir,"
+	                       "inventory_file,group_names,role_path,role_name,ansible_facts"))
 		return true;
 	if (!str_take_prefix(&name, "ansible_") ||
 	    (str_has_prefix(name, "ssh_host_key_") && str_contains(name, "_public")))
@@ -17,7 +19,8 @@ bool facts_name_is_reserved(struct str name)
 	       str_has_prefix(name, "paramiko_") || str_has_prefix(name, "libssh_") ||
 	       str_has_suffix(name, "_interpreter") ||
 	       str_in_words(name, "connection,host,port,user,password,timeout,host_key_checking,"
-	                          "shell_executable,shell_type,rsync_path,async_dir,managed");
+	                          "shell_executable,shell_type,rsync_path,async_dir,managed,"
+	                          "package_use");
 }
 
 static void set(struct value **map, const struct value *key, const struct value *value, bool merges)
