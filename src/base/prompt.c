@@ -3,6 +3,7 @@
 #include "base/caller.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/printable.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -51,6 +52,18 @@ static bool read_line(struct buf *answer, struct error *error)
 	return true;
 }
 
+/* A question may quote a host, or be one of its own. */
+static void show(const char *question)
+{
+	struct buf plain = { 0 }, shown = { 0 };
+
+	printable_drop_colors(&plain, str_c(question));
+	printable_add(&shown, buf_str(&plain), true);
+	file_write_fd(STDERR_FILENO, buf_str(&shown));
+	buf_free(&plain);
+	buf_free(&shown);
+}
+
 static bool ask_here(const char *question, bool echo, struct buf *answer, struct error *error)
 {
 	struct termios before;
@@ -62,7 +75,7 @@ static bool ask_here(const char *question, bool echo, struct buf *answer, struct
 		silent.c_lflag &= ~(tcflag_t)ECHO;
 		tcsetattr(STDIN_FILENO, TCSANOW, &silent);
 	}
-	file_write_fd(STDERR_FILENO, str_c(question));
+	show(question);
 
 	bool ok = read_line(answer, error);
 

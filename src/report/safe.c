@@ -2,8 +2,8 @@
 
 #include "base/convert.h"
 #include "base/json.h"
+#include "base/printable.h"
 #include "base/secret.h"
-#include "base/utf8.h"
 
 #include <math.h>
 
@@ -59,46 +59,11 @@ struct value *safe_value(const struct value *value)
 	return safe_scalar(value);
 }
 
-/* What a terminal obeys, and what reorders the text around it. */
-static bool is_control(uint32_t c)
-{
-	return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) ||
-	       (c >= 0x2066 && c <= 0x2069);
-}
-
-static void add_character(struct buf *out, uint32_t c)
-{
-	if (utf8_is_stray(c))
-		buf_printf(out, "\\x%02x", c - UTF8_STRAY);
-	else if (c == '\n' || c == '\r')
-		buf_add_c(out, c == '\n' ? "\\n" : "\\r");
-	else if (is_control(c))
-		buf_printf(out, "\\u%04x", c);
-	else
-		utf8_add(out, c);
-}
-
-static void add_spelled_out(struct buf *out, struct str text, bool keeps_newlines)
-{
-	while (text.len) {
-		size_t plain = 0;
-		for (; plain < text.len; plain++) {
-			char c = text.ptr[plain];
-			if ((c < ' ' || c > '~') && c != '\t' && !(c == '\n' && keeps_newlines))
-				break;
-		}
-		buf_add(out, str_slice(text, 0, plain));
-		text = str_from(text, plain);
-		if (text.len)
-			add_character(out, utf8_next(&text));
-	}
-}
-
 static void add_masked(struct buf *out, struct str text, bool keeps_newlines)
 {
 	struct buf masked = { 0 };
 	safe_mask(&masked, text);
-	add_spelled_out(out, buf_str(&masked), keeps_newlines);
+	printable_add(out, buf_str(&masked), keeps_newlines);
 	buf_free(&masked);
 }
 
@@ -117,29 +82,10 @@ void safe_add_lines(struct buf *out, struct str text)
 	add_masked(out, text, true);
 }
 
-/* Takes what follows ESC in a sequence that sets a colour or clears the rest of the line. */
-static bool take_color(struct str *rest)
-{
-	struct str after = *rest;
-	if (!str_take_prefix(&after, "["))
-		return false;
-	after = str_trim_left(after, "0123456789;:");
-	if (!str_take_prefix(&after, "m") && !str_take_prefix(&after, "K"))
-		return false;
-	*rest = after;
-	return true;
-}
-
 void safe_add_output(struct buf *out, struct str line)
 {
 	struct buf plain = { 0 };
-	struct str before;
-	for (struct str after; str_split(line, '\033', &before, &after); line = after) {
-		buf_add(&plain, before);
-		if (!take_color(&after))
-			buf_add_char(&plain, '\033');
-	}
-	buf_add(&plain, line);
+	printable_drop_colors(&plain, line);
 	safe_add(out, buf_str(&plain));
 	buf_free(&plain);
 }
@@ -149,7 +95,7 @@ void safe_add_label(struct buf *out, const struct value *value)
 	struct value *safe = safe_value(value);
 	struct buf text = { 0 };
 	value_add_text(&text, safe);
-	add_spelled_out(out, buf_str(&text), false);
+	printable_add(out, buf_str(&text), false);
 	buf_free(&text);
 	value_release(safe);
 }
@@ -162,7 +108,7 @@ void safe_add_json(struct buf *out, const struct value *value, bool indented)
 	struct value *safe = safe_value(value);
 	struct buf text = { 0 };
 	json_write(&text, safe, &style);
-	add_spelled_out(out, buf_str(&text), true);
+	printable_add(out, buf_str(&text), true);
 	buf_free(&text);
 	value_release(safe);
 }

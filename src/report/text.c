@@ -169,6 +169,11 @@ static enum color diff_color(struct str line)
 	                                    : COLOR_NONE;
 }
 
+static bool is_of_unified_diff(struct str line)
+{
+	return str_trim_left(line, "+-@ \\").len < line.len || str_has_prefix(line, "diff ");
+}
+
 void text_add_changes(struct page *page, const struct report_result *result)
 {
 	struct buf changes = { 0 };
@@ -176,6 +181,9 @@ void text_add_changes(struct page *page, const struct report_result *result)
 	struct str rest = buf_str(&changes);
 	for (struct str line; str_next_field(&rest, '\n', &line);) {
 		page_color(page, diff_color(line));
+		/* What a tool printed must not pass for one of prov's lines. */
+		if (line.len && !is_of_unified_diff(line))
+			buf_add_c(&page->text, "  ");
 		safe_add(&page->text, line);
 		page_end_line(page);
 	}
