@@ -17,6 +17,7 @@ struct reader {
 	const char *file;
 	bool trusted;
 	struct error *error;
+	size_t count;
 };
 
 static struct value *read_value(struct reader *reader, int depth);
@@ -215,6 +216,10 @@ static struct value *read_value(struct reader *reader, int depth)
 
 	if (depth > VALUE_MAX_DEPTH) {
 		refuse_nesting(reader->error, loc);
+		return NULL;
+	}
+	if (!reader->trusted && ++reader->count > VALUE_MAX_COUNT) {
+		refuse_count(reader->error, loc);
 		return NULL;
 	}
 	if (str_has_prefix(reader->rest, "\""))

@@ -13,4 +13,10 @@ static inline bool refuse_nesting(struct error *error, struct loc loc)
 	                    VALUE_MAX_DEPTH);
 }
 
+/* The error for untrusted text past VALUE_MAX_COUNT. */
+static inline bool refuse_count(struct error *error, struct loc loc)
+{
+	return error_syntax(error, loc, "data is past the limit of %d values", VALUE_MAX_COUNT);
+}
+
 #endif

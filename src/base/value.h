@@ -15,6 +15,8 @@
 
 /* Deeper data is refused where it enters, so code may recurse over a value. */
 #define VALUE_MAX_DEPTH 200
+/* The most values that one untrusted text may become: each takes far more memory than its text. */
+#define VALUE_MAX_COUNT 5000000
 
 enum value_type {
 	V_NULL,

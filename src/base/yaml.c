@@ -25,7 +25,8 @@ struct loader {
 	struct str text;
 	const char *file;
 	struct table anchors; /* of struct node */
-	size_t expansion;
+	size_t expansion, count;
+	bool is_trusted; /* the text as a whole, whatever !unsafe says of a part */
 	struct error *error;
 };
 
@@ -168,6 +169,11 @@ static bool load_scalar(struct loader *loader, bool trusted, struct node *node)
 		if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !is_unsafe)
 			node->value = yaml_resolve_scalar(text);
 	} else if (str_in_words(tag, "!vault,!vault-encrypted")) {
+		/* Or a host that has found an encrypted secret could have it decrypted. */
+		if (!loader->is_trusted)
+			return error_syntax(
+				loader->error, here(loader),
+				"!vault is read only in the project's playbooks and variables");
 		node->value = value_with_text(V_VAULT, text);
 	} else if (!str_is(tag, STANDARD_TAG "str") &&
 	           !str_is(tag, STANDARD_TAG "python/unicode")) {
@@ -340,6 +346,8 @@ static bool load_node(struct loader *loader, bool trusted, int depth, struct nod
 	*node = (struct node){ .size = 1 };
 	if (depth > VALUE_MAX_DEPTH)
 		return refuse_nesting(loader->error, here(loader));
+	if (!loader->is_trusted && ++loader->count > VALUE_MAX_COUNT)
+		return refuse_count(loader->error, here(loader));
 	if (loader->event.type == YAML_ALIAS_EVENT)
 		return load_alias(loader, depth, node);
 
@@ -386,6 +394,7 @@ static struct value *parse(struct str text, const char *file, bool trusted, bool
 {
 	struct loader loader = { .text = str_skip_bom(str_from(text, 0)),
 		                 .file = file ? loc_file(file) : NULL,
+		                 .is_trusted = trusted,
 		                 .error = error };
 	struct value *documents = value_list();
 

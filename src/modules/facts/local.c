@@ -76,6 +76,8 @@ static struct value *parse_ini(struct arena *arena, struct str text)
 	end_option(&ini);
 	defaults = value_in(arena, value_retain(map_get(ini.sections, "DEFAULT")));
 	map_remove(ini.sections, STR("DEFAULT"));
+	if (map_len(defaults) * map_len(ini.sections) > VALUE_MAX_COUNT)
+		return NULL;
 	MAP_EACH (section, ini.sections) {
 		MAP_EACH (option, defaults)
 			if (!map_get_key(section->value, option->key))

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #define NUMBER_MAX ((int64_t)1 << 50)
+/* Ten times what a host with thousands of mounts and interfaces says. */
+#define WORDS_MAX 2000000
 
 enum { STEP_PREAMBLE, STEP_FILES, STEP_PATHS, FIXED_STEPS };
 
@@ -89,6 +91,23 @@ static void plan_fixed_steps(struct arena *arena, const struct vec *collectors, 
 	                                        buf_c(paths));
 }
 
+/* Each word may become a value, or a map of them. */
+static bool check_size(struct call *call, const struct step *steps, size_t count)
+{
+	size_t words = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct str rest = steps[i].reply.out, word;
+
+		while (str_next_word(&rest, &word))
+			if (++words > WORDS_MAX)
+				return call_fail(call,
+				                 "the host's facts are past the limit of %d words",
+				                 WORDS_MAX);
+	}
+	return true;
+}
+
 bool survey_take(struct call *call, const struct vec *collectors, const char *preamble,
                  struct survey *survey)
 {
@@ -107,7 +126,8 @@ bool survey_take(struct call *call, const struct vec *collectors, const char *pr
 
 	survey->identity = target_identity(call->target, call->error);
 	if (!survey->identity ||
-	    !target_steps(call->target, steps, FIXED_STEPS + probes->len, call->error))
+	    !target_steps(call->target, steps, FIXED_STEPS + probes->len, call->error) ||
+	    !check_size(call, steps, FIXED_STEPS + probes->len))
 		return false;
 	if (steps[STEP_FILES].reply.status > 2)
 		return call_fail(call, "cannot read the host's files with grep: %.*s",
