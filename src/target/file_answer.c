@@ -136,11 +136,25 @@ static void read_tree_checksums(struct answer *answer, struct str rest)
 	}
 }
 
+/* A name that left its folder could lead a later fetch astray. */
+static bool is_below(struct str name)
+{
+	struct str part;
+
+	if (name.len == 0 || memchr(name.ptr, '\0', name.len))
+		return false;
+	while (str_next_field(&name, '/', &part))
+		if (part.len == 0 || str_is(part, ".."))
+			return false;
+	return true;
+}
+
 static bool read_tree_entry(struct answer *answer, struct str body)
 {
 	struct tree_entry *entry = ARENA_NEW(answer->arena, struct tree_entry);
 
-	if (!file_stat_parse(answer->arena, &body, &entry->stat) || !str_take_prefix(&body, "./"))
+	if (!file_stat_parse(answer->arena, &body, &entry->stat) || !str_take_prefix(&body, "./") ||
+	    !is_below(body))
 		return script_garbled(answer->file->path, answer->error);
 	entry->name = arena_dup(answer->arena, body);
 	entry->link_target = S_ISLNK(entry->stat.mode) ? "" : NULL;
