@@ -1,6 +1,7 @@
 #include "target/request.h"
 
 #include "base/clock.h"
+#include "target/allowance.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,6 +30,7 @@ struct exchange {
 	enum upload upload;
 	uint64_t queued; /* bytes of the payload that have entered `unsent` */
 	struct buf chunk;
+	struct allowance allowance;
 };
 
 void request_add_printf(struct buf *text, struct str data)
@@ -62,11 +64,8 @@ static bool take_data(struct exchange *exchange, enum output_stream which, struc
 
 	if (which == STREAM_STDOUT && request->sink)
 		return request->sink(request->state, data, error);
-	if (streams[0].data->len + streams[1].data->len + data.len > TARGET_MAX_OUTPUT) {
-		error_format(error, ERROR_GENERAL, NO_LOC, "the output is longer than %zu MiB",
-		             TARGET_MAX_OUTPUT >> 20);
-		return error_hint(error, "redirect it to a file on the host");
-	}
+	if (!allowance_take(&exchange->allowance, data.len, error))
+		return false;
 	buf_add(streams[which].data, data);
 	if (request->live && target->on_output)
 		target->on_output(target->listener, which, data);
@@ -262,6 +261,7 @@ bool request_send(struct target *target, struct shell *shell, struct request *re
 	*reply = (struct reply){ .status = exchange.status,
 		                 .out = stream_text(&exchange.streams[STREAM_STDOUT]),
 		                 .err = stream_text(&exchange.streams[STREAM_STDERR]) };
+	allowance_return(&exchange.allowance);
 	buf_wipe(&text);
 	buf_free(&exchange.chunk);
 	buf_free(&exchange.streams[STREAM_STDOUT].arrived);
