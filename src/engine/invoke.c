@@ -191,6 +191,7 @@ bool invoke_module(struct job *job, struct trial *trial, const struct invocation
 		.controller = &job->controller,
 		.host = job->host->name,
 		.search_path = job->scope->context.search_path,
+		.task = job->turn->task,
 		.check = invocation->check,
 		.diff = invocation->diff,
 		.delegated = trial->delegate,

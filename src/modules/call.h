@@ -36,6 +36,7 @@ struct call {
 	const struct controller *controller;
 	const char *host;                /* inventory_hostname */
 	const struct value *search_path; /* for path_search(); the playbook's folder comes last */
+	const void *task;                /* only to compare: equal for the hosts of one task */
 	bool check, diff;
 	bool delegated; /* the task has a delegate_to */
 	int verbosity;

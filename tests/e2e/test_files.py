@@ -1,9 +1,12 @@
 """What the file modules promise beyond agreeing with Ansible: cost, atomicity, and safety with odd input."""
 
+import hashlib
 import json
+import mmap
 import os
 import random
 import shutil
+import threading
 import time
 
 import pytest
@@ -72,6 +75,36 @@ def test_a_change_takes_two_round_trips_and_no_change_takes_one(project, sshd):
     assert costs(play(project, tasks)) == [(module, "changed", 2) for module in modules]
     modules += [next(iter(task)) for task in readers]
     assert costs(play(project, tasks + readers)) == [(module, "ok", 1) for module in modules]
+
+
+def test_the_hosts_of_a_task_share_one_hash_and_the_next_task_reads_anew(project, sshd):
+    """A write to a mapped page that is already dirty leaves the file's times as they were."""
+    content = random.Random(1).randbytes(1 << 20)
+    source = project.write("files/large", content)
+    hosts = ["h1", "h2", "h3", "h4"]
+    project.write("hosts", sshd.inventory(*hosts))
+    for host in hosts:
+        project.write(host, content)
+    os.mkfifo(project.path / "gate")
+    copy = {"copy": {"src": "large", "dest": f"{project.path}/{{{{ inventory_hostname }}}}"}}
+    read = {"debug": {"msg": "{{ lookup('file', '/proc/self/io').split()[1] }}"}, "run_once": True}
+    wait = {"command": f"cat {project.path}/gate", "run_once": True}
+
+    with source.open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        def change_between_the_copies():
+            with open(project.path / "gate", "w"):
+                mapped[:7] = b"changed"
+
+        mapped[0] = content[0]
+        threading.Thread(target=change_between_the_copies, daemon=True).start()
+        time.sleep(0.1)  # a file that has just been written is not shared
+        run = play(project, [read, copy, read, wait, copy])
+
+    before, after = (int(result["result"]["msg"]) for result in run.results if result["module"] == "debug")
+    assert len(content) <= after - before < 2 * len(content)
+    sums = [hashlib.sha1(version).hexdigest() for version in (content, b"changed" + content[7:])]
+    copies = [(result["status"], result["result"]["checksum"]) for result in run.results if result["module"] == "copy"]
+    assert copies == [("ok", sums[0])] * 4 + [("changed", sums[1])] * 4
 
 
 @pytest.mark.parametrize("source", ["new/file", "new/"])

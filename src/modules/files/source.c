@@ -1,6 +1,5 @@
 #include "modules/files/source.h"
 
-#include "base/digest.h"
 #include "base/document.h"
 #include "base/file.h"
 #include "base/vault.h"
@@ -11,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_CHUNK = 64 << 10, VAULT_HEADER_BYTES = 64 };
+enum { VAULT_HEADER_BYTES = 64 };
 
 struct source source_of_text(struct str text)
 {
@@ -23,10 +22,14 @@ static bool fail_reading(struct call *call, const char *path)
 	return call_fail(call, "cannot read %s: %s", path, strerror(errno));
 }
 
-/* O_NONBLOCK, so that a named pipe is refused instead of waited for. */
-static int open_source(const char *path)
+int source_open(struct call *call, const struct source *source)
 {
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	/* O_NONBLOCK, so that a named pipe is refused instead of waited for. */
+	int fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		fail_reading(call, source->path);
+	return fd;
 }
 
 static bool examine(struct call *call, int fd, struct source *source, bool *encrypted)
@@ -50,13 +53,14 @@ static bool examine(struct call *call, int fd, struct source *source, bool *encr
 
 bool source_of_file(struct call *call, const char *path, bool decrypt, struct source *out)
 {
-	int fd = open_source(path);
 	bool encrypted = false, ok;
 	struct buf *plain;
+	int fd;
 
 	*out = (struct source){ .path = path };
+	fd = source_open(call, out);
 	if (fd < 0)
-		return fail_reading(call, path);
+		return false;
 	ok = examine(call, fd, out, &encrypted);
 	close(fd);
 	if (!ok || !encrypted || !decrypt)
@@ -77,51 +81,6 @@ struct source source_of_host_file(const struct host_file *file)
 		                .mode = file->stat.mode,
 		                .preview = file->content,
 		                .checksum = file->checksum };
-}
-
-static bool digest_file(struct call *call, const char *path, struct digest *digest)
-{
-	int fd = open_source(path);
-	char chunk[READ_CHUNK];
-	ssize_t got;
-
-	if (fd < 0)
-		return fail_reading(call, path);
-	while ((got = read(fd, chunk, sizeof(chunk))) > 0)
-		digest_add(digest, (struct str){ chunk, (size_t)got });
-	if (got < 0)
-		fail_reading(call, path);
-	close(fd);
-	return got == 0;
-}
-
-const char *source_digest(struct call *call, const struct source *source, const char *algorithm)
-{
-	struct digest *digest = digest_begin(algorithm);
-	char hex[DIGEST_HEX_SIZE];
-	bool ok = true;
-
-	if (!digest) {
-		call_fail(call, "this machine's OpenSSL offers no %s", algorithm);
-		return NULL;
-	}
-	if (source->data)
-		digest_add(digest, (struct str){ source->data, source->size });
-	else
-		ok = digest_file(call, source->path, digest);
-	digest_end(digest, hex);
-	return ok ? arena_dup(call->arena, str_c(hex)) : NULL;
-}
-
-const char *source_checksum(struct call *call, struct source *source)
-{
-	if (source->checksum)
-		return source->checksum;
-	if (source->on_host)
-		call_fail(call, "cannot read %s on the host with sha1sum", source->path);
-	else
-		source->checksum = source_digest(call, source, "sha1");
-	return source->checksum;
 }
 
 struct str source_preview(struct call *call, const struct source *source)
@@ -149,9 +108,9 @@ bool source_payload(struct call *call, const struct source *source, struct paylo
 	*out = (struct payload){ .data = source->data, .size = source->size };
 	if (source->data)
 		return true;
-	out->fd = open_source(source->path);
+	out->fd = source_open(call, source);
 	if (out->fd < 0)
-		return fail_reading(call, source->path);
+		return false;
 	fd = ARENA_NEW(call->arena, int);
 	*fd = out->fd;
 	arena_defer(call->arena, close_payload, fd);

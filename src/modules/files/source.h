@@ -21,6 +21,8 @@ bool source_of_file(struct call *call, const char *path, bool decrypt, struct so
 /* A regular file that was inspected with INSPECT_FOLLOW and INSPECT_CHECKSUM. */
 struct source source_of_host_file(const struct host_file *file);
 
+/* A source's file on the controller, for the caller to close; or -1. */
+int source_open(struct call *call, const struct source *source);
 /* SHA-1, computed once. NULL on error, like the next. */
 const char *source_checksum(struct call *call, struct source *source);
 /* Not for a source on the host. */

@@ -353,6 +353,8 @@ bool tree_put(struct call *call, struct tree *tree)
 	VEC_EACH (const struct tree_item, item, tree->items)
 		vec_push(names, item->name);
 	plan.root.names = names;
+	if (tree->each.keep_existing)
+		plan.root.want &= ~(unsigned)INSPECT_TREE_SUMS;
 	return file_inspect(call->target, FILES(&plan.root), call->error) && carry_out(&plan);
 }
 
