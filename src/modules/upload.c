@@ -1,6 +1,7 @@
 #include "modules/upload.h"
 
 #include "modules/tool.h"
+#include "target/request.h"
 
 /* Its stdin is the data on one line, then the program. `-x` is false on a noexec mount. */
 static const char wrapper[] =
@@ -36,13 +37,44 @@ static void add_escaped_line(struct buf *input, struct str data)
 	buf_add_char(input, '\n');
 }
 
+struct chain {
+	struct str first;
+	struct payload second;
+};
+
+static bool produce(void *state, size_t size, struct buf *out, struct error *error)
+{
+	struct chain *chain = state;
+	struct str part = str_slice(chain->first, 0, size);
+
+	buf_add(out, part);
+	chain->first = str_from(chain->first, part.len);
+	return payload_read(&chain->second, size - part.len, out, error);
+}
+
+static const struct payload *chained(struct arena *arena, struct str first, struct payload second)
+{
+	struct chain *chain = ARENA_NEW(arena, struct chain);
+	struct payload *both = ARENA_NEW(arena, struct payload);
+
+	*chain = (struct chain){ first, second };
+	*both = (struct payload){ .size = first.len + second.size,
+		                  .produce = produce,
+		                  .state = chain };
+	return both;
+}
+
 struct command upload_command(struct call *call, const struct upload *upload)
 {
 	struct buf *input = arena_buf(call->arena);
+	struct command command = { ARGV(call, "/bin/sh", "-c", wrapper, "sh", upload->name,
+		                        upload->line) };
 
 	add_escaped_line(input, upload->data);
 	buf_add(input, upload->program);
-	return (struct command){ ARGV(call, "/bin/sh", "-c", wrapper, "sh", upload->name,
-		                      upload->line),
-		                 .input = buf_str(input) };
+	if (upload->rest.size > 0)
+		command.streamed_input = chained(call->arena, buf_str(input), upload->rest);
+	else
+		command.input = buf_str(input);
+	return command;
 }

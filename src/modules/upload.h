@@ -11,8 +11,9 @@
 struct upload {
 	const char *name; /* of the program's file */
 	struct str program;
-	struct str data;  /* text for a second file, which stays out of argument lists */
-	const char *line; /* what sh runs, with an empty stdin */
+	struct str data;     /* text for a second file, which stays out of argument lists */
+	const char *line;    /* what sh runs, with an empty stdin */
+	struct payload rest; /* what follows `program`, in a file that is too large to read whole */
 };
 
 /* The command that does it, for target_run(). */

@@ -3,6 +3,7 @@
 #include "target/environment.h"
 #include "target/pool.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define STATUS_NOT_EXECUTABLE 126
@@ -97,12 +98,12 @@ static void add_guards(struct arena *arena, struct buf *text, const struct comma
 }
 
 static bool add_launch(struct arena *arena, struct buf *text, const struct command *command,
-                       bool large_input, struct error *error)
+                       const struct payload *large_input, struct error *error)
 {
 	buf_add_c(text, "prov_launch() {\n");
 	add_guards(arena, text, command);
 	if (large_input)
-		buf_printf(text, "prov_run_spooled %zu", command->input.len);
+		buf_printf(text, "prov_run_spooled %" PRIu64, large_input->size);
 	else
 		buf_add_c(text, "prov_run");
 	LIST_EACH (word, command->argv) {
@@ -171,7 +172,7 @@ bool target_run(struct target *target, const struct command *command, struct rep
                 struct error *error)
 {
 	struct payload input = { .data = command->input.ptr, .size = command->input.len };
-	struct request request = { .live = command->live };
+	struct request request = { .payload = command->streamed_input, .live = command->live };
 	struct buf *text = arena_buf(target->arena);
 	struct shell *shell;
 

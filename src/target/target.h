@@ -111,8 +111,9 @@ struct command {
 	const char *directory;           /* or NULL */
 	const struct value *environment; /* a map laid over the task's, or NULL */
 	struct str input;
-	bool live;        /* pass its output to on_output */
-	bool system_path; /* add the sbin folders to its PATH */
+	const struct payload *streamed_input; /* if not NULL, takes the place of `input` */
+	bool live;                            /* pass its output to on_output */
+	bool system_path;                     /* add the sbin folders to its PATH */
 	/* Patterns, relative to `directory`, that hold the program back; or NULL. */
 	const char *creates, *removes;
 	bool literal_guards; /* they are plain names */

@@ -1,7 +1,9 @@
 """Commands, scripts, jobs and users' own modules, beyond what the conformance cases record."""
 
+import hashlib
 import json
 import os
+import random
 import select
 import signal
 import subprocess
@@ -149,6 +151,17 @@ def test_a_script_of_any_name_and_size_runs_and_is_removed(project):
     path, argument = seen["stdout_lines"]
     assert (os.path.basename(path), argument) == ("-it's here.sh", "a  b")
     assert not os.path.exists(os.path.dirname(path))
+
+
+def test_a_large_script_arrives_whole_without_being_held_in_memory(project, sshd):
+    script = b'#!/bin/sh\nexec sha1sum <"$0"\n' + random.Random(1).randbytes(1 << 20) * 16
+    project.write("hosts", sshd.inventory())
+    project.write("installer", script)
+    project.env["ASAN_OPTIONS"] = project.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1"
+    peak = """- debug: msg="{{ lookup('file', '/proc/self/status') | regex_search('VmHWM.*') }}"\n"""
+    _, before, ran, after = results(project, f"- ping:\n{peak}- script: installer\n{peak}")
+    assert ran["stdout"].split()[0] == hashlib.sha1(script).hexdigest()
+    assert 1024 * (int(after["msg"].split()[1]) - int(before["msg"].split()[1])) < len(script) / 2
 
 
 def test_a_script_with_crlf_is_told_why_it_fails(project):

@@ -3,9 +3,14 @@
 #include "base/vault.h"
 #include "base/words.h"
 #include "modules/commands/execute.h"
+#include "modules/files/source.h"
 #include "modules/upload.h"
+#include "target/request.h"
 
 #include <ctype.h>
+
+/* Past this a script, such as an installer with its archive, is read as it is sent. */
+#define HELD_BYTES ((size_t)128 << 10)
 
 static const struct param params[] = {
 	{ "cmd", P_STR, .required = true,
@@ -43,10 +48,38 @@ static size_t first_word_length(struct str line)
 	return at;
 }
 
+static bool read_start(struct call *call, const char *path, struct upload *upload)
+{
+	struct buf *start = arena_buf(call->arena);
+	struct source source;
+
+	if (!source_of_file(call, path, false, &source) ||
+	    !source_payload(call, &source, &upload->rest) ||
+	    !payload_read(&upload->rest, source.size < HELD_BYTES ? source.size : HELD_BYTES, start,
+	                  call->error))
+		return false;
+	upload->name = path_basename(path);
+	upload->program = buf_str(start);
+	upload->rest.size -= start->len;
+	return true;
+}
+
+static bool decrypt(struct call *call, const char *path, struct upload *upload)
+{
+	struct buf *vault = arena_buf(call->arena), *plain = arena_buf(call->arena);
+
+	if (!file_read(path, vault, call->error))
+		return false;
+	if (!vault_decrypt(buf_str(vault), plain, call->error))
+		return error_prefix(call->error, "%s", path);
+	upload->program = buf_str(plain);
+	upload->rest.size = 0;
+	return true;
+}
+
 static bool read_script(struct call *call, struct str word, struct upload *upload)
 {
 	const struct value *words = value_in(call->arena, words_split(word, false, call->error));
-	struct buf *stored = arena_buf(call->arena), *plain = arena_buf(call->arena);
 	const char *path;
 
 	if (!words)
@@ -55,16 +88,10 @@ static bool read_script(struct call *call, struct str word, struct upload *uploa
 		return call_fail(call, "no script given");
 	path = path_search(call->arena, call->search_path, "files", value_c(list_at(words, 0)),
 	                   call->error);
-	if (!path || !file_read(path, stored, call->error))
+	if (!path || !read_start(call, path, upload))
 		return false;
-	upload->name = path_basename(path);
-	upload->program = buf_str(stored);
-	if (!arg_bool(call, "decrypt") || !vault_is_encrypted(upload->program))
-		return true;
-	if (!vault_decrypt(upload->program, plain, call->error))
-		return error_prefix(call->error, "%s", path);
-	upload->program = buf_str(plain);
-	return true;
+	return !arg_bool(call, "decrypt") || !vault_is_encrypted(upload->program) ||
+	       decrypt(call, path, upload);
 }
 
 /* The guards are relative to the login's folder, so the script's own shell does the cd. */
