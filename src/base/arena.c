@@ -90,6 +90,19 @@ struct vec *arena_vec(struct arena *arena)
 	return vec;
 }
 
+static void free_table(void *table)
+{
+	table_free(table, NULL);
+}
+
+struct table *arena_table(struct arena *arena)
+{
+	struct table *table = ARENA_NEW(arena, struct table);
+
+	arena_defer(arena, free_table, table);
+	return table;
+}
+
 void *arena_own(struct arena *arena, void *memory)
 {
 	if (memory)

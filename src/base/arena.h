@@ -3,6 +3,7 @@
 #define PROV_BASE_ARENA_H
 
 #include "base/buf.h"
+#include "base/table.h"
 #include "base/vec.h"
 
 struct arena {
@@ -16,9 +17,10 @@ struct arena {
 NEVER_NULL void *arena_alloc(struct arena *arena, size_t size);
 NEVER_NULL char *arena_dup(struct arena *arena, struct str s);
 NEVER_NULL char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
-/* An empty buffer or vector that is freed with the arena. */
+/* An empty buffer, vector or table that is freed with the arena. */
 NEVER_NULL struct buf *arena_buf(struct arena *arena);
 NEVER_NULL struct vec *arena_vec(struct arena *arena);
+NEVER_NULL struct table *arena_table(struct arena *arena);
 /* Takes over malloc'd memory, which may be NULL, and returns it. */
 void *arena_own(struct arena *arena, void *memory);
 /* Has arena_free() call `cleanup`, latest first. */

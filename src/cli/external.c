@@ -94,8 +94,7 @@ static enum exit_status play(struct session *session, const char *path, struct b
 	struct vec *plays = arena_vec(&session->arena), *playbooks = arena_vec(&session->arena);
 
 	load_playbook(&loader, path, plays);
-	VEC_EACH (struct play, each, plays)
-		review_play(&review, each);
+	review_plays(&review, plays);
 	vec_push(playbooks, plays);
 
 	enum exit_status status = findings_report(&loader, &review, false);

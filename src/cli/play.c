@@ -39,8 +39,7 @@ static enum exit_status load_and_play(struct session *session, const struct valu
 		struct vec *plays = arena_vec(&session->arena);
 
 		play_source_load(source, &loader, value_c(path), plays);
-		VEC_EACH (struct play, play, plays)
-			review_play(&review, play);
+		review_plays(&review, plays);
 		vec_push(playbooks, plays);
 	}
 

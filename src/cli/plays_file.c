@@ -75,8 +75,7 @@ static void review_step(struct inspection *inspection, const struct step *step,
 		return;
 	if (is_strict && !loaded->may_lack_hosts)
 		findings_review_hosts(session, &review, loaded->plays);
-	VEC_EACH (struct play, play, loaded->plays)
-		review_play(&review, play);
+	review_plays(&review, loaded->plays);
 	for (size_t i = 0; review.findings && i < review.findings->len; i++) {
 		const struct finding *finding = review.findings->items[i];
 
@@ -156,10 +155,8 @@ static enum exit_status play_loaded(struct loaded_step *loaded)
 	struct vec *playbooks = arena_vec(&session->arena);
 
 	/* A slice's guard learns from the review, and the step may have gained roles since. */
-	VEC_EACH (struct play, play, loaded->plays) {
-		if (review.project->allows)
-			review_play(&review, play);
-	}
+	if (review.project->allows)
+		review_plays(&review, loaded->plays);
 	if (findings_report(&loaded->loader, &review, false) != EXIT_OK)
 		return EXIT_INVALID;
 	vec_push(playbooks, loaded->plays);

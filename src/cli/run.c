@@ -108,8 +108,7 @@ static enum exit_status play(struct session *session, const struct value *given,
 		return EXIT_HOST_FAILED;
 	if (!remote_is_wanted(given))
 		return session_play(session, playbooks);
-	VEC_EACH (struct play, each, plays)
-		review_play(&review, each);
+	review_plays(&review, plays);
 	return remote_play_adhoc(session, given);
 }
 

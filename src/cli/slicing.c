@@ -96,11 +96,6 @@ static char *describe_host(struct arena *arena, struct inventory *inventory, str
 	return line->ptr;
 }
 
-static void free_table(void *table)
-{
-	table_free(table, NULL);
-}
-
 static void add_hosts(struct session *session, struct inventory *inventory)
 {
 	struct slicing *slicing = &session->slicing;
@@ -108,10 +103,8 @@ static void add_hosts(struct session *session, struct inventory *inventory)
 	struct vec *hosts = arena_vec(&arena), *lines = arena_vec(&arena);
 	struct error ignored;
 
-	if (!slicing->hosts) {
-		slicing->hosts = ARENA_NEW(&session->arena, struct table);
-		arena_defer(&session->arena, free_table, slicing->hosts);
-	}
+	if (!slicing->hosts)
+		slicing->hosts = arena_table(&session->arena);
 	inventory_match(inventory, STR("all"), true, hosts, &ignored);
 	VEC_EACH (struct host, host, hosts) {
 		vec_push(lines, describe_host(&arena, inventory, host));

@@ -17,8 +17,7 @@ static enum exit_status validate(struct session *session, const struct value *gi
 	LIST_EACH (name, source->names)
 		play_source_load(source, &loader, value_c(name), plays);
 	findings_review_hosts(session, &review, plays);
-	VEC_EACH (struct play, play, plays)
-		review_play(&review, play);
+	review_plays(&review, plays);
 	if (findings_report(&loader, &review, true) != EXIT_OK)
 		return EXIT_INVALID;
 	findings_report_none(plays->len);

@@ -27,8 +27,10 @@ static void read_problem(const struct value *map, struct error *error)
 static struct value *without_items(const struct value *result)
 {
 	struct value *left = value_is(result, V_MAP) ? value_copy(result) : value_map();
-	if (map_get(list_at(map_get(left, "results"), 0), "ansible_loop_var"))
+	if (map_get(list_at(map_get(left, "results"), 0), "ansible_loop_var")) {
 		map_remove(left, STR("results"));
+		map_remove(left, STR("skipped"));
+	}
 	return left;
 }
 

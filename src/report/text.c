@@ -144,7 +144,6 @@ static void show_output(const struct report_task *task, const char *host, bool i
 /* A terminal has it on the live line. */
 static void show_progress(const struct report_task *task, const char *host, const char *message)
 {
-	/* A terminal has it in the live line. */
 	if (!console_is_terminal(CHANNEL_OUT))
 		show_tagged(task, host, '~', str_c(message));
 }

@@ -384,7 +384,7 @@ def test_super_admin_conf_is_used_only_until_admin_conf_has_rights(project, serv
 JOB = REPOSITORY / "kubernetes/job.yaml"
 
 
-def test_the_job_of_slices_is_valid_and_restricted(server, ns):
+def test_the_job_of_slices_is_valid_and_restricted(server, ns, project):
     server.kubectl("label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted",
                    "pod-security.kubernetes.io/warn=restricted")
     strictly = ["-n", ns, "--validate=strict", "--warnings-as-errors", "-f"]
@@ -392,6 +392,13 @@ def test_the_job_of_slices_is_valid_and_restricted(server, ns):
     spec = server.get("job", "prov", "-n", ns)["spec"]
     assert (spec["completionMode"], spec["backoffLimitPerIndex"]) == ("Indexed", 0)
     assert "maxFailedIndexes" not in spec and spec["backoffLimit"] > spec["completions"]
+    server.kubectl("create", "secret", "generic", "prov-ssh", "-n", ns,
+                   f"--from-file=key={project.write('deploy_key', 'x')}",
+                   f"--from-file={project.write('known_hosts', 'x')}")
+    [secret] = [volume["secret"] for volume in spec["template"]["spec"]["volumes"] if "secret" in volume]
+    stored = server.get("secret", secret["secretName"], "-n", ns)
+    assert {item["key"] for item in secret["items"]} == set(stored["data"])
+    assert spec["template"]["metadata"]["labels"]["job-name"] == "prov"
     # Only a pod is held to the standard, and no controller runs to make one.
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "slice"}, "spec": spec["template"]["spec"]}
     server.kubectl("create", *strictly, "-", stdin=json.dumps(pod))

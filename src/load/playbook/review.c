@@ -190,7 +190,7 @@ static bool is_unconditional(const struct task *task)
 	return !task;
 }
 
-void review_play(struct review *review, struct play *play)
+static void review_play(struct review *review, struct play *play)
 {
 	struct walk walk = { review, play };
 	size_t handlers = play->handlers.len, roles = play->roles.len;
@@ -212,4 +212,10 @@ void review_play(struct review *review, struct play *play)
 	play->roles.len = roles;
 	table_free(&walk.included, NULL);
 	arena_free(&walk.arena);
+}
+
+void review_plays(struct review *review, const struct vec *plays)
+{
+	VEC_EACH (struct play, play, plays)
+		review_play(review, play);
 }

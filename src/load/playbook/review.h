@@ -20,7 +20,7 @@ struct review {
 
 void review_add(struct review *review, const struct error *error, bool is_certain);
 /* Follows the includes whose names are plain. */
-void review_play(struct review *review, struct play *play);
+void review_plays(struct review *review, const struct vec *plays);
 /* The templates in a map of variables, unless it was reviewed before. */
 void review_vars(struct review *review, const struct value *vars, bool is_certain);
 

@@ -14,17 +14,10 @@ struct check {
 	bool is_certain;
 };
 
-static void free_table(void *table)
-{
-	table_free(table, NULL);
-}
-
 static struct table *known(struct review *review)
 {
-	if (!review->known) {
-		review->known = ARENA_NEW(review->arena, struct table);
-		arena_defer(review->arena, free_table, review->known);
-	}
+	if (!review->known)
+		review->known = arena_table(review->arena);
 	return review->known;
 }
 
