@@ -54,7 +54,7 @@ static struct value *list_hosts(void *state, struct error *error)
 	struct run *run = state;
 
 	(void)error;
-	return value_retain(map_get(inventory_groups(run->inventory), "all"));
+	return value_retain(inventory_members(run->inventory, STR("all")));
 }
 
 static struct value *hostvars(struct scope *scope)
@@ -69,9 +69,29 @@ static struct value *own_variables(struct scope *scope)
 	return value_retain(scope->context.variables);
 }
 
+static bool get_group(void *state, struct str name, struct value **out, struct error *error)
+{
+	struct run *run = state;
+	bool ok = slice_guard_read_group(run, name, error);
+
+	*out = ok ? value_retain(inventory_members(run->inventory, name)) : NULL;
+	return ok;
+}
+
+static struct value *list_groups(void *state, struct error *error)
+{
+	struct run *run = state;
+
+	(void)error;
+	return inventory_group_list(run->inventory);
+}
+
+/* A view, so that add_host and group_by need not rebuild the groups that nobody reads. */
 static struct value *groups(struct scope *scope)
 {
-	return slice_guard_groups(scope->run);
+	static const struct view_type type = { get_group, list_groups };
+
+	return value_view(&type, scope->run);
 }
 
 static struct value *playbook_dir(struct scope *scope)

@@ -224,34 +224,9 @@ bool slice_guard_read(struct scope *scope, struct str name, const struct value *
 	return false;
 }
 
-static bool get_group(void *state, struct str name, struct value **out, struct error *error)
+bool slice_guard_read_group(struct run *run, struct str name, struct error *error)
 {
-	struct run *run = state;
-
-	*out = NULL;
-	if (table_get(&run->slice_guard->task_groups, name))
-		return refuse_read(run, "groups.", name,
-		                   "group_by has put only this slice's hosts into it", error);
-	*out = value_retain(map_get_str(inventory_groups(run->inventory), name));
-	return true;
-}
-
-static struct value *list_groups(void *state, struct error *error)
-{
-	struct run *run = state;
-	struct value *names = value_list();
-
-	(void)error;
-	MAP_EACH (entry, inventory_groups(run->inventory))
-		list_push(names, value_retain(entry->key));
-	return names;
-}
-
-struct value *slice_guard_groups(struct run *run)
-{
-	static const struct view_type type = { get_group, list_groups };
-
-	return guard_of(run) && run->slice_guard->task_groups.len
-	               ? value_view(&type, run)
-	               : value_retain(inventory_groups(run->inventory));
+	return !guard_of(run) || !table_get(&run->slice_guard->task_groups, name) ||
+	       refuse_read(run, "groups.", name, "group_by has put only this slice's hosts into it",
+	                   error);
 }

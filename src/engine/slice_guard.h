@@ -18,8 +18,8 @@ void slice_guard_turn(struct scope *scope);
 /* Whether a variable may be read. `found` is its value or NULL. */
 bool slice_guard_read(struct scope *scope, struct str name, const struct value *found,
                       struct error *error);
-/* A new reference to the `groups` variable. */
-struct value *slice_guard_groups(struct run *run);
+/* The same for `groups[name]`. */
+bool slice_guard_read_group(struct run *run, struct str name, struct error *error);
 
 /* What tasks here have set, tasks in other slices may have set too. */
 void slice_guard_note_variable(struct run *run, struct str name);

@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-static void note_change(struct inventory *inventory)
-{
-	inventory->generation++;
-	value_release(inventory->groups);
-	inventory->groups = NULL;
-}
-
 /* A host that a reload has unlisted may be the implicit localhost from then on. */
 static struct host *make_implicit_localhost(struct inventory *inventory, struct str name)
 {
@@ -38,7 +31,7 @@ bool inventory_reload(struct inventory *inventory, struct error *error)
 	     roster_merge(&inventory->roster, &inventory->additions, error);
 	roster_settle(&inventory->roster);
 	inventory_find_vars_homes(inventory);
-	note_change(inventory);
+	inventory->generation++;
 	return ok;
 }
 
@@ -63,7 +56,6 @@ void inventory_free(struct inventory *inventory)
 	roster_free(&inventory->additions);
 	vec_free(&inventory->source_homes);
 	table_free(&inventory->homes_by_path, NULL);
-	value_release(inventory->groups);
 	arena_free(&inventory->arena);
 	free(inventory);
 }
@@ -88,24 +80,28 @@ struct host *inventory_delegate(struct inventory *inventory, struct str name)
 	return host ? host : roster_reserve_host(&inventory->roster, name);
 }
 
-const struct value *inventory_groups(struct inventory *inventory)
+const struct value *inventory_members(struct inventory *inventory, struct str name)
 {
+	struct group *group = table_get(&inventory->roster.groups_by_name, name);
 	struct vec hosts = { 0 };
 
-	if (inventory->groups)
-		return inventory->groups;
-	inventory->groups = value_map();
-	VEC_EACH (struct group, group, &inventory->roster.groups) {
-		struct value *names = value_list();
-
-		hosts.len = 0;
-		roster_members(&inventory->roster, group, &hosts);
-		VEC_EACH (struct host, host, &hosts)
-			list_push(names, value_cstring(host->name));
-		map_set(inventory->groups, group->name, names);
-	}
+	if (!group || group->member_names)
+		return group ? group->member_names : NULL;
+	group->member_names = value_list();
+	roster_members(&inventory->roster, group, &hosts);
+	VEC_EACH (struct host, host, &hosts)
+		list_push(group->member_names, value_cstring(host->name));
 	vec_free(&hosts);
-	return inventory->groups;
+	return group->member_names;
+}
+
+struct value *inventory_group_list(const struct inventory *inventory)
+{
+	struct value *names = value_list();
+
+	VEC_EACH (const struct group, group, &inventory->roster.groups)
+		list_push(names, value_cstring(group->name));
+	return names;
 }
 
 const struct value *inventory_group_names(struct inventory *inventory, struct host *host)
@@ -159,10 +155,18 @@ static bool add_host_to(struct roster *roster, struct str name, bool is_new,
 	return changed;
 }
 
+static void settle_group(struct roster *roster, struct str name)
+{
+	struct group *group = roster_add_group(roster, name);
+
+	roster_settle_group(roster, group);
+	roster_forget_members(roster, group);
+}
+
 static void settle_groups(struct roster *roster, const struct value *names)
 {
 	LIST_EACH (name, names)
-		roster_settle_group(roster, roster_add_group(roster, value_str(name)));
+		settle_group(roster, value_str(name));
 }
 
 bool inventory_add_host(struct inventory *inventory, struct str name, const struct value *groups,
@@ -192,8 +196,8 @@ bool inventory_add_host(struct inventory *inventory, struct str name, const stru
 	value_release(all_vars);
 	settle_groups(roster, groups);
 	roster_settle_host(roster, roster_reserve_host(roster, address.host));
-	if (*changed)
-		note_change(inventory);
+	roster_forget_members(roster, roster->all);
+	inventory->generation += *changed;
 	return true;
 }
 
@@ -225,10 +229,9 @@ bool inventory_add_to_group(struct inventory *inventory, struct host *host, stru
 		return false;
 	ok = add_to_group_in(roster, host->name, group, parents, changed, error) &&
 	     add_to_group_in(&inventory->additions, host->name, group, parents, &noted, error);
-	roster_settle_group(roster, roster_add_group(roster, group));
+	settle_group(roster, group);
 	settle_groups(roster, parents);
 	roster_settle_host(roster, host);
-	if (*changed || !ok)
-		note_change(inventory);
+	inventory->generation += *changed || !ok;
 	return ok;
 }

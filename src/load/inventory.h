@@ -57,8 +57,10 @@ void inventory_set_playbook_folder(struct inventory *inventory, const char *fold
 const struct vec *inventory_layers(struct inventory *inventory, struct host *host,
                                    struct error *error);
 
-/* The `groups` and `group_names` variables: borrowed, and cached until the inventory changes. */
-const struct value *inventory_groups(struct inventory *inventory);
+/* A new list of the names of all groups. */
+struct value *inventory_group_list(const struct inventory *inventory);
+/* `groups[name]`, or NULL, and `group_names`: borrowed, and cached until they change. */
+const struct value *inventory_members(struct inventory *inventory, struct str name);
 const struct value *inventory_group_names(struct inventory *inventory, struct host *host);
 
 /* For add_host and group_by. `groups` and `parents` are lists of names. Each sets *changed. */

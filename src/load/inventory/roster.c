@@ -16,6 +16,7 @@ static void free_group(void *item)
 	vec_free(&group->children);
 	vec_free(&group->parents);
 	value_release(group->own.vars);
+	value_release(group->member_names);
 }
 
 static void free_host(void *item)
@@ -240,6 +241,21 @@ static void add_with_ancestors(struct roster *roster, const struct vec *groups, 
 	visit_groups(groups, mark, lineage);
 	VEC_EACH (struct group, group, lineage)
 		visit_groups(&group->parents, mark, lineage);
+}
+
+void roster_forget_members(struct roster *roster, struct group *group)
+{
+	struct vec changed = { 0 }, lineage = { 0 };
+
+	vec_push(&changed, group);
+	vec_push(&changed, roster->ungrouped);
+	add_with_ancestors(roster, &changed, &lineage);
+	VEC_EACH (struct group, reached, &lineage) {
+		value_release(reached->member_names);
+		reached->member_names = NULL;
+	}
+	vec_free(&changed);
+	vec_free(&lineage);
 }
 
 static bool descends_from(struct roster *roster, const struct group *group,

@@ -16,6 +16,7 @@ struct group {
 	struct layer own;                    /* the variables that the sources give it */
 	const struct value *priority;        /* ansible_group_priority, an integer; or NULL */
 	unsigned depth;                      /* the longest way down from `all` */
+	struct value *member_names;          /* or NULL until they are needed again */
 	uint64_t mark;
 };
 
@@ -72,6 +73,8 @@ bool roster_join(struct roster *roster, struct group *group, struct host *host);
 bool roster_adopt(struct roster *roster, struct group *parent, struct group *child,
                   struct error *error);
 bool roster_merge(struct roster *roster, const struct roster *more, struct error *error);
+/* Drops the `member_names` of each group that a change to this one may reach. */
+void roster_forget_members(struct roster *roster, struct group *group);
 
 /* Puts a host without a group into `ungrouped`, or takes one that has a group out of it. */
 void roster_settle_host(struct roster *roster, struct host *host);

@@ -16,8 +16,7 @@ struct inventory {
 	struct vars_home *playbook_home;
 	struct table homes_by_path;
 
-	uint64_t generation;  /* goes up at each change */
-	struct value *groups; /* the variable, or NULL until it is needed */
+	uint64_t generation; /* goes up at each change */
 };
 
 /* Finds the group_vars and host_vars beside the sources, forgetting what was read from any. */
