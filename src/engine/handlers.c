@@ -5,6 +5,7 @@
 
 /* What a handler answers to. */
 struct names {
+	const struct handler *handler;
 	const char *own; /* or NULL */
 	const char *with_role, *with_collection;
 	const struct value *topics;
@@ -12,18 +13,14 @@ struct names {
 
 static const struct names *names_of(struct stage *stage, const struct handler *handler)
 {
-	struct names *names = table_get(&stage->handler_names, ADDRESS_KEY(handler));
 	const struct task *task = handler->task;
-	struct error ignored;
-
-	if (names)
-		return names;
-
 	struct arena *arena = stage->arena;
+	struct error ignored;
 	struct scope *scope = scope_in(arena, stage->run, stage, task, NULL, &ignored);
 	const struct value *topics = task_keyword(task, K_LISTEN);
+	struct names *names = ARENA_NEW(arena, struct names);
 
-	names = ARENA_NEW(arena, struct names);
+	names->handler = handler;
 	if (task->keywords[K_NAME])
 		names->own = scope_label(scope, arena, task->keywords[K_NAME]);
 	if (names->own && task->role) {
@@ -34,8 +31,37 @@ static const struct names *names_of(struct stage *stage, const struct handler *h
 	names->topics = topics && scope ? scope_render(scope, arena, topics, &ignored) : NULL;
 	if (!names->topics)
 		names->topics = topics;
-	table_put(&stage->handler_names, ADDRESS_KEY(handler), names);
 	return names;
+}
+
+static void file_under(struct stage *stage, struct str name, const struct names *names)
+{
+	struct vec *answering = table_get(&stage->handlers_by_name, name);
+
+	if (!answering)
+		table_put(&stage->handlers_by_name, name, answering = arena_vec(stage->arena));
+	if (answering->len == 0 || answering->items[answering->len - 1] != names)
+		vec_push(answering, names);
+}
+
+/* Includes add handlers as the play goes on. A lookup in a name may let another host get here. */
+static void index_new_handlers(struct stage *stage)
+{
+	while (stage->handler_names.len < stage->play->handlers.len) {
+		size_t position = stage->handler_names.len;
+		const struct names *names = names_of(stage, stage->play->handlers.items[position]);
+		const char *spellings[] = { names->own, names->with_role, names->with_collection };
+
+		if (position < stage->handler_names.len)
+			continue;
+		vec_push(&stage->handler_names, names);
+		for (size_t i = 0; i < COUNT_OF(spellings) && spellings[i]; i++)
+			file_under(stage, str_c(spellings[i]), names);
+		if (value_is(names->topics, V_STRING))
+			file_under(stage, names->topics->string, names);
+		LIST_EACH (topic, names->topics)
+			file_under(stage, value_str(topic), names);
+	}
 }
 
 static bool is_called(const struct names *names, struct str name)
@@ -64,18 +90,20 @@ static void keep_strongest(struct table *best, const char *key, const struct han
 static void find_handlers(struct stage *stage, struct str name, struct vec *found)
 {
 	struct table called = { 0 }, listening = { 0 };
-	const struct vec *all = &stage->play->handlers;
+	const struct vec *answering;
 
-	VEC_EACH (const struct handler, handler, all) {
-		const struct names *names = names_of(stage, handler);
-
+	index_new_handlers(stage);
+	answering = table_get(&stage->handlers_by_name, name);
+	if (!answering)
+		return;
+	VEC_EACH (const struct names, names, answering) {
 		if (is_called(names, name))
-			keep_strongest(&called, "", handler);
+			keep_strongest(&called, "", names->handler);
 		if (listens(names, name) && names->own)
-			keep_strongest(&listening, names->own, handler);
+			keep_strongest(&listening, names->own, names->handler);
 	}
-	VEC_EACH (const struct handler, handler, all) {
-		const struct names *names = names_of(stage, handler);
+	VEC_EACH (const struct names, names, answering) {
+		const struct handler *handler = names->handler;
 
 		if (table_get(&called, STR("")) == handler ||
 		    (listens(names, name) &&
@@ -95,8 +123,8 @@ static void refuse_missing(struct stage *stage, const struct value *name)
 		&error, ERROR_GENERAL, name->loc,
 		"The requested handler '%s' was not found: none has that name or listens for it",
 		value_c(name));
-	VEC_EACH (const struct handler, handler, &stage->play->handlers)
-		suggest_offer(&suggestion, str_c(names_of(stage, handler)->own));
+	VEC_EACH (const struct names, names, &stage->handler_names)
+		suggest_offer(&suggestion, str_c(names->own));
 	suggest_hint(&suggestion, &error);
 	if (stage->run->config->error_on_missing_handler)
 		run_stop(stage->run, &error);
@@ -111,21 +139,31 @@ void handlers_notify(struct stage *stage, struct host *host, const struct value 
 	LIST_EACH (name, names) {
 		struct vec found = { 0 };
 
-		if (list_has_string(progress->notified, name->string))
+		if (map_get_key(progress->notified, name))
 			continue;
 		find_handlers(stage, name->string, &found);
 		if (found.len == 0)
 			refuse_missing(stage, name);
 		vec_free(&found);
 		if (!progress->notified)
-			progress->notified = value_list();
-		list_push(progress->notified, value_retain(name));
+			progress->notified = value_map();
+		map_set_key(progress->notified, value_retain(name), value_null());
 	}
 }
 
 bool handlers_await(const struct host *host)
 {
-	return host->state->progress.notified || host->state->progress.pending.len;
+	return host->state->progress.notified || host->state->progress.pending_count;
+}
+
+/* Returns whether that is news. */
+static bool set_pending(struct host_progress *progress, const struct handler *handler, bool pending)
+{
+	if (pending == (table_get(&progress->pending, ADDRESS_KEY(handler)) != NULL))
+		return false;
+	table_put(&progress->pending, ADDRESS_KEY(handler), pending ? handler : NULL);
+	progress->pending_count += pending ? 1 : -1;
+	return true;
 }
 
 /* Names are kept until now, since a role that is included later may bring a stronger handler. */
@@ -133,17 +171,14 @@ bool handlers_take(struct stage *stage, struct host *host, const struct handler 
 {
 	struct host_progress *progress = &host->state->progress;
 	struct value *names = progress->notified;
-	bool waits = false;
+	struct vec found = { 0 };
 
 	progress->notified = NULL;
-	LIST_EACH (name, names)
-		find_handlers(stage, name->string, &progress->pending);
+	MAP_EACH (entry, names)
+		find_handlers(stage, entry->key->string, &found);
+	VEC_EACH (const struct handler, notified, &found)
+		set_pending(progress, notified, true);
+	vec_free(&found);
 	value_release(names);
-	for (size_t i = progress->pending.len; i-- > 0;) {
-		if (progress->pending.items[i] == handler) {
-			vec_remove_at(&progress->pending, i);
-			waits = true;
-		}
-	}
-	return waits;
+	return set_pending(progress, handler, false);
 }

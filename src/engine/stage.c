@@ -131,7 +131,8 @@ static bool play_batch(struct settings *settings)
 	/* What includes added lived in the batch's arena. */
 	play->handlers.len = handlers;
 	play->roles.len = roles;
-	table_free(&stage->handler_names, NULL);
+	vec_free(&stage->handler_names);
+	table_free(&stage->handlers_by_name, NULL);
 	table_free(&stage->throttled, NULL);
 	stage_forget_names(stage);
 	arena_free(&arena);

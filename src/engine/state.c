@@ -15,7 +15,7 @@ struct host_state *host_state(struct run *run, struct host *host)
 void host_progress_reset(struct host_progress *progress)
 {
 	value_release(progress->notified);
-	vec_free(&progress->pending);
+	table_free(&progress->pending, NULL);
 	table_free(&progress->roles, NULL);
 	*progress = (struct host_progress){ 0 };
 }

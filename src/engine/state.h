@@ -32,9 +32,10 @@ struct host_progress {
 	bool has_ended;
 	bool has_left; /* by `meta: end_host` */
 	const struct role *leaving_role;
-	struct value *notified; /* names, not yet turned into handlers */
-	struct vec pending;     /* of struct handler */
-	struct table roles;     /* a role's identity to how far it has run */
+	struct value *notified; /* a map whose keys are names, not yet turned into handlers */
+	struct table pending;   /* by a handler's address */
+	int pending_count;
+	struct table roles; /* a role's identity to how far it has run */
 };
 
 /* The maps are NULL while empty. */
@@ -57,9 +58,10 @@ struct stage {
 	struct vec hosts, batch;
 	/* ansible_play_hosts and its kin, or NULL until needed again. */
 	struct value *all_names, *live_names, *batch_names;
-	struct table handler_names; /* from a handler's address */
-	struct table throttled;     /* a task's place to how many hosts are in it */
-	size_t role_loads;          /* by includes */
+	struct vec handler_names; /* what each of the play's handlers answers to */
+	struct table handlers_by_name;
+	struct table throttled; /* a task's place to how many hosts are in it */
+	size_t role_loads;      /* by includes */
 	bool is_free, forces_handlers;
 	bool is_shared;             /* other slices may have hosts in it */
 	double max_fail_percentage; /* negative if there is none */

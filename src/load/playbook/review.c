@@ -183,6 +183,30 @@ static void check_notification(struct walk *walk, const struct notification *not
 	                   walk->review->project->config->error_on_missing_handler);
 }
 
+static void add_plain_names(struct table *names, const struct value *written)
+{
+	LIST_EACH (item, written)
+		add_plain_names(names, item);
+	if (value_str(written).len > 0)
+		table_put(names, written->string, written);
+}
+
+/* Most names are written just as their handler has them, and need no search. */
+static void check_notifications(struct walk *walk)
+{
+	struct table names = { 0 };
+
+	VEC_EACH (const struct handler, handler, &walk->play->handlers) {
+		add_plain_names(&names, handler->task->keywords[K_NAME]);
+		add_plain_names(&names, task_keyword(handler->task, K_LISTEN));
+	}
+	VEC_EACH (const struct notification, notification, walk->notifications) {
+		if (!table_get(&names, notification->name->string))
+			check_notification(walk, notification);
+	}
+	table_free(&names, NULL);
+}
+
 static bool is_unconditional(const struct task *task)
 {
 	while (task && !task->keywords[K_WHEN])
@@ -203,10 +227,8 @@ static void review_play(struct review *review, struct play *play)
 	VEC_EACH (struct handler, handler, &play->handlers)
 		walk_tasks(&walk, &(struct vec){ (void **)&handler->task, 1 },
 		           is_unconditional(handler->task->parent));
-	VEC_EACH (const struct notification, notification, walk.notifications) {
-		if (!walk.has_unknown_handlers)
-			check_notification(&walk, notification);
-	}
+	if (!walk.has_unknown_handlers)
+		check_notifications(&walk);
 	/* The included roles join the play when it runs, not now. */
 	play->handlers.len = handlers;
 	play->roles.len = roles;
