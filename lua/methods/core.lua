@@ -87,12 +87,10 @@ local function position_of(list, index)
 end
 
 local function index_of(sequence, item, start, stop)
-  for position = clamped(sequence, start or 0) + 1, clamped(sequence, stop or #sequence) do
-    if py.equal(sequence[position], item) then
-      return position - 1
-    end
-  end
-  py.fail("%s is not in the %s", py.repr(item), py.kind(sequence))
+  local skipped = clamped(sequence, start or 0)
+  local part = start and py.slice(sequence, skipped, clamped(sequence, stop or #sequence)) or sequence
+  local position = py.position(part, item) or py.fail("%s is not in the %s", py.repr(item), py.kind(sequence))
+  return skipped + position - 1
 end
 
 local function count(sequence, item)

@@ -61,6 +61,8 @@ function collection.len(value)
     return text.length(value)
   elseif kind_of(value) == "bytes" then
     return #value.data
+  elseif kind_of(value) == "dict" then
+    return value:len()
   elseif not collection.is_iterable(types.defined(value)) then
     problem.fail("object of type '%s' has no len()", kind_of(value))
   end

@@ -1,10 +1,12 @@
 -- Python's ==, < and in, and sorting by them.
+local bridge = require("bridge")
 local collection = require("runtime.collection")
 local native = require("runtime.native")
 local problem = require("runtime.problem")
 local types = require("runtime.types")
 
 local compare = {}
+local INDEXED_FROM = 32 -- items
 local defined, is_number, kind_of, to_number = types.defined, types.is_number, types.kind, types.to_number
 
 ---Two Lua numbers that compare as these numbers do.
@@ -118,6 +120,21 @@ function compare.greater_or_equal(a, b)
   return a >= b
 end
 
+---@param items any[]
+---@param item any
+---@return integer? position of the first that is equal, from 1
+function compare.position(items, item)
+  local found = type(item) == "string" and #items >= INDEXED_FROM and items.handle and bridge.search(items.handle, item)
+  if found then
+    return items[found] and found -- reading the item notes its trust
+  end
+  for i = 1, #items do
+    if equal(items[i], item) then
+      return i
+    end
+  end
+end
+
 ---Python's `item in container`.
 ---@param item any
 ---@param container any
@@ -132,13 +149,7 @@ function compare.is_in(item, container)
   elseif types.is_dict(container) then
     return container:has(item)
   end
-  local items = collection.items(container)
-  for i = 1, #items do
-    if equal(items[i], item) then
-      return true
-    end
-  end
-  return false
+  return compare.position(collection.items(container), item) ~= nil
 end
 
 ---Python's sorted(): stable, and a new list.

@@ -65,6 +65,10 @@ function LazyDict:holds(key)
   return bridge.get(self.handle, export.value(key)) ~= nil
 end
 
+function LazyDict:len()
+  return not self.order and not self.extra and bridge.length(self.handle) or #self:keys()
+end
+
 function LazyDict:fetch_keys()
   local list, keys = bridge.keys(self.handle), {}
   for i = 1, bridge.length(list) do

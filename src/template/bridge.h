@@ -59,6 +59,12 @@ struct value *value_decrypt(const struct value *vault, struct error *error);
 /* The result of a template that only names plain data; NULL if Lua must render it. */
 struct value *shortcut_render(const struct value *variables, struct str source);
 
+/* search.c */
+
+/* Sets *position from 1, or to 0. False if the list has more than plain strings. */
+bool search_list(const struct value *list, struct str text, size_t *position);
+void search_shutdown(void);
+
 /* natives/core.c */
 
 /* NULL restores the default. */

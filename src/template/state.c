@@ -170,6 +170,7 @@ static lua_State *take_thread(struct error *error)
 		state = lua_newstate(allocate, NULL);
 		if (!state)
 			out_of_memory();
+		lua_gc(state, LUA_GCGEN, 0, 0); /* nearly all that a render makes dies with it */
 		if (!run_on_main_thread(open_libraries, error)) {
 			template_shutdown();
 			return NULL;
@@ -246,6 +247,7 @@ void template_shutdown(void)
 	if (state)
 		lua_close(state);
 	state = NULL;
+	search_shutdown();
 	bridge_set_managed_text(NULL);
 	bridge_set_settings(NULL);
 	vec_free(&idle_threads);

@@ -217,9 +217,13 @@ static int handle_open(lua_State *lua)
 	return bridge_push(lua, handle_argument(lua));
 }
 
+/* Returns nothing for a view, whose keys have to be listed. */
 static int handle_length(lua_State *lua)
 {
 	const struct value *value = handle_argument(lua);
+
+	if (value->type == V_VIEW)
+		return 0;
 
 	lua_pushinteger(lua, (lua_Integer)list_len(value) + (lua_Integer)map_len(value));
 	return 1;
@@ -229,6 +233,17 @@ static int handle_length(lua_State *lua)
 static int handle_at(lua_State *lua)
 {
 	return bridge_push(lua, list_at(handle_argument(lua), (size_t)lua_tointeger(lua, 2) - 1));
+}
+
+/* search(sequence, text) -> its position from 1, or 0; nothing if Lua must compare the items */
+static int handle_search(lua_State *lua)
+{
+	size_t position;
+
+	if (!search_list(handle_argument(lua), text_at(lua, 2), &position))
+		return 0;
+	lua_pushinteger(lua, (lua_Integer)position);
+	return 1;
 }
 
 static const struct map_entry *entry_argument(lua_State *lua)
@@ -339,6 +354,7 @@ void bridge_open_handles(lua_State *lua)
 		{ "open", handle_open },
 		{ "length", handle_length },
 		{ "at", handle_at },
+		{ "search", handle_search },
 		{ "get", handle_get },
 		{ "keys", handle_keys },
 		{ "text", handle_text },
