@@ -6,7 +6,7 @@
 
 /* The `ansible_facts` of one result. */
 struct yield {
-	const struct value *facts;
+	struct value *facts;
 	unsigned module_flags;
 	bool also_facts;   /* set_fact's cacheable */
 	struct host *host; /* with delegate_facts, the delegate; otherwise NULL */

@@ -19,8 +19,8 @@ struct loop {
 	struct trial *total;
 	const struct value *control, *items;
 	const struct value *name, *index_name, *pause, *extended, *with_all_items;
-	struct value *results;
-	size_t skipped, failed, unexcused;
+	struct value *results; /* NULL if nobody will read them */
+	size_t finished, skipped, failed, unexcused;
 	struct vec held; /* the items from the first that deferred its wait, still to be reported */
 };
 
@@ -155,11 +155,13 @@ static void add_to_total(struct loop *loop, const struct trial *trial)
 	struct trial *total = loop->total;
 	enum outcome outcome = trial_outcome(trial);
 
-	list_push(loop->results, value_retain(trial->result));
+	if (loop->results)
+		list_push(loop->results, value_retain(trial->result));
 	if (value_truthy(map_get(trial->result, "changed")))
 		map_set(total->result, "changed", value_bool(true));
 	if (outcome == OUTCOME_UNREACHABLE)
 		map_set(total->result, "unreachable", value_bool(true));
+	loop->finished++;
 	loop->skipped += outcome == OUTCOME_SKIPPED;
 	loop->failed += outcome >= OUTCOME_FAILED;
 	loop->unexcused += outcome >= OUTCOME_FAILED && !trial->is_ignored;
@@ -305,7 +307,7 @@ static void run_items(struct loop *loop)
 static void finish_total(struct loop *loop)
 {
 	struct value *result = loop->total->result;
-	bool all_skipped = loop->skipped == list_len(loop->results) && !loop->failed;
+	bool all_skipped = loop->skipped == loop->finished && !loop->failed;
 
 	map_set(result, "skipped", value_bool(all_skipped));
 	if (list_len(loop->items) == 0)
@@ -348,7 +350,9 @@ bool loop_run(struct job *job, struct trial *total)
 		fail_or_skip(job, total);
 		return false;
 	}
-	map_set(total->result, "results", loop.results = value_list());
+	if (job->turn->task->keywords[K_REGISTER] || job->turn->flow.rescuable ||
+	    report_shows_totals())
+		map_set(total->result, "results", loop.results = value_list());
 	map_set(total->result, "changed", value_bool(false));
 	job->may_defer = !is_paced(&loop);
 	run_items(&loop);

@@ -149,19 +149,39 @@ static void add_names(struct value *names, const struct value *given, struct are
 		list_push(names, name);
 }
 
+static void release_facts(void *yield)
+{
+	value_release(((struct yield *)yield)->facts);
+}
+
+/* A loop that builds up one variable would otherwise keep every version of it. */
+static bool overwrites(const struct yield *yield, const struct yield *earlier)
+{
+	return earlier && yield->host == earlier->host &&
+	       yield->module_flags & earlier->module_flags & MODULE_SETS_VARS &&
+	       !yield->also_facts && !earlier->also_facts;
+}
+
 static void keep_effects(struct job *job, struct trial *trial, const struct value *notify,
                          bool delegates_facts)
 {
+	struct yield *kept = job->yields->len ? job->yields->items[job->yields->len - 1] : NULL;
+	struct yield yield = trial->yield;
+
 	add_names(job->notify, notify, &trial->arena);
-	if (!value_is(trial->yield.facts, V_MAP))
+	if (!value_is(yield.facts, V_MAP))
 		return;
-
-	struct yield *yield = ARENA_NEW(&job->arena, struct yield);
-
-	*yield = trial->yield;
-	yield->facts = value_in(&job->arena, value_retain(yield->facts));
-	yield->host = delegates_facts ? trial->delegate : NULL;
-	vec_push(job->yields, yield);
+	yield.host = delegates_facts ? trial->delegate : NULL;
+	if (overwrites(&yield, kept)) {
+		value_unshare(&kept->facts);
+		map_update(kept->facts, yield.facts);
+		return;
+	}
+	kept = ARENA_NEW(&job->arena, struct yield);
+	*kept = yield;
+	value_retain(kept->facts);
+	arena_defer(&job->arena, release_facts, kept);
+	vec_push(job->yields, kept);
 }
 
 static void run_module(struct job *job, struct trial *trial)

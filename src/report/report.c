@@ -76,6 +76,11 @@ static void on_prompt(bool open)
 	LOCKED(console_hold(open));
 }
 
+bool report_shows_totals(void)
+{
+	return form != &text_format || options.tree;
+}
+
 void report_start(const struct report_options *given)
 {
 	signal(SIGPIPE, SIG_IGN);

@@ -69,6 +69,8 @@ void report_start(const struct report_options *given);
 void report_finish(void);
 /* Whether output was lost, as on a full disk. A reader that has left does not count. */
 bool report_write_failed(void);
+/* Whether a loop's total is shown with the results of its items. */
+bool report_shows_totals(void);
 
 /* From here on, each JSON event says which slice it belongs to. */
 void report_slice(const struct report_slice *slice);
