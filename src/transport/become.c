@@ -1,9 +1,9 @@
 #include "transport/become.h"
 
 #include "base/clock.h"
-#include "base/words.h"
 #include "transport/become_method.h"
 #include "transport/greeting.h"
+#include "transport/portable.h"
 
 #include <string.h>
 
@@ -14,13 +14,23 @@
 
 /*
  * A terminal merges and rewrites streams, so it carries only the dialogue. The shell's streams
- * pass through named pipes to this relay on a plain channel. It waits for a line before it opens
- * them, so that it can clean up if the terminal never comes.
+ * pass through named pipes to this relay on a plain channel. Nothing is sent to it before the
+ * terminal's side has opened them. So if its input ends first, it frees its cats and cleans up.
  */
 #define RELAY                                                                                      \
-	"d=`mktemp -d` && cd \"$d\" && mkfifo i o e || exit; echo \"%s$d\"; "                      \
-	"read -r go || exec rm -r \"$d\"; exec 3<&0; cat <&3 >i 2>/dev/null & "                    \
-	"cat e >&2 & e=$!; cat o; wait $e"
+	"d=`mktemp -d 2>/dev/null || mktemp -d -p /dev/shm` && cd \"$d\" || exit; "                \
+	"mkfifo i o e || exec rm -r \"$d\"; exec 3<&0 4<>i 5>i; "                                  \
+	"{ IFS= read -r line || exec rm -r \"$d\" 6<>o 7<>e; "                                     \
+	"exec 4<&-; printf '%%s\\n' \"$line\"; exec cat; } <&3 >&5 2>/dev/null & "                 \
+	"exec 4<&- 5>&-; echo \"%s$d\"; cat e >&2 & e=$!; cat o; wait $e"
+
+/*
+ * The terminal's side. Descriptor 6 keeps the terminal open: one that nobody holds counts as hung
+ * up. If a hangup ended this shell, it would go on to the others, before they could clean up.
+ */
+#define ON_TERMINAL                                                                                \
+	"d=%s; exec 3<\"$d/i\" 4>\"$d/o\" 5>\"$d/e\" 6>&1; trap : HUP; rm -r \"$d\"; %s%s 6>&-; "  \
+	"exit"
 
 struct attempt {
 	struct arena arena;
@@ -177,7 +187,7 @@ static struct channel *start_script(struct attempt *attempt, struct greeting *gr
 {
 	struct arena *arena = &attempt->arena;
 	const char *command =
-		arena_printf(arena, "exec /bin/sh -c %s", words_quoted(arena, script));
+		arena_printf(arena, "exec /bin/sh -c %s", portable_word(arena, script));
 
 	return greeting_start(attempt->connection, greeting, command, terminal, attempt->no_room,
 	                      attempt->error);
@@ -203,7 +213,7 @@ static const char *start_relay(struct attempt *attempt)
 			const char *path = arena_dup(arena, str_from(folder, mark.len));
 
 			buf_truncate(&greeting->out, 0);
-			return words_quoted(arena, path);
+			return portable_word(arena, path);
 		}
 	}
 	explain(attempt, state);
@@ -217,21 +227,18 @@ static bool start_on_terminal(struct attempt *attempt)
 	if (!folder)
 		return false;
 	/* sudo and doas close all but the standard descriptors; su looks for its terminal there. */
-	bool late = attempt->method->wants_terminal_stdin;
+	bool late = become_wants_terminal_stdin(&attempt->arena, &attempt->become);
 	const char *connect = "exec <&3 >&4 2>&5 3<&- 4>&- 5>&-; ";
 	const char *command =
 		become_command(attempt, attempt->channel->greeting, late ? connect : "");
 
 	if (!command)
 		return false;
-	/* Descriptor 6 keeps the terminal open: one that nobody holds counts as hung up. */
-	const char *script = arena_printf(
-		&attempt->arena,
-		"d=%s; exec 3<\"$d/i\" 4>\"$d/o\" 5>\"$d/e\" 6>&1; rm -r \"$d\"; %s%s 6>&-; exit",
-		folder, late ? "" : connect, command);
+	const char *script =
+		arena_printf(&attempt->arena, ON_TERMINAL, folder, late ? "" : connect, command);
 
 	attempt->channel->terminal = start_script(attempt, new_greeting(attempt), script, true);
-	return attempt->channel->terminal && send_line(attempt, attempt->channel, "");
+	return attempt->channel->terminal;
 }
 
 static bool try_once(struct attempt *attempt, bool terminal)

@@ -1,6 +1,8 @@
 #include "transport/become_method.h"
 
+#include "base/path.h"
 #include "base/words.h"
+#include "transport/portable.h"
 
 #include <string.h>
 
@@ -80,7 +82,7 @@ static struct buf *begin_command(struct arena *arena, const struct become *becom
 		const char *word = become->password ? let_ask(arena, value_c(flag)) : value_c(flag);
 
 		if (*word)
-			buf_printf(command, " %s", words_quoted(arena, word));
+			buf_printf(command, " %s", portable_word(arena, word));
 	}
 	return command;
 }
@@ -96,7 +98,7 @@ static const char *sudo_command(struct arena *arena, const struct become *become
 		buf_printf(command, "%s -p '" SUDO_PROMPT "'", become->flags ? " -S" : "");
 	else if (become->flags)
 		buf_add_c(command, " -n");
-	buf_printf(command, " -u %s %s", words_quoted(arena, become->user), shell);
+	buf_printf(command, " -u %s %s", portable_word(arena, become->user), shell);
 	return buf_c(command);
 }
 
@@ -107,8 +109,8 @@ static const char *su_command(struct arena *arena, const struct become *become, 
 
 	if (!command)
 		return NULL;
-	buf_printf(command, " %s -c %s", words_quoted(arena, become->user),
-	           words_quoted(arena, arena_printf(arena, "exec %s", shell)));
+	buf_printf(command, " %s -c %s", portable_word(arena, become->user),
+	           portable_word(arena, arena_printf(arena, "exec %s", shell)));
 	return buf_c(command);
 }
 
@@ -120,13 +122,13 @@ static const char *doas_command(struct arena *arena, const struct become *become
 	if (!command)
 		return NULL;
 	buf_printf(command, "%s -u %s %s", become->password ? "" : " -n",
-	           words_quoted(arena, become->user), shell);
+	           portable_word(arena, become->user), shell);
 	return buf_c(command);
 }
 
 static const struct become_method methods[] = {
 	{ "sudo", sudo_command, is_sudo_prompt },
-	{ "su", su_command, is_usual_prompt, .wants_terminal_stdin = true },
+	{ "su", su_command, is_usual_prompt },
 	{ "doas", doas_command, is_usual_prompt, .asks_on_terminal = true },
 };
 
@@ -144,6 +146,15 @@ const struct become_method *become_method_find(const char *name, struct error *e
 	             name);
 	error_hint(error, "use sudo, su or doas");
 	return NULL;
+}
+
+bool become_wants_terminal_stdin(struct arena *arena, const struct become *become)
+{
+	struct str rest = str_c(or_else(become->executable, become->method)), first = { 0 };
+
+	str_next_word(&rest, &first);
+	return str_is(str_c(become->method), "su") &&
+	       !str_in_words(str_c(path_basename(arena_dup(arena, first))), "sudo,doas");
 }
 
 bool become_says_no_terminal(struct str said)

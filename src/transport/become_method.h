@@ -12,12 +12,12 @@ struct become_method {
 	                       struct error *error);
 	/* Whether the text, which is all that followed the last answer, asks for a password. */
 	bool (*is_prompt)(struct str text);
-	bool asks_on_terminal;     /* and nowhere else */
-	bool wants_terminal_stdin; /* if it wants a terminal at all; it then passes descriptors on
-	                            */
+	bool asks_on_terminal; /* and nowhere else */
 };
 
 const struct become_method *become_method_find(const char *name, struct error *error);
+/* Whether a program that wants a terminal looks for it on stdin. It then passes descriptors on. */
+bool become_wants_terminal_stdin(struct arena *arena, const struct become *become);
 
 /* What the last words of a become program mean. */
 bool become_says_no_terminal(struct str said);

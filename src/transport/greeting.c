@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/words.h"
+#include "transport/portable.h"
 #include "transport/remark.h"
 
 #include <inttypes.h>
@@ -35,7 +35,7 @@ const char *greeting_command(struct arena *arena, const struct greeting *greetin
 	const char *script = arena_printf(arena, "%secho %s; echo %s >&2; exec /bin/sh", first,
 	                                  greeting->mark, greeting->mark);
 
-	return arena_printf(arena, "/bin/sh -c %s", words_quoted(arena, script));
+	return arena_printf(arena, "/bin/sh -c %s", portable_word(arena, script));
 }
 
 struct channel *greeting_start(struct connection *connection, struct greeting *greeting,
