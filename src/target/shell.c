@@ -11,9 +11,9 @@
 #define INLINE_LIMIT ((size_t)128 << 10)
 #define EXIT_WAIT_MS 2000
 
-/* What every request uses. The trap lets a script clean up after the connection is cut. */
+/* What every request uses. The traps let a script clean up after the connection is cut. */
 static const char framing[] =
-	"trap : PIPE\n"
+	"trap : PIPE; trap '' HUP\n"
 	"prov_sweep() { [ -z \"$prov_litter\" ] || eval \"rm -rf $prov_litter\"; }\n"
 	"prov_litter=; trap prov_sweep EXIT\n"
 	"prov_note() { printf '\\036%s%s\\n' $prov_nonce \"$1\"; }\n"
@@ -54,14 +54,16 @@ static const char running[] =
 	/* A large input waits in a file without a name, which leaves stdin free. A cut
          * connection leaves it short, and then nothing runs. */
 	"prov_run_spooled() {\n"
-	"  prov_path=$(mktemp 2>/dev/null || mktemp -p /dev/shm) || return\n"
+	"  { prov_path=$(mktemp) && { echo >\"$prov_path\" || ! rm \"$prov_path\"; }; } "
+        "2>/dev/null ||\n"
+	"    prov_path=$(mktemp -p /dev/shm) || return\n"
 	"  { rm -f \"$prov_path\"; prov_receive $1 7<&0 8>&1 >&6 &&\n"
 	"    [ $(wc -c <&4) = $1 ] && shift && prov_run \"$@\"\n"
 	"  } 6>\"$prov_path\" 4<\"$prov_path\" 9<\"$prov_path\"\n"
 	"}\n"
 	"prov_job() { prov_with_input prov_start \"$@\"; echo $?; }\n"
 	"prov_start() {\n"
-	"  prov_enter || exit\n"
+	"  trap - HUP; prov_enter || exit\n"
 	"  prov_find \"$1\" || { echo missing $?; exit; }\n"
 	"  prov_own_pid; echo $prov_pid\n"
 	"  exec $prov_setsid \"$@\" >&3 2>&4 3>&- 4>&- 5<&- 6>&- 9<&-\n"
