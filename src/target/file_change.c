@@ -164,6 +164,14 @@ void change_traits(struct change *change, const char *path, const struct file_tr
 		add_flags(change, path, have->flags, want->flags);
 }
 
+void change_backup(struct change *change, const char *path, const char *backup)
+{
+	const char *word = change_word(change, backup);
+
+	change_step(change, "cp -pL %s %s || { rm -f %s; false; }", change_word(change, path), word,
+	            word);
+}
+
 void change_link(struct change *change, const char *target, const char *path, bool replace)
 {
 	/* GNU ln replaces by renaming. Its -T keeps the link out of a folder that just appeared. */

@@ -55,6 +55,8 @@ void change_traits(struct change *change, const char *path, const struct file_tr
 void change_flush(struct change *change);
 /* Makes a symbolic link. `replace` takes the place of a file or link, without a gap if it can. */
 void change_link(struct change *change, const char *target, const char *path, bool replace);
+/* Copies a file with its traits. A copy that falls short is removed. */
+void change_backup(struct change *change, const char *path, const char *backup);
 
 /* The traits of a file (S_IFREG) or a folder (S_IFDIR) that is made at a missing path. */
 struct file_traits change_new_traits(const struct change *change, const struct host_file *missing,

@@ -155,7 +155,7 @@ static void add_commit(struct change *change, const struct replacement *new)
 	struct file_traits unflagged = new->traits;
 
 	if (new->backup)
-		change_step(change, "cp -pL %s %s", path, change_word(change, new->backup));
+		change_backup(change, new->path, new->backup);
 	if (new->may_overwrite &&new->old) {
 		add_overwrite(change, new, path);
 		return;
@@ -201,7 +201,10 @@ bool replace_stage(struct change *change, struct replacement *replacement, struc
 	add_stage(change, replacement,
 	          extension && strlen(extension) <= MAX_EXTENSION ? extension : "");
 	change_step(change, "_staged=$_n; trap 'rm -f \"$_staged\"; prov_sweep' EXIT");
-	return run(change, replacement, replacement->payload, error);
+	if (!run(change, replacement, replacement->payload, error))
+		return false;
+	target_keep_shell(change->target);
+	return true;
 }
 
 static void add_resume(struct change *change, const struct replacement *new)

@@ -24,6 +24,7 @@ struct lease {
 	struct connection *connection; /* or NULL */
 	struct vec shells;             /* the latest used is last */
 	unsigned resets, shell_resets; /* the site's, when it last caught up */
+	struct shell *kept;            /* by target_keep_shell(), or NULL */
 };
 
 /* The lock guards this, every site, and the leases that are idle. */
@@ -123,6 +124,8 @@ static struct shell *take_shell(struct lease *lease, size_t index)
 	struct shell *shell = lease->shells.items[index];
 
 	vec_remove_at(&lease->shells, index);
+	if (shell == lease->kept)
+		lease->kept = NULL;
 	return shell;
 }
 
@@ -201,6 +204,7 @@ static bool acquire(struct target *target, struct error *error)
 
 static void give_back(struct lease *lease)
 {
+	lease->kept = NULL;
 	pthread_mutex_lock(&pool.lock);
 	vec_push(&lease->site->idle, lease);
 	pthread_cond_signal(&lease->site->returned);
@@ -264,14 +268,25 @@ struct shell *pool_shell(struct target *target, struct error *error)
 	if (!target->lease && !acquire(target, error))
 		return NULL;
 	lease = target->lease;
+	if (lease->kept && str_eq(lease->kept->key, key))
+		return lease->kept;
 	if (lease->connection && !connection_poll(lease->connection))
 		disconnect(lease);
+	lease->kept = NULL;
 	shell = reuse_shell(lease, key);
 	if (!shell)
 		shell = open_shell(target, key, error);
 	if (shell)
 		vec_push(&lease->shells, shell);
 	return shell;
+}
+
+void target_keep_shell(struct target *target)
+{
+	struct lease *lease = target->lease;
+
+	if (lease && lease->shells.len > 0)
+		lease->kept = lease->shells.items[lease->shells.len - 1];
 }
 
 struct connection *pool_connection(struct target *target, struct error *error)

@@ -146,6 +146,11 @@ const char *target_expand(struct target *target, const char *text, struct error 
  * gone. A lingering shell keeps its old groups, and makes usermod and userdel find the user busy.
  */
 void target_close_shells(struct target *target, const char *user);
+/*
+ * Says that the shell of the latest request holds temporary files for a later one. If it is lost
+ * they go with it, so the task's next request then fails, where it would have opened another.
+ */
+void target_keep_shell(struct target *target);
 /* Closes the host's connection, so that the next request logs in again. */
 void target_reset(struct target *target);
 /* Gives the connection back. Call it before freeing the arena. */

@@ -91,8 +91,7 @@ bool put_settle_absent(struct call *call, struct put *put)
 		       call_fail(call, "%s: %s", file->path, strerror(EACCES));
 	if (put->backup && file->is_regular && !call->check) {
 		put->backup_file = backup_name(call->arena, file->path);
-		change_step(change, "cp -pL %s %s", change_word(change, file->path),
-		            change_word(change, put->backup_file));
+		change_backup(change, file->path, put->backup_file);
 	}
 	change_step(change, "rm -f %s", change_word(change, file->path));
 	diff_content(call, file->path, diff_preview(file), STR(""));

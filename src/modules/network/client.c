@@ -196,7 +196,6 @@ enum client_outcome client_download(struct call *call, struct download *download
 	struct http_request request = download->request;
 	struct http_response *response = &download->response;
 	struct client client = { call, download };
-	struct download leftover = *download;
 
 	if (!host_is_remote(call))
 		return CLIENT_UNFIT;
@@ -211,6 +210,6 @@ enum client_outcome client_download(struct call *call, struct download *download
 	     gunzip(call, download)))
 		return CLIENT_ANSWERED;
 	if (client.has_folder)
-		download_discard(call, &leftover);
+		download_start_over(call, download);
 	return client.unfit ? CLIENT_UNFIT : CLIENT_FAILED;
 }

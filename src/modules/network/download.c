@@ -135,23 +135,39 @@ static bool produce(struct call *call, struct download *download, bool *touched_
 	}
 }
 
+/* The folder as it stands in $prov_litter. */
+static const char *litter_entry(struct call *call, const struct download *download)
+{
+	const char *word = words_quoted(call->arena, download->private_folder);
+
+	return words_quoted(call->arena, arena_printf(call->arena, " %s", word));
+}
+
 /* The shell removes the folder if the run is cut short. A job must find it even then. */
 static bool insure(struct call *call, const struct download *download)
 {
-	const char *word = words_quoted(call->arena, download->private_folder);
-	const char *script = arena_printf(call->arena, "prov_litter=\"$prov_litter \"%s",
-	                                  words_quoted(call->arena, word));
+	const char *script = arena_printf(call->arena, "prov_litter=$prov_litter%s",
+	                                  litter_entry(call, download));
 	struct reply reply;
 
-	return call->run_tool || target_script(call->target, str_c(script), &reply, call->error);
+	if (call->run_tool)
+		return true;
+	if (!target_script(call->target, str_c(script), &reply, call->error))
+		return false;
+	target_keep_shell(call->target);
+	return true;
+}
+
+bool download_reserve(struct call *call, struct download *download)
+{
+	return choose_paths(call, download) && insure(call, download);
 }
 
 bool download_to_host(struct call *call, struct download *download)
 {
 	bool touched_host = false;
 
-	if (choose_paths(call, download) && insure(call, download) &&
-	    produce(call, download, &touched_host))
+	if (download_reserve(call, download) && produce(call, download, &touched_host))
 		return true;
 	if (touched_host)
 		download_discard(call, download);
@@ -159,19 +175,34 @@ bool download_to_host(struct call *call, struct download *download)
 	return false;
 }
 
-void download_discard(struct call *call, struct download *download)
+static void remove_folder(struct call *call, const struct download *download, const char *then)
 {
+	const char *script =
+		arena_printf(call->arena, "rm -rf %s\n%s",
+	                     words_quoted(call->arena, download->private_folder), then);
 	int64_t deadline = call->target->deadline;
 	struct error ignored;
 	struct reply reply;
 
+	call->target->deadline = clock_after(CLEANUP_SECONDS);
+	target_script(call->target, str_c(script), &reply, &ignored);
+	call->target->deadline = deadline;
+}
+
+void download_start_over(struct call *call, const struct download *download)
+{
+	remove_folder(call, download, "");
+}
+
+void download_discard(struct call *call, struct download *download)
+{
 	if (!download->private_folder)
 		return;
-	call->target->deadline = clock_after(CLEANUP_SECONDS);
-	target_script(call->target,
-	              str_c(arena_printf(call->arena, "prov_litter=; rm -rf %s",
-	                                 words_quoted(call->arena, download->private_folder))),
-	              &reply, &ignored);
-	call->target->deadline = deadline;
+	remove_folder(
+		call, download,
+		arena_printf(call->arena,
+	                     "_e=%s; case $prov_litter in *\"$_e\"*)\n"
+	                     "prov_litter=${prov_litter%%%%\"$_e\"*}${prov_litter#*\"$_e\"}; esac",
+	                     litter_entry(call, download)));
 	download->path = download->private_folder = NULL;
 }

@@ -30,6 +30,10 @@ bool download_to_memory(struct call *call, struct download *download, struct str
  * success, call download_discard() whatever else happens.
  */
 bool download_to_host(struct call *call, struct download *download);
+/* Its first step: names the folder, which goes with the shell if the run is cut short. */
+bool download_reserve(struct call *call, struct download *download);
+/* Removes the folder, which stays reserved. */
+void download_start_over(struct call *call, const struct download *download);
 /* Removes the file and its folder, if there are any, and leaves the call's error alone. */
 void download_discard(struct call *call, struct download *download);
 

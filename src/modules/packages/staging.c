@@ -5,31 +5,38 @@
 #include "modules/network/download.h"
 #include "modules/tool.h"
 
-static bool make_folder(struct staging *staging)
-{
-	struct call *call = staging->call;
-	struct query made = { ARGV(call, "mktemp", "-d") };
-
-	if (staging->folder)
-		return true;
-	if (!tool_ask(call, &made, 1) || !tool_answered(call, &made))
-		return false;
-	staging->folder = arena_dup(call->arena, str_trim(made.reply.out));
-	return true;
-}
-
-static const char *fetch(struct staging *staging, const char *url)
+static struct download *add_download(struct staging *staging, const char *url)
 {
 	struct call *call = staging->call;
 	struct download *download = ARENA_NEW(call->arena, struct download);
 
 	*download = download_of(call, url);
-	if (!download_to_host(call, download))
-		return NULL;
 	if (!staging->downloads)
 		staging->downloads = arena_vec(call->arena);
 	vec_push(staging->downloads, download);
-	return download->path;
+	return download;
+}
+
+static bool make_folder(struct staging *staging)
+{
+	struct call *call = staging->call;
+
+	if (staging->folder)
+		return true;
+	struct download *empty = add_download(staging, "");
+
+	if (!download_reserve(call, empty))
+		return false;
+	staging->folder = empty->private_folder;
+	return tool_run(
+		call, &(struct command){ ARGV(call, "mkdir", "-m", "700", staging->folder) }, NULL);
+}
+
+static const char *fetch(struct staging *staging, const char *url)
+{
+	struct download *download = add_download(staging, url);
+
+	return download_to_host(staging->call, download) ? download->path : NULL;
 }
 
 static const char *absolute(struct call *call, const char *path)
@@ -62,17 +69,8 @@ bool staging_add(struct staging *staging, const char *source, struct value *path
 
 bool staging_end(struct staging *staging, bool ok)
 {
-	struct call *call = staging->call;
-	struct reply reply;
-	struct error ignored;
-
-	if (staging->folder)
-		target_script(call->target,
-		              str_c(argv_line(call->arena,
-		                              ARGV(call, "rm", "-rf", "--", staging->folder))),
-		              &reply, &ignored);
 	if (staging->downloads)
 		VEC_EACH (struct download, download, staging->downloads)
-			download_discard(call, download);
+			download_discard(staging->call, download);
 	return ok;
 }

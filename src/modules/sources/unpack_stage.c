@@ -291,6 +291,7 @@ bool unpack_to_stage(struct unpack *unpack)
 		return false;
 	if (!read_sections(unpack, (struct sections){ marker, reply.out }))
 		return false;
+	target_keep_shell(call->target);
 	if (reply.status != 0) {
 		script_failure(&reply, call->error);
 		return error_prefix(call->error, "failed to unpack %s to %s",
