@@ -20,8 +20,8 @@ from support.relay import Cut, listener
 from support.waiting import until
 
 SEEDS = os.environ.get("PROV_CUT_SEEDS", "0").split(",")
-HOSTS = int(os.environ.get("PROV_CUT_HOSTS", "12"))
-IMPATIENT = "-o ServerAliveInterval=1 -o ServerAliveCountMax=2"
+HOSTS = int(os.environ.get("PROV_CUT_HOSTS", "8"))
+IMPATIENT = "-o ServerAliveInterval=1 -o ServerAliveCountMax=1"
 # The nearest sshd above this shell is the one that serves its connection.
 FIND_SERVER = "p=$$; until ps -o comm= -p $p | grep -q ^sshd; do p=$(ps -o ppid= -p $p | tr -d ' '); done"
 
@@ -128,12 +128,12 @@ def test_a_cut_at_any_byte(project, server, seed):
 
 
 def test_a_server_that_dies(project, server, new_sshd):
-    """`gone` loses its listener too. `during` is left out once it is unreachable, as any host would be."""
+    """Each host loses the process of its session, and `gone` its listener too."""
     doomed = new_sshd(f"SetEnv HOME={project.home} TMPDIR={project.path}/tmp")
     arguments = prepare(project, {"during": login(server), "between": login(server), "gone": login(doomed)})
     project.write_tasks(f"""
         - {{shell: "{FIND_SERVER}; echo $p", register: server}}
-        - shell: echo once >>{project.path}/log; sleep 600 & kill -9 {{{{ server.stdout }}}}; wait
+        - shell: echo once >>{project.path}/log; kill -9 {{{{ server.stdout }}}}; exec sleep 600
           when: inventory_hostname == "during"
         - {{shell: kill -9 {doomed.pid}, delegate_to: localhost, run_once: true}}
         - shell: kill -9 {{{{ server.stdout }}}}; while [ -e /proc/{{{{ server.stdout }}}}/exe ]; do sleep 0.02; done
@@ -146,6 +146,29 @@ def test_a_server_that_dies(project, server, new_sshd):
     assert "was lost: " in said["during"] and "Connection refused" in said["gone"]
     assert project.read("log") == "once\nbetween\n"
     until(lambda: leftovers(project), [])
+
+
+def test_a_task_does_not_go_on_without_its_temporary_files(project, server):
+    """The validator holds prov back, so that it finds the connection dead between two requests."""
+    project.write("validator", f"""
+        {FIND_SERVER}; until [ -s {project.path}/pid ]; do sleep 0.02; done; prov=$(cat {project.path}/pid)
+        kill -STOP $prov
+        setsid sh -c "sleep 0.2; kill -9 $p; while [ -e $1 ]; do sleep 0.02; done; kill -CONT $prov" >&- 2>&- &
+    """)
+    arguments = prepare(project, {"h1": login(server)})
+    project.write_tasks(f"- copy: content=new dest={project.path}/file validate='sh {project.path}/validator %s'")
+    process = project.start(*arguments)
+    project.write("pid", str(process.pid))
+    assert "was lost" in project.finish(process, status=4).output
+    assert not (project.path / "file").exists()
+
+
+def test_a_hangup_spares_the_shell_and_not_a_command(project):
+    project.write_tasks("""
+        - {shell: kill -HUP $$, register: own, failed_when: own.rc != -1}
+        - shell: kill -HUP -$(ps -o pgid= -p $PPID | tr -d ' ')
+    """)
+    project.play(status=0)
 
 
 def test_hosts_that_fall_silent(project, server):
@@ -161,15 +184,16 @@ def test_hosts_that_fall_silent(project, server):
             direct, behind, gate = (Cut(server.port, *where, "silence") for _ in range(3))
             config += (f"Host {stage}-gate\n HostName 127.0.0.1\n Port {stack.enter_context(listener(gate))}\n"
                        + limits.replace("-o ", "\n") + "\n")
+            timeout = 1 if stage == "greeting" else 60
             hosts |= {f"{stage}-direct": through(stack, server, direct, limits),
                       f"{stage}-behind": through(stack, server, behind, f"{limits} -J gate"),
-                      f"{stage}-gate": login(server, f"-J {stage}-gate", ansible_timeout=1 if stage == "greeting" else 60)}
+                      f"{stage}-gate": login(server, f"-J {stage}-gate", ansible_timeout=timeout)}
         project.write(project.home / ".ssh/config", config)
         for host in hosts:
             project.write(f"own/{host}", "old")
         arguments = prepare(project, hosts)
         project.write_tasks(f"""
-            - {{shell: head -c 400000 /dev/zero; sleep 600, when: inventory_hostname.startswith("task")}}
+            - {{shell: head -c 400000 /dev/zero; exec sleep 600, when: inventory_hostname.startswith("task")}}
             - copy: src=large dest={project.path}/own/{{{{ inventory_hostname }}}}
         """, strategy="free")
         run = project.run(*arguments, "--output", "json", "--forks", "20", status=4)

@@ -5,12 +5,12 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from support.project import PROV
+from support.waiting import until
 
 
 @pytest.fixture
@@ -33,13 +33,6 @@ def runs(project):
 
 def messages(run):
     return [result["result"]["msg"] for result in run.results if result["module"].endswith("debug")]
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
 
 
 def test_it_uploads_itself_once(project, sshd, bastion):

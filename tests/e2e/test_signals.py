@@ -1,12 +1,10 @@
 """Ending prov in the middle of every kind of task. tests/system/test_faults.py does the same through become."""
 
-import contextlib
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import pytest
 
 from support.faults import BUSY_HOSTS, BUSY_SETUP, processes_with, snapshot, write_busy_play
 from support.logins import login
@@ -19,14 +17,14 @@ STATUSES = {signal.SIGINT: 99, signal.SIGTERM: 99, signal.SIGKILL: -signal.SIGKI
 
 def start(project, new_sshd, way, top, web_port):
     """Every process of the run, here and there, has this TMPDIR."""
-    environment = {"HOME": str(project.home), "TMPDIR": f"{top}/tmp", "PATH": f"{top}/bin:/usr/bin:/bin"}
+    environment = {"HOME": str(top), "TMPDIR": f"{top}/tmp", "PATH": f"{top}/bin:/usr/bin:/bin"}
     host, flags = {"ansible_connection": "local"}, []
     if way != "local":
         sshd = new_sshd("SetEnv " + " ".join(map("=".join, environment.items())))
     if way == "ssh":
         host = login(sshd)
     if way == "remote":
-        project.write(project.home / ".ssh/config",
+        project.write(top / ".ssh/config",
                       f"Port {sshd.port}\nIdentityFile {sshd.key}\nUserKnownHostsFile {sshd.known_hosts}\n")
         flags = ["--remote", "127.0.0.1", "--remote-prov", PROV, "--remote-dir", top / "far"]
     variables = " ".join(f"{name}='{value}'" for name, value in (host | {"top": top, "web_port": web_port}).items())
@@ -57,17 +55,20 @@ def end_a_busy_run(project, new_sshd, way, top, number):
     return int(job.read_text())
 
 
-@pytest.mark.parametrize("way", ["ssh", "local", "remote"])
-def test_nothing_stays_but_jobs(project, new_sshd, tmp_path, way):
-    write_busy_play(project)
-    with contextlib.ExitStack() as stack:
-        jobs = {}
-        for number in STATUSES:
-            top = tmp_path / number.name
-            jobs[top] = end_a_busy_run(project, new_sshd, way, top, number)
-            stack.callback(os.kill, jobs[top], signal.SIGKILL)
-        for top, job in jobs.items():
+def test_nothing_stays_but_jobs(project, new_sshd, tmp_path):
+    """One test for all, since each waits two seconds for the SIGKILL of its stubborn commands."""
+    def check(way, number):
+        top = tmp_path / f"{way}-{number.name}"
+        job = end_a_busy_run(project, new_sshd, way, top, number)
+        try:
             until(lambda: processes_with(f"TMPDIR={top}/tmp"), [])
-            assert Path(f"/proc/{job}/exe").exists()
-            assert os.listdir(top / "dest") == ["file"] and snapshot(top / "dest") == {"file": b"old"}
-            assert not os.listdir(top / "tmp") and not list(top.glob("far/*/runs/*"))
+            assert Path(f"/proc/{job}/exe").exists(), top
+        finally:
+            os.kill(job, signal.SIGKILL)
+        assert os.listdir(top / "dest") == ["file"] and snapshot(top / "dest") == {"file": b"old"}, top
+        assert not os.listdir(top / "tmp") and not list(top.glob("far/*/runs/*")), top
+
+    write_busy_play(project)
+    with ThreadPoolExecutor(5) as pool:
+        for done in [pool.submit(check, way, number) for way in ("remote", "ssh", "local") for number in STATUSES]:
+            done.result()

@@ -52,12 +52,13 @@ class Cut:
     after: float = float("inf")
     direction: str = "up"
     how: str = "close"
+    address: str = "127.0.0.1"
     reached: threading.Event = field(default_factory=threading.Event, repr=False)
     # For the latest connection: the bytes carried so far, at the end of each piece.
     totals: dict[str, list[int]] = field(default_factory=dict, repr=False)
 
     def __call__(self, near: socket.socket) -> None:
-        with socket.create_connection(("127.0.0.1", self.port)) as far:
+        with socket.create_connection((self.address, self.port)) as far:
             for end in (near, far):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if self._carry({near: ("up", far), far: ("down", near)}):

@@ -29,6 +29,12 @@ class Host:
         """`login` is root, or on Debian `sudo` (no password) or `password` (sudo, with one)."""
         return self.folder / {"root": "hosts", "sudo": "hosts-sudo", "password": "hosts-password"}[login]
 
+    def login(self, user: str = "root") -> dict:
+        """A host's variables, for a user that has root's authorized keys."""
+        return {"ansible_host": self.address, "ansible_user": user,
+                "ansible_ssh_private_key_file": f"{self.folder}/key",
+                "ansible_ssh_common_args": f"-o UserKnownHostsFile={self.folder}/known_hosts"}
+
     def exec(self, *command: str, stdin: str = "") -> subprocess.CompletedProcess:
         """Run a command inside, as root and without SSH."""
         return subprocess.run([SCRIPT, "exec", self.folder, *command], input=stdin, capture_output=True, text=True,

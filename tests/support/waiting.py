@@ -11,4 +11,4 @@ def until(probe: Callable[[], Any], expected: Any = True) -> None:
     deadline = time.monotonic() + PATIENCE_S
     while (found := probe()) != expected and time.monotonic() < deadline:
         time.sleep(0.03)
-    assert found == expected
+    assert found == expected, found

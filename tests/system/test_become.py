@@ -40,11 +40,7 @@ def host():
 
 
 def login(host, user, port=22, **variables):
-    return {
-        "ansible_host": host.address, "ansible_port": port, "ansible_user": user,
-        "ansible_ssh_private_key_file": f"{host.folder}/key",
-        "ansible_ssh_common_args": f"-o UserKnownHostsFile={host.folder}/known_hosts",
-    } | {f"ansible_{name}": value for name, value in variables.items()}
+    return host.login(user) | {f"ansible_{name}": value for name, value in (variables | {"port": port}).items()}
 
 
 def becoming(host, user, method, password=None, port=22, **options):

@@ -1,25 +1,52 @@
-"""Hosts that are odd or break down, and runs that are cut short."""
+"""Hosts that are odd or break down, and runs that are cut short. tests/e2e has the faults that need no root."""
 
+import contextlib
+import json
 import signal
+import subprocess
 import tarfile
 
 import pytest
 
+from support.faults import BUSY_HOSTS, BUSY_SETUP, snapshot, write_busy_play
+from support.logins import attempt, prepare
+from support.relay import Cut, listener
 from support.testbed import booted
+from support.waiting import until
 from support.web import outcomes
 
-CUT = "pkill -KILL -f '^sshd(-session)?: root'"
-LEFTOVERS = "find /tmp /media /root /etc -name '.prov*'; pgrep -af 'slee[p] 600' || :"
-WAIT = "n=0; until {}; do n=$((n + 1)); [ $n -lt 200 ]; sleep 0.1; done"
-# Stands in for a slow curl or tar.
-SLOW = '#!/bin/sh\ncase $1 in --version) exit;; esac; touch /run/began; exec sleep 600\n'
+CUT = "pkill -KILL -f '^sshd(-session)?: (root|sudoer|pwsudoer|strict)'"
+FILES = "find /tmp /var/tmp /dev/shm /mnt /root /home /etc /srv -name '.prov*' -o -name 'tmp.*'"
+# The busy play's job has this TMPDIR.
+PROCESSES = """for pid in $(pgrep -x 'sh|sleep|cat|head|tar|curl|sudo|su|doas|stubborn|tcsh|fish'); do
+    grep -qsz ^TMPDIR=/tmp /proc/$pid/environ || ps -o args= -p $pid || :; done"""
+# fish is only unpacked, since it would bring Python and man-db with it.
+SETUP = r"""
+    apt-get update
+    apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io tcsh procps opendoas
+    cd /run; apt-get download fish fish-common libpcre2-32-0; for deb in *.deb; do dpkg -x $deb /; done
+    useradd -m strict
+    for user in tcsh tcsh-tty fish fish-tty; do useradd -d /nowhere -s /usr/bin/${user%-tty} $user; done
+    printf '%s:secret\n' root strict tcsh tcsh-tty fish fish-tty | chpasswd -c SHA256 -s 1000
+    printf 'Defaults:strict,tcsh-tty,fish-tty requiretty\nALL ALL=(ALL) ALL\n' >/etc/sudoers.d/all
+    printf 'permit setenv { PATH=/usr/local/bin:/usr/bin:/bin } %s\n' pwsudoer tcsh fish >/etc/doas.conf
+    echo 'echo -n Welcome; sh -c "printf Unwelcome >&2"' | tee -a /etc/csh.cshrc >>/etc/fish/config.fish
+    sed -i /pam_systemd/d /etc/pam.d/common-session
+    install -m 644 /root/.ssh/authorized_keys /etc/ssh/keys
+    printf 'AuthorizedKeysFile /etc/ssh/keys\nMaxStartups 100\n' >/etc/ssh/sshd_config.d/keys.conf
+    systemctl restart ssh
+"""
+# Who logs in, and how it becomes root. `strict`, and doas with a password, need a terminal.
+WAYS = {"plain": ("root", None), "sudo": ("pwsudoer", "sudo"), "requiretty": ("strict", "sudo"),
+        "su": ("sudoer", "su"), "doas": ("pwsudoer", "doas")}
+FULL, READ_ONLY = "No space left on device", "Read-only file system"
+SPOILS = {FULL: "cat /dev/zero >fill || :", READ_ONLY: "mount -o remount,ro $PWD"}
 
 
 @pytest.fixture(scope="module")
 def host():
-    with booted(packages=["tcsh", "procps"]) as own:
-        own.sh("apt-get update; apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io "
-               "tcsh procps")
+    with booted(packages=["tcsh", "fish", "procps", "opendoas"]) as own:
+        own.sh(SETUP)
         yield own
 
 
@@ -27,6 +54,18 @@ def host():
 def archive(project):
     with tarfile.open(project.path / "a.tar", "w") as made:
         made.add(project.write("member", "x" * 300_000), "member")
+
+
+def login(host, account, method=None, **become):
+    variables = host.login(account)
+    if method:
+        become = {"method": method, "password": "secret"} | become
+        variables |= {"ansible_become": True} | {f"ansible_become_{name}": value for name, value in become.items()}
+    return variables
+
+
+def leftovers(host):
+    return [line for line in host.sh(f"{FILES}; {PROCESSES}").splitlines() if "pgrep" not in line]
 
 
 def test_a_job_survives_a_lost_connection(project, host):
@@ -48,53 +87,97 @@ def test_a_job_survives_a_lost_connection(project, host):
     assert host.sh("ls /root/.ansible_async") == seen["unit"]["ansible_job_id"] + "\n"
 
 
-@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL", "sshd"])
-@pytest.mark.parametrize("task", ["get_url: url=http://127.0.0.1:9/x dest=/media/x",
-                                  "unarchive: src=file:///etc/passwd remote_src=true dest=/media"])
-def test_a_run_that_is_cut_short_leaves_nothing(project, host, task, how):
-    host.sh("rm -rf /run/began /opt/slow; mkdir /opt/slow; cd /opt/slow; tee curl >tar; chmod +x *", stdin=SLOW)
-    project.write_tasks(f"- {task}", environment={"PATH": "/opt/slow:/usr/bin:/bin"})
-    process = project.start("play", "site.yml", "-i", host.inventory())
-    host.sh(WAIT.format("[ -e /run/began ]"))
-    if how == "sshd":
-        host.sh(CUT)
-        assert "was lost" in project.finish(process, status=4).output
-    else:
-        process.send_signal(signal.Signals[how])
-        project.finish(process)
-    host.exec("sh", "-ec", WAIT.format(f'[ -z "$({LEFTOVERS})" ]'))
-    assert host.sh(LEFTOVERS + "; ls -A /media") == ""
-
-
-def test_csh_with_a_banner_no_home_and_noexec_on_tmp(project, host):
-    project.write("s.sh", '#!/bin/sh\necho "$1"\n')
-    project.write_tasks("""
-        - setup:
-        - {script: s.sh "a!b $x", register: ran, failed_when: 'not ran.stdout.startswith("a!b")'}
-        - unarchive: src=a.tar dest=/tmp
-        - {command: id -u, become: true, register: who, failed_when: who.stdout != "0"}
-        - {script: s.sh x, become: true, become_user: nobody}
-    """)
-    host.sh("""usermod -s /bin/tcsh -d /nowhere pwsudoer; mount -t tmpfs -o noexec none /tmp
-        echo 'echo -n Welcome' >>/etc/csh.cshrc
-        echo 'AuthorizedKeysFile /home/%u/.ssh/authorized_keys .ssh/authorized_keys' >/etc/ssh/sshd_config.d/keys.conf
-        systemctl restart ssh""")
+@pytest.mark.parametrize("way, how", [
+    ("plain", "sshd"), ("sudo", "SIGINT"), ("sudo", "SIGKILL"), ("sudo", "sshd"), ("requiretty", "SIGTERM"),
+    ("requiretty", "sshd"), ("su", "SIGKILL"), ("doas", "SIGINT")])
+def test_a_run_that_is_cut_short_leaves_nothing(project, host, way, how):
+    host.sh(f"cd /srv; {BUSY_SETUP}\ncp bin/head /usr/local/bin")
+    variables = login(host, *WAYS[way]) | {"top": "/srv", "web_port": 9}
+    arguments = prepare(project, dict.fromkeys(BUSY_HOSTS, variables))
+    write_busy_play(project)
+    process = project.start(*arguments, "--forks", "10")
     try:
-        project.play(inventory=host.inventory("password"), status=0)
-        assert host.sh("ls -A /tmp") == "member\n"
+        until(lambda: len(host.sh("[ ! -s /srv/job ] || ls /srv/began").split()), len(BUSY_HOSTS))
+        if how == "sshd":
+            host.sh(CUT)
+            assert project.finish(process, status=4).output.count("was lost") == len(BUSY_HOSTS)
+        else:
+            process.send_signal(signal.Signals[how])
+            project.finish(process, status=-signal.SIGKILL if how == "SIGKILL" else 99)
+    finally:
+        process.kill()
+        host.sh("touch /srv/go; rm /usr/local/bin/head")
+    until(lambda: leftovers(host), [])
+    assert host.sh("ls -A /srv/dest; cat /srv/dest/file; kill $(cat /srv/job)") == "file\nold"
+
+
+def test_a_cut_at_any_byte_of_becoming_on_a_terminal(project, host):
+    key = host.sh("cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub").strip()
+
+    def play(cuts):
+        with contextlib.ExitStack() as stack:
+            hosts = {f"h{i}": login(host, *WAYS["doas"]) | {
+                "ansible_host": "127.0.0.1", "ansible_port": stack.enter_context(listener(cut)), "prov_host_key": key,
+            } for i, cut in enumerate(cuts)}
+            return attempt(project, hosts, "--forks", "10")
+
+    whole = Cut(22, address=host.address)
+    assert play([whole]) == {"h0": "in"}
+    found = play([Cut(22, after, address=host.address) for after in whole.totals["up"][4:]])
+    assert [said for said in found.values() if said != "in" and "was lost" not in said] == []
+    until(lambda: leftovers(host), [])
+
+
+def test_csh_and_fish_with_a_banner_no_home_and_noexec_on_tmp(project, host):
+    hosts, odd = {}, "a!b\\\\c\\"
+    for shell in ("tcsh", "fish"):
+        hosts |= {f"{shell}-{method}": login(host, shell, method) for method in (None, "sudo", "su", "doas")}
+        hosts |= {f"{shell}-requiretty": login(host, f"{shell}-tty", "sudo"),
+                  f"{shell}-by-su": login(host, "root", "su", user=shell),
+                  f"{shell}-by-su-login": login(host, f"{shell}-tty", "su", user=shell, exe="sudo su -"),
+                  f"{shell}-by-sudo-login": login(host, "pwsudoer", "sudo", user=shell, flags="-i"),
+                  f"{shell}-odd": login(host, shell, "sudo", flags=f"-H 'ODD={odd}'"),
+                  f"{shell}-odd-tty": login(host, f"{shell}-tty", "sudo", flags=f"-H 'ODD={odd}'")}
+    arguments = prepare(project, hosts)
+    project.write("s.sh", '#!/bin/sh\nprintf %s "$1"\n')
+    project.write_tasks("""
+        - setup: gather_subset=min
+        - {assert: {that: ansible_env.ODD == odd}, when: "'odd' in inventory_hostname"}
+        - {script: s.sh 'a!b $x', register: ran, failed_when: ran.stdout != "a!b $x" or ran.stderr != ""}
+        - {file: "path=/tmp/{{ inventory_hostname }} state=directory"}
+        - {unarchive: "src=a.tar dest=/tmp/{{ inventory_hostname }}"}
+        - command: id -un
+          register: who
+          failed_when: who.stdout != (ansible_become_user | d("root") if ansible_become | d(0) else ansible_user)
+    """, vars={"odd": odd})
+    host.sh("mount -t tmpfs -o noexec none /tmp")
+    try:
+        project.run(*arguments, "--forks", "10", status=0)
+        assert host.sh("ls /tmp/*/member").count("member") == len(hosts)
+        until(lambda: leftovers(host), [])
     finally:
         host.sh("umount -l /tmp")
 
 
-@pytest.mark.parametrize("spoil, cause", [("cat /dev/zero >fill || :", "No space left on device"),
-                                          ("mount -o remount,ro /mnt", "Read-only file system")])
-def test_a_disk_that_takes_nothing(project, host, spoil, cause):
-    host.sh(f"mount -t tmpfs -o size=64k none /mnt; cd /mnt; echo old >f; {spoil}")
+@pytest.mark.parametrize("way", ["plain", "sudo"])
+@pytest.mark.parametrize("cause", SPOILS)
+def test_a_disk_that_takes_nothing(project, host, cause, way):
+    host.sh(f"mount -t tmpfs -o size=64k none /mnt; cd /mnt; echo old >f; {SPOILS[cause]}")
     key = host.sh("cat /etc/ssh/ssh_host_ed25519_key.pub").strip()
+    project.write("folder/f", "new")
+    project.write("large/f", bytes(3 << 20))
     try:
         before = host.sh("ls -A /mnt; cat /mnt/f")
         seen = outcomes(
-            project, host.inventory(),
+            project, project.write("hosts.json", json.dumps({"all": {"hosts": {"h1": login(host, *WAYS[way])}}})),
+            small={"copy": {"content": "new", "dest": "/mnt/f"}},
+            large={"copy": {"src": "large/f", "dest": "/mnt/f"}},
+            folder={"copy": {"src": "folder/", "dest": "/mnt"}},
+            large_folder={"copy": {"src": "large/", "dest": "/mnt"}},
+            on_host={"copy": {"src": "/etc/passwd", "dest": "/mnt/f", "remote_src": True}},
+            folder_on_host={"copy": {"src": "/etc/ssh/", "dest": "/mnt", "remote_src": True}},
+            template={"template": {"src": "member", "dest": "/mnt/f", "validate": "true %s"}},
+            line={"lineinfile": {"path": "/mnt/f", "line": "new"}},
             get_url={"get_url": {"url": "file:///etc/passwd", "dest": "/mnt/f", "force": True}},
             unarchive={"unarchive": {"src": "a.tar", "dest": "/mnt"}},
             synchronize={"synchronize": {"src": "member", "dest": "/mnt/f"}},
@@ -105,6 +188,56 @@ def test_a_disk_that_takes_nothing(project, host, spoil, cause):
             job={"command": "true", "async": 5, "vars": {"ansible_async_dir": "/mnt"}},
         )
         assert {name: result.get("msg") for name, result in seen.items() if cause not in result.get("msg", "")} == {}
-        assert host.sh("ls -A /mnt; cat /mnt/f") == before and host.sh(LEFTOVERS) == ""
+        assert host.sh("ls -A /mnt; cat /mnt/f") == before and host.sh(FILES) == ""
     finally:
         host.sh("umount -l /mnt")
+
+
+def test_a_backup_that_does_not_fit_is_not_kept(project, host):
+    host.sh("mount -t tmpfs -o size=64k none /mnt; head -c 40000 /dev/urandom >/mnt/f")
+    try:
+        seen = outcomes(project, host.inventory(), copy={"copy": {"content": "new", "dest": "/mnt/f", "backup": True}})
+        assert FULL in seen["copy"]["msg"] and host.sh("ls -A /mnt; wc -c </mnt/f") == "f\n40000\n"
+    finally:
+        host.sh("umount -l /mnt")
+
+
+@pytest.mark.parametrize("cause", SPOILS)
+def test_a_tmp_that_takes_nothing_stops_no_task(project, host, cause):
+    arguments = prepare(project, {way: login(host, *WAYS[way]) for way in WAYS})
+    project.write("s.sh", "#!/bin/sh\n" + "#\n" * 100_000)
+    project.write_tasks("""
+        - setup:
+        - script: s.sh
+        - {shell: {cmd: wc -c, stdin: "{{ 'x' * 200000 }}"}, register: sized, failed_when: sized.stdout != "200001"}
+        - {file: "path=/opt/{{ inventory_hostname }} state=directory"}
+        - {unarchive: "src=a.tar dest=/opt/{{ inventory_hostname }}"}
+        - {get_url: "url=file:///etc/passwd dest=/opt/{{ inventory_hostname }}"}
+        - {file: "path=/opt/{{ inventory_hostname }} state=absent"}
+    """)
+    host.sh(f"mount -t tmpfs -o size=64k none /tmp; cd /tmp; {SPOILS[cause]}")
+    try:
+        project.run(*arguments, status=0)
+        until(lambda: leftovers(host), [])
+    finally:
+        host.sh("umount -l /tmp")
+
+
+def test_a_controller_whose_disk_is_full(project, host):
+    arguments = prepare(project, {"large": host.login() | {"file": "/bin/bash"},
+                                  "small": host.login() | {"file": "/etc/hostname"}})
+    project.write_tasks("- fetch: src={{ file }} dest=disk/{{ inventory_hostname }} flat=true", serial=1,
+                        ignore_errors=True)
+    disk = project.path / "disk"
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64k", "none", disk], check=True)
+    try:
+        project.write("disk/large", "old")
+        assert f"disk/large: {FULL}" in project.run(*arguments, status=0).output
+        assert snapshot(disk) == {"large": b"old", "small": host.sh("cat /etc/hostname").encode()}
+        project.write_tasks("- debug: msg={{ 'x' * 100000 }}\n- file: path=/srv/reached state=touch")
+        with open(disk / "log", "wb") as log:
+            assert FULL in project.finish(project.start(*arguments, stdout=log), status=1).stderr
+        host.sh("rm /srv/reached")
+    finally:
+        subprocess.run(["umount", "-l", disk], check=True)
