@@ -1,8 +1,6 @@
 #include "base/keyvalue.h"
 
-#include "base/utf8.h"
-
-#include <string.h>
+#include "base/escapes.h"
 
 static const struct {
 	const char *open, *close;
@@ -111,41 +109,15 @@ static void split_words(struct splitter *splitter, struct str text)
 	}
 }
 
-/* Takes xHH, uHHHH or UHHHHHHHH off `rest`, which follows a backslash. */
-static bool take_code_point(struct str *rest, struct buf *out)
-{
-	char kind = rest->ptr[0];
-	size_t width = kind == 'x' ? 2 : kind == 'u' ? 4 : kind == 'U' ? 8 : 0;
-	struct str digits = str_slice(*rest, 1, 1 + width);
-	int64_t code;
-
-	if (width == 0 || digits.len < width ||
-	    str_trim_left(digits, "0123456789abcdefABCDEF").len > 0 ||
-	    !str_to_int(digits, 16, &code) || code > 0x10FFFF)
-		return false;
-	utf8_add(out, (uint32_t)code);
-	*rest = str_from(*rest, 1 + width);
-	return true;
-}
-
 static struct str decode_escapes(struct arena *arena, struct str rest)
 {
-	static const char letters[] = "\\'\"abfnrtv";
-	static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
 	struct buf *out = arena_buf(arena);
 	struct str plain;
 
 	while (str_split(rest, '\\', &plain, &rest)) {
-		const char *letter =
-			rest.len > 0 && rest.ptr[0] ? strchr(letters, rest.ptr[0]) : NULL;
-
 		buf_add(out, plain);
-		if (letter) {
-			buf_add_char(out, meanings[letter - letters]);
-			rest = str_from(rest, 1);
-		} else if (rest.len == 0 || !take_code_point(&rest, out)) {
+		if (!escape_take_letter(&rest, out) && !escape_take_hex(&rest, out))
 			buf_add_char(out, '\\');
-		}
 	}
 	buf_add(out, plain);
 	return buf_str(out);

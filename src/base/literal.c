@@ -1,6 +1,6 @@
 #include "base/literal.h"
 
-#include "base/utf8.h"
+#include "base/escapes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -34,43 +34,14 @@ static bool take(struct reader *reader, const char *token)
 	return str_take_prefix(&reader->rest, token);
 }
 
-static bool read_code(struct str *rest, size_t digits, int base, struct buf *out)
-{
-	int64_t code;
-
-	if (rest->len < digits || !isxdigit(peek(*rest, 0)) ||
-	    !str_to_int(str_slice(*rest, 0, digits), base, &code) || code > 0x10FFFF)
-		return false;
-	utf8_add(out, (uint32_t)code);
-	*rest = str_from(*rest, digits);
-	return true;
-}
-
 /* `rest` begins after the backslash. */
 static bool read_escape(struct str *rest, struct buf *out)
 {
-	static const char names[] = "\\'\"abfnrtv";
-	static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
-	unsigned char c = peek(*rest, 0);
-	const char *name = c ? strchr(names, c) : NULL;
-	size_t octal = 0;
-
-	while (octal < 3 && peek(*rest, octal) >= '0' && peek(*rest, octal) <= '7')
-		octal++;
-	if (octal > 0)
-		return read_code(rest, octal, 8, out);
-	if (!name && c != 'x' && c != 'u' && c != 'U') {
+	if (char_in((char)peek(*rest, 0), "xuU"))
+		return escape_take_hex(rest, out);
+	if (!escape_take_octal(rest, out) && !escape_take_letter(rest, out))
 		buf_add_char(out, '\\');
-		return true;
-	}
-	*rest = str_from(*rest, 1);
-	if (name) {
-		buf_add_char(out, meanings[name - names]);
-		return true;
-	}
-	if (c == 'x')
-		return read_code(rest, 2, 16, out);
-	return read_code(rest, c == 'u' ? 4 : 8, 16, out);
+	return true;
 }
 
 /* How many letters come before the quote, or STR_NOT_FOUND if no string starts here. */

@@ -1,9 +1,9 @@
 #include "base/regex.h"
 
+#include "base/escapes.h"
 #include "base/utf8.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -20,11 +20,6 @@ struct regex {
 	struct str subject;
 };
 
-static bool is_in(char c, const char *set)
-{
-	return c && strchr(set, c);
-}
-
 /* `rest` follows a backslash. */
 static bool translate_escape(struct str *rest, struct buf *out, struct error *error)
 {
@@ -39,7 +34,7 @@ static bool translate_escape(struct str *rest, struct buf *out, struct error *er
 		buf_add_c(out, "\\x0b");
 	else if (digits)
 		buf_printf(out, "\\x{%.*s}", STR_FMT(str_slice(*rest, 1, 1 + digits)));
-	else if (isalpha((unsigned char)c) && !is_in(c, "AbBdDsSwWafnrtxz"))
+	else if (isalpha((unsigned char)c) && !char_in(c, "AbBdDsSwWafnrtxz"))
 		return error_set(error, "bad escape \\%c", c);
 	else
 		buf_add(out, (struct str){ (char[]){ '\\', c }, 2 });
@@ -51,7 +46,7 @@ static bool translate_escape(struct str *rest, struct buf *out, struct error *er
 static void translate_flags(struct regex *regex, struct str *rest)
 {
 	buf_add_c(&regex->pattern, "(?");
-	for (; rest->len && is_in(rest->ptr[0], "aimsux"); *rest = str_from(*rest, 1)) {
+	for (; rest->len && char_in(rest->ptr[0], "aimsux"); *rest = str_from(*rest, 1)) {
 		if (rest->ptr[0] == 'a')
 			regex->options &= ~PCRE2_UCP;
 		else if (rest->ptr[0] != 'u')
@@ -72,7 +67,7 @@ static bool translate_class(struct str *rest, struct buf *out, struct error *err
 				return false;
 			continue;
 		}
-		if (is_in(c, "[:.=") || (c == ']' && first))
+		if (char_in(c, "[:.=") || (c == ']' && first))
 			buf_add_char(out, '\\');
 		buf_add_char(out, c);
 		if (c == ']' && !first)
@@ -241,30 +236,22 @@ static bool expand_group(const struct regex *regex, struct str name, struct buf 
 static bool expand_escape(const struct regex *regex, struct str *rest, struct buf *out,
                           struct error *error)
 {
-	static const char letters[] = "abfnrtv\\", meanings[] = "\a\b\f\n\r\t\v\\";
 	struct str three = str_slice(*rest, 0, 3), name;
-	size_t octal = three.len - str_trim_left(three, "01234567").len;
+	bool all_octal = three.len == 3 && str_trim_left(three, "01234567").len == 0;
 	char c = rest->len ? rest->ptr[0] : '\0';
-	int64_t code;
 
 	if (str_take_prefix(rest, "g<") && str_split(*rest, '>', &name, rest))
 		return expand_group(regex, name, out, error);
-	if ((c == '0' || octal == 3) && str_to_int(str_slice(three, 0, octal), 8, &code)) {
-		utf8_add(out, (uint32_t)code);
-		*rest = str_from(*rest, octal);
-		return true;
-	}
+	if (c == '0' || all_octal)
+		return escape_take_octal(rest, out);
 	if (isdigit((unsigned char)c)) {
 		name = str_slice(three, 0,
 		                 three.len > 1 && isdigit((unsigned char)three.ptr[1]) ? 2 : 1);
 		*rest = str_from(*rest, name.len);
 		return expand_group(regex, name, out, error);
 	}
-	if (is_in(c, letters)) {
-		buf_add_char(out, meanings[strchr(letters, c) - letters]);
-		*rest = str_from(*rest, 1);
+	if (!char_in(c, "'\"") && escape_take_letter(rest, out))
 		return true;
-	}
 	if (three.len == 0 || isalpha((unsigned char)c))
 		return error_set(error, "bad escape \\%.*s in the replacement",
 		                 STR_FMT(str_slice(three, 0, 1)));
@@ -322,7 +309,7 @@ bool regex_replace(struct regex *regex, struct str subject, struct str replaceme
 void regex_escape(struct buf *out, struct str text)
 {
 	for (size_t i = 0; i < text.len; i++) {
-		if (is_in(text.ptr[i], "()[]{}?*+-|^$\\.&~# \t\n\r\v\f"))
+		if (char_in(text.ptr[i], "()[]{}?*+-|^$\\.&~# \t\n\r\v\f"))
 			buf_add_char(out, '\\');
 		buf_add_char(out, text.ptr[i]);
 	}

@@ -6,7 +6,7 @@
 
 #define WHITE_SPACE " \t\n\r\f\v"
 
-static bool in_set(char c, const char *set)
+bool char_in(char c, const char *set)
 {
 	return c != '\0' && strchr(set, c) != NULL;
 }
@@ -121,14 +121,14 @@ struct str str_trim_left(struct str s, const char *set)
 {
 	size_t start = 0;
 
-	while (start < s.len && in_set(s.ptr[start], set))
+	while (start < s.len && char_in(s.ptr[start], set))
 		start++;
 	return str_from(s, start);
 }
 
 struct str str_trim_right(struct str s, const char *set)
 {
-	while (s.len && in_set(s.ptr[s.len - 1], set))
+	while (s.len && char_in(s.ptr[s.len - 1], set))
 		s.len--;
 	return s;
 }
@@ -184,7 +184,7 @@ bool str_next_word(struct str *rest, struct str *word)
 	struct str s = str_trim_left(*rest, WHITE_SPACE);
 	size_t end = 0;
 
-	while (end < s.len && !in_set(s.ptr[end], WHITE_SPACE))
+	while (end < s.len && !char_in(s.ptr[end], WHITE_SPACE))
 		end++;
 	*word = str_slice(s, 0, end);
 	*rest = str_from(s, end);
@@ -225,7 +225,7 @@ bool str_to_int(struct str s, int base, int64_t *out)
 bool str_to_double(struct str s, double *out)
 {
 	/* strtod() also takes hexadecimal and nan(...), which Python does not. */
-	if (s.len == 0 || in_set(s.ptr[0], WHITE_SPACE) || memchr(s.ptr, 'x', s.len) ||
+	if (s.len == 0 || char_in(s.ptr[0], WHITE_SPACE) || memchr(s.ptr, 'x', s.len) ||
 	    memchr(s.ptr, 'X', s.len) || memchr(s.ptr, '(', s.len))
 		return false;
 

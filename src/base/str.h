@@ -17,6 +17,9 @@ struct str {
 #define STR_FMT(s) (int)(s).len, (s).ptr ? (s).ptr : ""
 #define STR_NOT_FOUND SIZE_MAX
 
+/* Unlike strchr(), false for NUL. */
+bool char_in(char c, const char *set);
+
 /* NULL gives the empty string. */
 struct str str_c(const char *text);
 NEVER_NULL char *str_dup(struct str s);

@@ -1,4 +1,5 @@
 #include "base/document.h"
+#include "base/escapes.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "modules/files/copy.h"
@@ -17,17 +18,15 @@ struct assembly {
 
 static struct str unescaped(struct arena *arena, struct str text)
 {
-	static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
 	struct buf *out = arena_buf(arena);
+	struct str plain;
 
-	for (size_t i = 0; i < text.len; i++) {
-		bool escape = text.ptr[i] == '\\' && i + 1 < text.len && text.ptr[i + 1];
-		const char *letter = escape ? strchr(letters, text.ptr[i + 1]) : NULL;
-
-		buf_add(out,
-		        (struct str){ letter ? &meanings[letter - letters] : &text.ptr[i], 1 });
-		i += letter ? 1 : 0;
+	while (str_split(text, '\\', &plain, &text)) {
+		buf_add(out, plain);
+		if (!escape_take_letter(&text, out))
+			buf_add_char(out, '\\');
 	}
+	buf_add(out, plain);
 	return buf_str(out);
 }
 

@@ -9,26 +9,21 @@ bool directive_is(const struct directive *directive, const char *name)
 	return directive->keyword && strcmp(directive->keyword->name, name) == 0;
 }
 
-static bool is_one_of(char c, const char *set)
-{
-	return c && strchr(set, c);
-}
-
 /* Takes one word, with OpenSSH's quotes and backslashes. False if a quote is left open. */
 static bool take_word(struct str *rest, struct buf *word)
 {
 	char quote = 0;
 	size_t i = 0;
 
-	for (; i < rest->len && (quote || !is_one_of(rest->ptr[i], BLANKS)); i++) {
+	for (; i < rest->len && (quote || !char_in(rest->ptr[i], BLANKS)); i++) {
 		char c = rest->ptr[i];
 
 		if (c == '\\' && i + 1 < rest->len &&
-		    is_one_of(rest->ptr[i + 1], quote ? "'\"\\" : "'\"\\ "))
+		    char_in(rest->ptr[i + 1], quote ? "'\"\\" : "'\"\\ "))
 			buf_add_char(word, rest->ptr[++i]);
 		else if (quote && c == quote)
 			quote = 0;
-		else if (!quote && is_one_of(c, "'\""))
+		else if (!quote && char_in(c, "'\""))
 			quote = c;
 		else
 			buf_add_char(word, c);
@@ -102,7 +97,7 @@ bool directive_parse(struct arena *arena, struct str line, struct loc loc, struc
 	if (memchr(text.ptr, 0, text.len))
 		return error_at(error, loc,
 		                "a NUL byte in the SSH configuration: save it as UTF-8");
-	while (length < text.len && !is_one_of(text.ptr[length], BLANKS "="))
+	while (length < text.len && !char_in(text.ptr[length], BLANKS "="))
 		length++;
 
 	struct directive *directive = begin(arena, str_slice(text, 0, length), loc);
