@@ -48,17 +48,23 @@ static void store(char *field, size_t size, char *text)
 	free(text);
 }
 
+void error_vformat(struct error *error, enum error_kind kind, struct loc loc, const char *format,
+                   va_list arguments)
+{
+	store(error->message, sizeof(error->message), xvasprintf(format, arguments));
+	error->kind = kind;
+	error->loc = loc;
+	error->hint[0] = '\0';
+}
+
 void error_format(struct error *error, enum error_kind kind, struct loc loc, const char *format,
                   ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	store(error->message, sizeof(error->message), xvasprintf(format, arguments));
+	error_vformat(error, kind, loc, format, arguments);
 	va_end(arguments);
-	error->kind = kind;
-	error->loc = loc;
-	error->hint[0] = '\0';
 }
 
 bool error_hint(struct error *error, const char *format, ...)

@@ -41,6 +41,8 @@ NEVER_NULL const char *loc_file(const char *path);
 /* Starts the error anew. The arguments may point into its old message. */
 void error_format(struct error *error, enum error_kind kind, struct loc loc, const char *format,
                   ...) PRINTF_LIKE(4, 5);
+void error_vformat(struct error *error, enum error_kind kind, struct loc loc, const char *format,
+                   va_list arguments) PRINTF_LIKE(4, 0);
 
 /* These yield false, for `return error_set(...)`. As macros, analysers see that too. */
 #define error_of(error, kind, loc, ...) (error_format(error, kind, loc, __VA_ARGS__), error_false())

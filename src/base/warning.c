@@ -30,11 +30,9 @@ static void give(const struct error *warning, bool deprecation)
 PRINTF_LIKE(3, 0)
 static void give_text(struct loc loc, bool deprecation, const char *format, va_list arguments)
 {
-	char *text = xvasprintf(format, arguments);
 	struct error warning;
 
-	error_format(&warning, ERROR_GENERAL, loc, "%s", text);
-	free(text);
+	error_vformat(&warning, ERROR_GENERAL, loc, format, arguments);
 	give(&warning, deprecation);
 }
 

@@ -43,9 +43,10 @@ int bridge_raise(lua_State *lua);
 
 /* transfer.c */
 
-/* Pushes what lua/runtime/import.lua takes: a scalar or a handle, then its kind if it needs one. */
-int bridge_push(lua_State *lua, const struct value *value);
-/* The same, taking over the reference, which lasts until the next such call. */
+/*
+ * Pushes what lua/runtime/import.lua takes: a scalar or a handle, then its kind if it needs one.
+ * Takes over the reference, which lasts until the next such call.
+ */
 int bridge_push_latest(lua_State *lua, struct value *value);
 /* A new value from what lua/runtime/export.lua made. Raises no Lua error. */
 NEVER_NULL struct value *bridge_pull(lua_State *lua, int index);

@@ -52,7 +52,7 @@ static int push_handle(lua_State *lua, const struct value *value, int kind)
 	return 2;
 }
 
-int bridge_push(lua_State *lua, const struct value *value)
+static int push_value(lua_State *lua, const struct value *value)
 {
 	if (!value) {
 		lua_pushnil(lua);
@@ -91,10 +91,10 @@ int bridge_push_latest(lua_State *lua, struct value *value)
 
 	value_release(render->latest);
 	render->latest = value;
-	return bridge_push(lua, value);
+	return push_value(lua, value);
 }
 
-/* The same, but a handle stays good until the render ends. */
+/* bridge_push_latest(), but a handle stays good until the render ends. */
 static int push_kept(lua_State *lua, struct value *value)
 {
 	int count = bridge_push_latest(lua, value);
@@ -214,7 +214,7 @@ static const struct value *handle_argument(lua_State *lua)
 
 static int handle_open(lua_State *lua)
 {
-	return bridge_push(lua, handle_argument(lua));
+	return push_value(lua, handle_argument(lua));
 }
 
 /* Returns nothing for a view, whose keys have to be listed. */
@@ -232,7 +232,7 @@ static int handle_length(lua_State *lua)
 /* at(sequence, position from 1) */
 static int handle_at(lua_State *lua)
 {
-	return bridge_push(lua, list_at(handle_argument(lua), (size_t)lua_tointeger(lua, 2) - 1));
+	return push_value(lua, list_at(handle_argument(lua), (size_t)lua_tointeger(lua, 2) - 1));
 }
 
 /* search(sequence, text) -> its position from 1, or 0; nothing if Lua must compare the items */
@@ -258,12 +258,12 @@ static const struct map_entry *entry_argument(lua_State *lua)
 /* key_at(map, position from 1) */
 static int handle_key_at(lua_State *lua)
 {
-	return bridge_push(lua, entry_argument(lua)->key);
+	return push_value(lua, entry_argument(lua)->key);
 }
 
 static int handle_value_at(lua_State *lua)
 {
-	return bridge_push(lua, entry_argument(lua)->value);
+	return push_value(lua, entry_argument(lua)->value);
 }
 
 /* get(mapping, exported key). Returns nil for a missing key. */
@@ -280,11 +280,11 @@ static int handle_get(lua_State *lua)
 		return push_kept(lua, found);
 	}
 	if (is_text)
-		return bridge_push(lua, map_get_str(mapping, text_at(lua, 2)));
+		return push_value(lua, map_get_str(mapping, text_at(lua, 2)));
 	struct value *key = bridge_pull(lua, 2);
 	found = map_get_key(mapping, key);
 	value_release(key);
-	return bridge_push(lua, found);
+	return push_value(lua, found);
 }
 
 /* keys(mapping) -> the handle of a list */

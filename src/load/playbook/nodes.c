@@ -28,10 +28,8 @@ struct error *note_problem(struct loader *loader, struct loc loc, const char *fo
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *message = xvasprintf(format, arguments);
+	error_vformat(problem, ERROR_SYNTAX, loc, format, arguments);
 	va_end(arguments);
-	error_format(problem, ERROR_SYNTAX, loc, "%s", message);
-	free(message);
 	return problem;
 }
 

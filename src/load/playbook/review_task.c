@@ -21,7 +21,8 @@ static struct table *known(struct review *review)
 	return review->known;
 }
 
-bool review_is_first(struct review *review, struct str key)
+/* True only for the first call with these bytes. */
+static bool review_is_first(struct review *review, struct str key)
 {
 	if (table_get(known(review), key))
 		return false;

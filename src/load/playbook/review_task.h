@@ -5,7 +5,5 @@
 #include "load/playbook/review.h"
 
 void review_task(struct review *review, const struct task *task, bool is_certain);
-/* True only for the first call with these bytes. */
-bool review_is_first(struct review *review, struct str key);
 
 #endif

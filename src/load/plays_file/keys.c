@@ -9,7 +9,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Seconds must still fit an int as milliseconds. */
@@ -30,10 +29,8 @@ struct error *checker_problem(struct checker *checker, struct loc loc, const cha
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *message = xvasprintf(format, arguments);
+	error_vformat(problem, ERROR_SYNTAX, loc, format, arguments);
 	va_end(arguments);
-	error_format(problem, ERROR_SYNTAX, loc, "%s", message);
-	free(message);
 	vec_push(checker->file->problems, problem);
 	return problem;
 }
