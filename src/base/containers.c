@@ -46,6 +46,14 @@ static uint32_t hash_integer(int64_t number)
 	return (uint32_t)(((uint64_t)number * 0x9E3779B97F4A7C15U) >> 32);
 }
 
+/* A whole number is the same key as that integer. */
+static uint32_t hash_float(double number)
+{
+	if (number >= -0x1p63 && number < 0x1p63 && number == (double)(int64_t)number)
+		return hash_integer((int64_t)number);
+	return str_hash((struct str){ (const char *)&number, sizeof(number) });
+}
+
 static uint32_t hash_key(const struct value *key)
 {
 	uint32_t hash = 0;
@@ -53,17 +61,18 @@ static uint32_t hash_key(const struct value *key)
 	switch (key->type) {
 	case V_STRING:
 	case V_BIGINT:
+	case V_VAULT:
 		return str_hash(key->string);
 	case V_BOOL:
 		return hash_integer(key->boolean);
 	case V_INT:
 		return hash_integer(key->integer);
 	case V_FLOAT:
-		return key->number > -9e18 && key->number < 9e18
-		               ? hash_integer((int64_t)key->number)
-		               : 0;
+		return hash_float(key->number);
 	case V_DATE:
-		return hash_integer(key->moment.microseconds);
+	case V_DATETIME:
+	case V_DURATION:
+		return hash_integer(moment_instant(&key->moment));
 	default:
 		LIST_EACH (item, key)
 			hash = hash * 31 + hash_key(item);

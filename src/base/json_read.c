@@ -5,6 +5,7 @@
 #include "base/json.h"
 
 #include "base/parsing.h"
+#include "base/utf8.h"
 
 #include <json-c/json.h>
 #include <limits.h>
@@ -61,14 +62,43 @@ static bool take(struct reader *reader, const char *token)
 	return str_take_prefix(&reader->rest, token);
 }
 
+/* As in Python, a lone \udc80 to \udcff is a byte that is not UTF-8. json-c would lose it. */
+static void add_with_stray_bytes(struct buf *out, struct str rest)
+{
+	int64_t previous = 0;
+	struct str plain;
+
+	while (str_split(rest, '\\', &plain, &rest)) {
+		bool ends_pair = plain.len == 0 && previous >= 0xD800 && previous < 0xDC00;
+		int64_t code = 0;
+		bool is_code =
+			str_has_prefix(rest, "u") && str_to_int(str_slice(rest, 1, 5), 16, &code);
+		size_t length = is_code ? 5 : 1;
+
+		buf_add(out, plain);
+		if (!ends_pair && utf8_is_stray((uint32_t)code)) {
+			utf8_add(out, (uint32_t)code);
+		} else {
+			buf_add_char(out, '\\');
+			buf_add(out, str_slice(rest, 0, length));
+		}
+		rest = str_from(rest, length);
+		previous = code;
+	}
+	buf_add(out, plain);
+}
+
 static struct value *decode_escapes(struct str quoted)
 {
 	struct json_tokener *tokener = json_tokener_new();
-	struct json_object *decoded =
-		quoted.len < INT_MAX ? json_tokener_parse_ex(tokener, quoted.ptr, (int)quoted.len)
-				     : NULL;
+	struct json_object *decoded = NULL;
 	struct value *string = NULL;
+	struct buf text = { 0 };
 
+	add_with_stray_bytes(&text, quoted);
+	if (text.len < INT_MAX)
+		decoded = json_tokener_parse_ex(tokener, text.ptr, (int)text.len);
+	buf_free(&text);
 	if (decoded)
 		string = value_string((struct str){ json_object_get_string(decoded),
 		                                    (size_t)json_object_get_string_len(decoded) });

@@ -297,7 +297,7 @@ static bool maps_equal(const struct value *a, const struct value *b)
 	return true;
 }
 
-static int64_t utc_microseconds(const struct moment *moment)
+int64_t moment_instant(const struct moment *moment)
 {
 	return moment->microseconds - (moment->has_zone ? moment->utc_offset * 1000000LL : 0);
 }
@@ -328,7 +328,7 @@ bool value_equal(const struct value *a, const struct value *b)
 	case V_DATETIME:
 	case V_DURATION:
 		return a->moment.has_zone == b->moment.has_zone &&
-		       utc_microseconds(&a->moment) == utc_microseconds(&b->moment);
+		       moment_instant(&a->moment) == moment_instant(&b->moment);
 	case V_VIEW:
 		return a == b;
 	default:

@@ -49,6 +49,9 @@ struct moment {
 	bool has_zone;
 };
 
+/* Its microseconds in UTC, if it has a zone. */
+int64_t moment_instant(const struct moment *moment);
+
 struct view_type {
 	/* Sets *out to a new reference, or to NULL if there is no such key. */
 	bool (*get)(void *state, struct str key, struct value **out, struct error *error);

@@ -166,7 +166,7 @@ static bool load_scalar(struct loader *loader, bool trusted, struct node *node)
 	bool is_unsafe = str_is(tag, "!unsafe");
 
 	if (tag.len == 0 || str_is(tag, "!") || is_unsafe) {
-		if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !is_unsafe)
+		if (event->data.scalar.plain_implicit) /* unquoted, or under a bare ! */
 			node->value = yaml_resolve_scalar(text);
 	} else if (str_in_words(tag, "!vault,!vault-encrypted")) {
 		/* Or a host that has found an encrypted secret could have it decrypted. */

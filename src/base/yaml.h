@@ -5,7 +5,9 @@
 #include "base/value.h"
 
 /* How many values a document may gain through aliases. */
+#ifndef YAML_MAX_ALIAS_EXPANSION
 #define YAML_MAX_ALIAS_EXPANSION 10000000
+#endif
 
 /*
  * Returns a new value, or NULL. An empty text gives null, and a second document is an error.

@@ -103,6 +103,8 @@ static void yaml_scalars_read_and_print_as_in_python(void **state)
 		  "[9223372036854775808, -9223372036854775808]" },
 		{ "[2023-02-30, 2024-02-29, '1', 1:60]",
 		  "['2023-02-30', datetime.date(2024, 2, 29), '1', '1:60']" },
+		{ "[! '2001-02-03 04:05:06', ! a]",
+		  "[datetime.datetime(2001, 2, 3, 4, 5, 6), 'a']" },
 		{ "!!map {a: !!seq [!!str 1, !!binary YQ==]}", "{'a': ['1', 'a']}" },
 		{ "[\"it's\", \"\\t\\u200b\"]", "[\"it's\", '\\t\\u200b']" },
 	};
@@ -125,6 +127,7 @@ static void a_map_keeps_order_and_finds_keys_at_any_size(void **state)
 	map_set_key(map, value_bool(true), value_int(301));
 	map_set_key(map, value_float(1), value_int(301));
 	assert_int_equal(map_len(map), 151);
+	assert_null(map_get_key(map, value_in(&arena, value_float(1.5))));
 	for (int i = 0; i < 151; i++) {
 		assert_int_equal(map->map.entries[i].value->integer, 2 * i + 1);
 		assert_ptr_equal(map_get_key(map, map->map.entries[i].key),
