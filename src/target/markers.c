@@ -38,8 +38,8 @@ enum piece marker_next(struct str marker, struct str *rest, struct str *piece)
 		*rest = str_from(*rest, at);
 		return PIECE_DATA;
 	}
-	if (!str_split(str_from(*rest, marker.len), '\n', piece, &after))
-		return rest->len > NOTE_MAX_LENGTH ? PIECE_GARBLED : PIECE_NONE;
-	*rest = after;
+	if (!str_split(str_slice(*rest, marker.len, NOTE_MAX_LENGTH), '\n', piece, &after))
+		return rest->len >= NOTE_MAX_LENGTH ? PIECE_GARBLED : PIECE_NONE;
+	*rest = str_from(*rest, marker.len + piece->len + 1);
 	return PIECE_NOTE;
 }

@@ -107,6 +107,10 @@ static void notes_are_found_wherever_the_stream_is_cut(void **state)
 		}
 		assert_string_equal(buf_c(seen), arena_printf(&arena, "a\036%.9s<E7>b", marker));
 	}
+
+	/* One that is too long is refused even if it arrives in one piece. */
+	whole = str_c(arena_printf(&arena, "%s%*s\n", marker, NOTE_MAX_LENGTH, ""));
+	assert_int_equal(marker_next(str_c(marker), &whole, &(struct str){ 0 }), PIECE_GARBLED);
 }
 
 static void a_script_gives_both_streams_and_its_status(void **state)
