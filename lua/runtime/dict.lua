@@ -22,7 +22,7 @@ local function hash(key)
   if type(key) == "boolean" then
     return key and 1 or 0
   elseif type(key) ~= "table" then
-    return key
+    return key ~= key and "\0nan" or key -- Lua takes no NaN as a key
   end
   local kind = types.kind(types.defined(key))
   if kind == "list" or kind == "dict" then

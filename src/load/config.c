@@ -251,11 +251,11 @@ bool config_load(struct config *config, struct error *error)
 
 		if (!apply(config, setting, choice, error))
 			return false;
+		if (setting->field == offsetof(struct config, forks) && config->forks < 1)
+			return error_at(error, choice.loc, "the forks setting must be at least 1");
 		remember(config, str_c(setting->keys), applied_value(config, setting, choice),
 		         choice);
 	}
-	if (config->forks < 1)
-		return error_set(error, "the forks setting must be at least 1");
 	config->merge_hashes = strcmp(config->hash_behaviour, "merge") == 0;
 	config_settings_warn(entries);
 	return true;

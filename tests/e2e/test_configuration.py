@@ -39,6 +39,7 @@ def test_what_prov_lacks_is_named_unless_it_cannot_matter(project):
 
 @pytest.mark.parametrize("text, line, cause", [
     ("forks = 3\n", 1, "outside any section"),
+    ("[defaults]\nforks = 0\n", 2, "at least 1"),
     ("[defaults]\nforks = 3 # few\n", 2, "only ';' starts a comment"),
     ("[defaults]\nforks = 3\nforks = 4\n", 3, "already set on line 2"),
     ("[defaults]\ngathering = never\n", 2, "implicit,explicit,smart"),
