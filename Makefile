@@ -67,4 +67,5 @@ clean:
 include packaging/release.mk
 include scripts/checks.mk
 include scripts/embed.mk
+include scripts/fuzz.mk
 -include $(OBJECTS:.o=.d)

@@ -13,14 +13,14 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 # Whole runs spend much of their time waiting, so there are two for each core.
 RUNS = $(shell echo $$((2 * $(JOBS))))
 PYTEST = /usr/bin/python3 -m pytest -q --maxprocesses 8 -n $(RUNS)
-CONFORMANCE = tests/conformance/run -v -j $(RUNS) --prov $(BUILD)/prov
+CONFORMANCE = tests/conformance/run -v -j $(RUNS) --prov $(BUILD)/prov $(CASES)
 SANITIZED := SANITIZE=address,undefined
 
 TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: demo test test-unit test-e2e test-conformance test-conformance-ssh test-system bench \
+.PHONY: demo test test-threads test-unit test-e2e test-conformance test-conformance-ssh test-system bench \
 	docs format lint lint-all lint-docs lint-format lint-lua lint-python lint-shell
 
 demo:
@@ -56,6 +56,14 @@ test-conformance: $(BUILD)/prov
 test-conformance-ssh: $(BUILD)/prov
 	@echo 'conformance cases, over SSH'
 	@$(CONFORMANCE) --ssh
+
+# ThreadSanitizer needs a fixed layout of memory on kernels that randomise more bits than it knows.
+test-threads:
+	$(INSTALL_FOR) sshd test
+	@$(MAKE) -s $(PARALLEL) SANITIZE=thread all
+	@setarch -R $(MAKE) --no-print-directory SANITIZE=thread test-conformance test-conformance-ssh \
+		CASES="$$(grep -rlw --include='*.case' h2 tests/conformance/cases | xargs)"
+	PROV=build/thread/prov setarch -R $(PYTEST) tests/threads
 
 test-system:
 	@[ "$$(id -u)" -eq 0 ] || { echo 'make test-system boots test hosts, so it needs root'; exit 1; }

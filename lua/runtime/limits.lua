@@ -9,7 +9,7 @@ local limits = {
   CALL_DEPTH = 500, -- macros, includes and recursive loops
   STEPS = 10000000, -- loop rounds and such calls
   ITEMS = 5000000, -- in a range, a list made by + or *, or a result
-  TEXT_MIB = 256, -- of a string made by * or padding
+  TEXT_BYTES = 256 << 20, -- of a string made by * or padding
 }
 
 ---@param count number
@@ -21,8 +21,8 @@ end
 
 ---@param bytes number
 function limits.check_text(bytes)
-  if bytes > limits.TEXT_MIB << 20 then
-    problem.fail("a text of %.0f bytes is past the limit of %d MiB", bytes, limits.TEXT_MIB)
+  if bytes > limits.TEXT_BYTES then
+    problem.fail("a text of %.0f bytes is past the limit of %d MiB", bytes, limits.TEXT_BYTES >> 20)
   end
 end
 

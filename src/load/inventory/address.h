@@ -4,7 +4,9 @@
 
 #include "base/value.h"
 
+#ifndef MAX_RANGE_HOSTS
 #define MAX_RANGE_HOSTS 250000
+#endif
 
 struct address {
 	struct str host;

@@ -6,6 +6,7 @@
 
 #include <glob.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 /* A file with all that it includes. */
 struct config_tree {
@@ -16,6 +17,8 @@ struct config_tree {
 	struct error error;
 };
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table trees;
 static struct vec paths_tried;
 
 static struct vec *read_config(struct config_tree *tree, const char *path, int depth);
@@ -87,9 +90,6 @@ static struct vec *read_config(struct config_tree *tree, const char *path, int d
 
 const struct vec *ssh_config_file(const char *path, const char *folder, struct error *error)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static struct table trees;
-
 	pthread_mutex_lock(&lock);
 	struct config_tree *tree = table_get(&trees, str_c(path));
 
@@ -108,4 +108,16 @@ const struct vec *ssh_config_file(const char *path, const char *folder, struct e
 const struct vec *ssh_config_paths(void)
 {
 	return &paths_tried;
+}
+
+static void free_tree(void *tree)
+{
+	arena_free(&((struct config_tree *)tree)->arena);
+	free(tree);
+}
+
+void ssh_config_forget(void)
+{
+	table_free(&trees, free_tree);
+	vec_free(&paths_tried);
 }

@@ -33,6 +33,8 @@ bool directive_parse(struct arena *arena, struct str line, struct loc loc, struc
 const struct vec *ssh_config_file(const char *path, const char *folder, struct error *error);
 /* Every file that has been read or looked for so far. Not while other threads log in. */
 const struct vec *ssh_config_paths(void);
+/* Frees them all, so that they are read anew. Not while any directive is in use. */
+void ssh_config_forget(void);
 
 /* Appends what ssh's command-line options say, strongest first. Sets *file for -F. */
 bool ssh_args_parse(struct arena *arena, const char *line, struct vec *directives,
