@@ -15,6 +15,13 @@ const char *path_join(struct arena *arena, const char *folder, const char *name)
 	                    name);
 }
 
+struct str path_folder_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return (struct str){ path, slash ? (size_t)(slash - path) : 0 };
+}
+
 const char *path_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -9,6 +9,8 @@ NEVER_NULL const char *path_join(struct arena *arena, const char *folder, const 
 NEVER_NULL const char *path_dirname(struct arena *arena, const char *path);
 NEVER_NULL const char *path_basename(const char *path);
 NEVER_NULL const char *path_normalize(struct arena *arena, const char *path);
+/* What comes before the last slash, which may be nothing. It points into `path`. */
+struct str path_folder_part(const char *path);
 
 /* On the controller. path_absolute() also expands ~ and normalises. */
 NEVER_NULL const char *path_expand_home(struct arena *arena, const char *path);

@@ -42,13 +42,6 @@ static const char *path_of(const struct push *push, const char *name)
 	return *name ? path_join(push->call->arena, push->root.path, name) : push->root.path;
 }
 
-static struct str folder_name(const char *name)
-{
-	const char *slash = strrchr(name, '/');
-
-	return (struct str){ name, slash ? (size_t)(slash - name) : 0 };
-}
-
 static const char *local_name(struct arena *arena, bool is_group, uint32_t id)
 {
 	char space[16384];
@@ -88,8 +81,8 @@ static void make_pairs(struct push *push, const struct vec *entries)
 	VEC_EACH (struct sync_entry, entry, entries) {
 		struct pair *pair = ARENA_NEW(push->call->arena, struct pair);
 
-		*pair = (struct pair){ entry,
-			               table_get(&push->by_name, folder_name(entry->item.name)) };
+		*pair = (struct pair){ entry, table_get(&push->by_name,
+			                                path_folder_part(entry->item.name)) };
 		pair->owner = push->options->owner ? ask_about(push, false, entry->uid) : NULL;
 		pair->group = push->options->group ? ask_about(push, true, entry->gid) : NULL;
 		table_put(&push->by_name, str_c(entry->item.name), pair);
@@ -312,12 +305,12 @@ static struct extra *judge_extra(struct push *push, const struct table *extras,
                                  const struct tree_entry *entry)
 {
 	const struct pair *top = push->pairs->items[0];
-	const struct pair *folder = table_get(&push->by_name, folder_name(entry->name));
+	const struct pair *folder = table_get(&push->by_name, path_folder_part(entry->name));
 	struct extra *extra = ARENA_NEW(push->call->arena, struct extra);
 
 	*extra =
 		(struct extra){ entry, path_join(push->call->arena, top->entry->label, entry->name),
-		                .folder = table_get(extras, folder_name(entry->name)) };
+		                .folder = table_get(extras, path_folder_part(entry->name)) };
 	if (extra->folder && !extra->folder->is_protected)
 		extra->rules = extra->folder->rules;
 	else if (folder && !folder->is_skipped)
@@ -359,7 +352,7 @@ static void add_deletions(struct push *push, const struct vec *extras, bool bloc
 {
 	VEC_EACH (const struct extra, extra, extras) {
 		const struct pair *folder =
-			table_get(&push->by_name, folder_name(extra->entry->name));
+			table_get(&push->by_name, path_folder_part(extra->entry->name));
 
 		if (!extra->stays && (!extra->folder || extra->folder->stays) &&
 		    blocking == (folder && !S_ISDIR(mode_of(folder))))

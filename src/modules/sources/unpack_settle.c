@@ -30,13 +30,6 @@ static bool is_folder(const struct tree_entry *entry)
 	return S_ISDIR(entry->stat.mode);
 }
 
-static struct str folder_name(const char *name)
-{
-	const char *slash = strrchr(name, '/');
-
-	return (struct str){ name, slash ? (size_t)(slash - name) : 0 };
-}
-
 static void index_listed(const struct unpack *unpack, struct table *listed)
 {
 	LIST_EACH (name, unpack->members) {
@@ -73,7 +66,7 @@ static bool pair_members(struct settling *settling)
 		struct str name = str_c(entry->name);
 
 		*member = (struct member){ entry, table_get(&found, name),
-			                   table_get(&folders, folder_name(entry->name)),
+			                   table_get(&folders, path_folder_part(entry->name)),
 			                   path_join(arena, unpack->dest.path, entry->name),
 			                   .is_listed =
 			                           !is_folder(entry) || table_get(&listed, name) };
