@@ -74,3 +74,9 @@ def test_facts_that_would_grow_beyond_measure(project):
     assert "nested past the limit" in deep["error"]["message"]
     facts = odd["result"]["ansible_facts"]["ansible_local"]
     assert facts["deep"].startswith("error loading facts") and facts["square"].startswith("error loading facts")
+
+
+def test_a_tool_that_lists_millions_of_fields(project):
+    tools = project.write("bin/getent", "#!/bin/sh\nhead -c 5000001 /dev/zero | tr '\\0' :", 0o755).parent
+    project.write_tasks("- getent: database=passwd", environment={"PATH": f"{tools}:/usr/bin:/bin"})
+    assert "past the limit of 5000000 fields" in project.play(status=2).stdout
