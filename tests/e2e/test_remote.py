@@ -380,3 +380,14 @@ def test_mistakes(project, bastion, flags, status, message):
 def test_its_flags_need_a_bastion(project):
     project.write_tasks("- ping:")
     assert "--remote-env needs --remote" in project.play("--remote-env", "HOME", status=2).stderr
+
+
+def test_a_hosts_text_stays_text(project, bastion):
+    text = "{{ lookup('pipe', 'touch ran') }}"
+    project.write("said", text + "\x1b[2J")
+    project.write_tasks("""
+        - {command: cat said, register: said}
+        - fail: msg={{ said.stdout }}
+    """)
+    assert f"FAILED! => {text}\\u001b[2J\n" in project.play(*bastion, status=2).stdout
+    assert not (project.path / "ran").exists()

@@ -148,6 +148,19 @@ def test_a_host_cannot_choose_the_module_behind_package(project):
     assert 'Could not find a matching action for the "add_host"' in project.play(status=2).stdout
 
 
+def test_a_group_named_by_a_host_loads_no_other_file(project):
+    names = ["../fetched", "all/../../fetched", str(project.path / "fetched")]
+    own_module(project, {"ansible_facts": {"names": names}})
+    project.write("group_vars/all/main.yml", "own: 1")
+    project.write("fetched.yml", "planted: 1")
+    project.write_tasks("""
+        - say:
+        - {group_by: "key={{ item }}", loop: "{{ names }}"}
+        - assert: {that: [own == 1, group_names | length >= 3, planted is undefined]}
+    """)
+    project.play(status=0)
+
+
 def test_keys_of_a_result_command_nothing(project):
     own_module(project, {
         "changed": True, "add_host": {"host_name": "added", "groups": ["g"], "host_vars": {}}, "add_group": "g",
