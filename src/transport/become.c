@@ -20,7 +20,7 @@
 #define RELAY                                                                                      \
 	"d=`mktemp -d 2>/dev/null || mktemp -d -p /dev/shm` && cd \"$d\" || exit; "                \
 	"mkfifo i o e || exec rm -r \"$d\"; exec 3<&0 4<>i 5>i; "                                  \
-	"{ IFS= read -r line || exec rm -r \"$d\" 6<>o 7<>e; "                                     \
+	"{ trap '' TERM; IFS= read -r line || exec rm -r \"$d\" 6<>o 7<>e; "                       \
 	"exec 4<&-; printf '%%s\\n' \"$line\"; exec cat; } <&3 >&5 2>/dev/null & "                 \
 	"exec 4<&- 5>&-; echo \"%s$d\"; cat e >&2 & e=$!; cat o; wait $e"
 
@@ -273,6 +273,19 @@ static bool prepare(struct attempt *attempt)
 	return true;
 }
 
+/* A channel that is closed during its greeting counts as stuck, and its programs may be killed. */
+static void end_greetings(struct attempt *attempt)
+{
+	struct channel *terminal = attempt->channel->terminal;
+	struct buf *dropped = arena_buf(&attempt->arena);
+
+	channel_exchange(attempt->channel, NULL, dropped, dropped, 0, attempt->error);
+	if (terminal) {
+		greeting_free(terminal->greeting);
+		terminal->greeting = NULL;
+	}
+}
+
 struct channel *become_open(struct connection *connection, const struct become *become,
                             bool *no_room, struct error *error)
 {
@@ -287,11 +300,8 @@ struct channel *become_open(struct connection *connection, const struct become *
 
 	if (!try_once(&attempt, terminal) && !terminal && attempt.wants_terminal)
 		connection->become_needs_terminal = try_once(&attempt, true) || *no_room;
-	if (attempt.channel) {
-		struct buf *dropped = arena_buf(&attempt.arena);
-
-		channel_exchange(attempt.channel, NULL, dropped, dropped, 0, error);
-	}
+	if (attempt.channel)
+		end_greetings(&attempt);
 	arena_free(&attempt.arena);
 	return attempt.channel;
 }

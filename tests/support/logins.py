@@ -4,8 +4,9 @@ import json
 import subprocess
 from pathlib import Path
 
-from support.project import Project, Run
+from support.project import PROV, Project, Run
 from support.sshd import Sshd
+from support.testbed import Host
 
 
 def login(sshd: Sshd, args: str = "", **variables) -> dict:
@@ -42,6 +43,14 @@ def attempt(project: Project, hosts: dict[str, dict], *args: str, command: str =
     found = outcomes(run)
     assert found.keys() == hosts.keys(), run
     return found
+
+
+def install_prov(project: Project, host: Host) -> None:
+    """Put prov in /opt/prov on a test host, with the libraries that it has here."""
+    libraries = [word for word in subprocess.check_output(["ldd", PROV], text=True).split() if word[0] == "/"]
+    arguments = prepare(project, {"controller": host.login()})
+    project.write_tasks("".join(f"- copy: src={path} dest=/opt/prov/ mode=755\n" for path in [PROV, *libraries]))
+    project.run(*arguments, status=0)
 
 
 def keygen(path: Path, *options: str, passphrase: str = "") -> Path:

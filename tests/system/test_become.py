@@ -1,12 +1,11 @@
 """Passwords and become, with the real sudo, su and doas, behind OpenSSH and Dropbear and locally."""
 
 import json
-import subprocess
 
 import pytest
 
-from support.logins import attempt, keygen, outcomes, prepare, public
-from support.project import PROV, Run
+from support.logins import attempt, install_prov, keygen, outcomes, prepare, public
+from support.project import Run
 from support.testbed import booted
 
 DROPBEAR, QUESTIONS, TWO_FACTORS = 2201, 2202, 2203
@@ -142,11 +141,7 @@ def test_login_passwords(project, host):
 
 
 def test_become_on_the_controller(project, host):
-    """prov itself runs on the test host, with the libraries that it has here."""
-    libraries = [word for word in subprocess.check_output(["ldd", PROV], text=True).split() if word[0] == "/"]
-    arguments = prepare(project, {"controller": login(host, "root")})
-    project.write_tasks("".join(f"- copy: src={path} dest=/opt/prov/ mode=755\n" for path in [PROV, *libraries]))
-    project.run(*arguments, status=0)
+    install_prov(project, host)
     for user, method, password in [("sudoer", "sudo", ""), ("pwsudoer", "sudo", "secret"), ("strict", "sudo", "secret"),
                                    ("plain", "su", "secret"), ("pwsudoer", "doas", "secret")]:
         play = [{"hosts": "localhost", "gather_facts": False, "become": True, "become_method": method,

@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from support.faults import BUSY_HOSTS, BUSY_SETUP, snapshot, write_busy_play
-from support.logins import attempt, prepare
+from support.logins import attempt, install_prov, prepare
 from support.relay import Cut, listener
 from support.testbed import booted
 from support.waiting import until
@@ -87,28 +87,57 @@ def test_a_job_survives_a_lost_connection(project, host):
     assert host.sh("ls /root/.ansible_async") == seen["unit"]["ansible_job_id"] + "\n"
 
 
+@contextlib.contextmanager
+def busy(host):
+    """For a run of the busy play that ends within. It must leave nothing but its job."""
+    host.sh(f"cd /srv; {BUSY_SETUP}\ncp bin/head /usr/local/bin")
+    try:
+        yield {"top": "/srv", "web_port": 9}
+    finally:
+        host.sh("touch /srv/go; rm /usr/local/bin/head")
+    until(lambda: leftovers(host), [])
+    assert host.sh("ls -A /srv/dest; cat /srv/dest/file; kill $(cat /srv/job)") == "file\nold"
+
+
+def wait_until_busy(host, count):
+    until(lambda: len(host.sh("[ ! -s /srv/job ] || ls /srv/began").split()), count)
+
+
 @pytest.mark.parametrize("way, how", [
     ("plain", "sshd"), ("sudo", "SIGINT"), ("sudo", "SIGKILL"), ("sudo", "sshd"), ("requiretty", "SIGTERM"),
     ("requiretty", "sshd"), ("su", "SIGKILL"), ("doas", "SIGINT")])
 def test_a_run_that_is_cut_short_leaves_nothing(project, host, way, how):
-    host.sh(f"cd /srv; {BUSY_SETUP}\ncp bin/head /usr/local/bin")
-    variables = login(host, *WAYS[way]) | {"top": "/srv", "web_port": 9}
-    arguments = prepare(project, dict.fromkeys(BUSY_HOSTS, variables))
-    write_busy_play(project)
-    process = project.start(*arguments, "--forks", "10")
-    try:
-        until(lambda: len(host.sh("[ ! -s /srv/job ] || ls /srv/began").split()), len(BUSY_HOSTS))
+    with busy(host) as variables:
+        arguments = prepare(project, dict.fromkeys(BUSY_HOSTS, login(host, *WAYS[way]) | variables))
+        write_busy_play(project)
+        process = project.start(*arguments, "--forks", "10")
+        wait_until_busy(host, len(BUSY_HOSTS))
         if how == "sshd":
             host.sh(CUT)
             assert project.finish(process, status=4).output.count("was lost") == len(BUSY_HOSTS)
         else:
             process.send_signal(signal.Signals[how])
             project.finish(process, status=-signal.SIGKILL if how == "SIGKILL" else 99)
-    finally:
-        process.kill()
-        host.sh("touch /srv/go; rm /usr/local/bin/head")
-    until(lambda: leftovers(host), [])
-    assert host.sh("ls -A /srv/dest; cat /srv/dest/file; kill $(cat /srv/job)") == "file\nold"
+
+
+@pytest.mark.parametrize("way, name, status", [("sudo", "KILL", 137), ("requiretty", "INT", 99)])
+def test_a_local_run_with_become_leaves_nothing(project, host, way, name, status):
+    """Without get_url, which would need a server here."""
+    user, method = WAYS[way]
+    hosts = [each for each in BUSY_HOSTS if each != "get_url"]
+    install_prov(project, host)
+    write_busy_play(project)
+    project.run("run", "all", "-i", host.inventory(), "-m", "copy", "-a", "src=./ dest=/opt/play/", status=0)
+    with busy(host):
+        host.sh(f"""cd /opt/play; rm -f /run/status
+            export LD_LIBRARY_PATH=/opt/prov HOME=/home/{user}
+            (set +e; setpriv --reuid {user} --regid {user} --init-groups \
+                /opt/prov/prov play site.yml -i {",".join(hosts)} -c local --become --forks 10 \
+                -e 'top=/srv ansible_become_method={method} ansible_become_password=secret' &
+             echo $! >/run/pid; wait $!; echo $? >/run/status) </dev/null >/run/output 2>&1 &""")
+        wait_until_busy(host, len(hosts))
+        host.sh(f"kill -{name} $(cat /run/pid)")
+        until(lambda: host.exec("cat", "/run/status").stdout, f"{status}\n")
 
 
 def test_a_cut_at_any_byte_of_becoming_on_a_terminal(project, host):
@@ -157,6 +186,14 @@ def test_csh_and_fish_with_a_banner_no_home_and_noexec_on_tmp(project, host):
         until(lambda: leftovers(host), [])
     finally:
         host.sh("umount -l /tmp")
+
+
+@pytest.mark.parametrize("shell", ["tcsh", "fish"])
+def test_a_bastion_with_such_a_login(project, host, shell):
+    project.write(project.home / ".ssh/config",
+                  f"IdentityFile {host.folder}/key\nUserKnownHostsFile {host.folder}/known_hosts\n")
+    project.write_tasks(f"- {{command: id -un, register: who, failed_when: who.stdout != '{shell}'}}")
+    project.play("--remote", f"{shell}@{host.address}", status=0)
 
 
 @pytest.mark.parametrize("way", ["plain", "sudo"])
