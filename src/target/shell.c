@@ -45,7 +45,8 @@ static const char framing[] =
  * Runs a program, after the request's own prov_enter. It writes to pipes of its own, so that a
  * child which outlives it cannot reach a later reply. It stays in the foreground, since `&` would
  * leave SIGINT ignored. prov_job tells prov_watch its process id, and then its status; meanwhile
- * the end of the shell's stdin (5) means that prov wants it stopped, or is gone.
+ * the end of the shell's stdin (5) means that prov wants it stopped, or is gone. So does a broken
+ * pipe, which may end the program before the watcher has woken.
  */
 static const char running[] =
 	"prov_run() {\n"
@@ -55,7 +56,7 @@ static const char running[] =
          * connection leaves it short, and then nothing runs. */
 	"prov_run_spooled() {\n"
 	"  { prov_path=$(mktemp) && { echo >\"$prov_path\" || ! rm \"$prov_path\"; }; } "
-        "2>/dev/null ||\n"
+	"2>/dev/null ||\n"
 	"    prov_path=$(mktemp -p /dev/shm) || return\n"
 	"  { rm -f \"$prov_path\"; prov_receive $1 7<&0 8>&1 >&6 &&\n"
 	"    [ $(wc -c <&4) = $1 ] && shift && prov_run \"$@\"\n"
@@ -75,7 +76,7 @@ static const char running[] =
 	"  *)\n"
 	"    { read -r prov_line; trap '' TERM; prov_stop; } <&5 >/dev/null 3>&- 4>&- &\n"
 	"    while read -r prov_line; do prov_word=$prov_status prov_status=$prov_line; done\n"
-	"    kill $!; wait\n"
+	"    kill $!; wait; trap prov_stop PIPE\n"
 	"    [ -n \"$prov_status\" ] || prov_stop\n"
 	"  esac\n"
 	"  prov_note \"S$prov_status${prov_word:+ signal}\" >&3; prov_note S >&4\n"
