@@ -1,14 +1,13 @@
 #include "target/pool.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/table.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define KEEPER_INTERVAL_MS 500
-#define CANCEL_CHECK_MS 50
 
 /* The connections that one login has to one host. */
 struct site {
@@ -37,23 +36,12 @@ static struct {
 	bool keeping;
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER, .closing = PTHREAD_COND_INITIALIZER };
 
-static void wait_for(pthread_cond_t *condition, long milliseconds)
-{
-	struct timespec until;
-
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += milliseconds * 1000000;
-	until.tv_sec += until.tv_nsec / 1000000000;
-	until.tv_nsec %= 1000000000;
-	pthread_cond_timedwait(condition, &pool.lock, &until);
-}
-
 /* A dead connection stays where it is: the next task to lease it finds out, and reopens it. */
 static void *keep_alive(void *unused)
 {
 	pthread_mutex_lock(&pool.lock);
 	while (pool.keeping) {
-		wait_for(&pool.closing, KEEPER_INTERVAL_MS);
+		condition_wait(&pool.closing, &pool.lock, KEEPER_INTERVAL_MS);
 		for (size_t i = 0; pool.keeping && i < pool.sites.len; i++) {
 			const struct site *site = pool.sites.items[i];
 
@@ -156,7 +144,7 @@ static bool wait_for_turn(const struct target *target, struct site *site, struct
 			return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
 		if (clock_ms() >= target->deadline)
 			return target_timed_out(error);
-		wait_for(&site->returned, CANCEL_CHECK_MS);
+		condition_wait(&site->returned, &pool.lock, MOMENT_MS);
 	}
 	return true;
 }

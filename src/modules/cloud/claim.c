@@ -1,10 +1,10 @@
 #include "modules/cloud/claim.h"
 
+#include "base/condition.h"
 #include "modules/cloud/wait.h"
 
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
@@ -22,14 +22,11 @@ static size_t position(const char *name)
 /* Waits for a release, but no more than a second. */
 static bool try_to_take(const char *name, bool patient)
 {
-	struct timespec soon;
 	bool is_free;
 
-	clock_gettime(CLOCK_REALTIME, &soon);
-	soon.tv_sec++;
 	pthread_mutex_lock(&mutex);
 	if (patient && position(name) < held.len)
-		pthread_cond_timedwait(&released, &mutex, &soon);
+		condition_wait(&released, &mutex, 1000);
 	is_free = position(name) == held.len;
 	if (is_free)
 		vec_push(&held, name);

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/table.h"
-#include "transport/ssh/gate.h"
 #include "transport/ssh/relay.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* Hosts that come this soon after a failed login share it, as do those that waited for it. */

@@ -1,12 +1,8 @@
 #include "transport/ssh/gate.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/table.h"
-
-#include <time.h>
-
-#define MOMENT_NS 100000000L
-#define SECOND_NS 1000000000L
 
 struct gate {
 	int inside, width;
@@ -16,16 +12,6 @@ struct gate {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table gates;
-
-void wait_a_moment(pthread_cond_t *condition, pthread_mutex_t *mutex)
-{
-	struct timespec until;
-
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_sec += (until.tv_nsec + MOMENT_NS) / SECOND_NS;
-	until.tv_nsec = (until.tv_nsec + MOMENT_NS) % SECOND_NS;
-	pthread_cond_timedwait(condition, mutex, &until);
-}
 
 struct gate *gate_enter(const char *name, int64_t patience)
 {
@@ -42,7 +28,7 @@ struct gate *gate_enter(const char *name, int64_t patience)
 	}
 	while (gate->inside >= gate->width && !cancel_requested() &&
 	       (clock_ms() - arrived < patience || clock_ms() - gate->last_left < patience))
-		wait_a_moment(&gate->room, &lock);
+		condition_wait(&gate->room, &lock, MOMENT_MS);
 	gate->inside++;
 	pthread_mutex_unlock(&lock);
 	return gate;

@@ -4,7 +4,6 @@
 
 #include "base/mem.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,11 +13,7 @@ struct gate;
 
 /* Waits for room, unless the run is cancelled or nobody has left for `patience` milliseconds. */
 NEVER_NULL struct gate *gate_enter(const char *name, int64_t patience);
-/* `turned_away` narrows the gate: Dropbear allows five from one address, and sshd may be set lower.
- */
+/* `turned_away` narrows the gate: Dropbear allows five from one address; sshd may allow fewer. */
 void gate_leave(struct gate *gate, bool turned_away);
-
-/* pthread_cond_wait() that returns now and then, for a look at the clock and at cancellation. */
-void wait_a_moment(pthread_cond_t *condition, pthread_mutex_t *mutex);
 
 #endif

@@ -1,8 +1,8 @@
 #include "transport/ssh/relay.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "transport/socket.h"
-#include "transport/ssh/gate.h"
 #include "transport/ssh/tunnel.h"
 
 #include <stdlib.h>
@@ -167,7 +167,7 @@ static enum forward_outcome await_answer(struct request *request, int64_t deadli
 	struct relay *relay = request->relay;
 
 	while (!request->answered && !cancel_requested() && clock_until(deadline) != 0)
-		wait_a_moment(&relay->answered, &relay->lock);
+		condition_wait(&relay->answered, &relay->lock, MOMENT_MS);
 	if (!request->answered) {
 		request->abandoned = true;
 		buf_add_c(reason, "Connection timed out");
