@@ -13,7 +13,7 @@ record=$root/share/prov/installed-files
 
 # Whatever else has been put into prov's folders stays, and so do the folders that others share.
 remove_recorded() {
-	(cd "$root" && xargs -d '\n' rm -f --) <"$record"
+	(cd "$root/" && xargs -d '\n' rm -f --) <"$record"
 	rm "$record"
 	for folder in "$root/share/prov" "$root/share/doc/prov"; do
 		[ ! -d "$folder" ] || find "$folder" -depth -type d -empty -delete

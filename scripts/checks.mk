@@ -114,7 +114,7 @@ lint-python:
 	flake8 $(call files,py,python3)
 
 lint-shell:
-	shellcheck $(call files,sh,(ba)?sh)
+	shellcheck $(call files,(ba)?sh,(ba)?sh)
 
 # The object stands for the source and every header that it includes.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy

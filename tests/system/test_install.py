@@ -244,17 +244,8 @@ def bundled(clone, hosts):
 
 def test_installed_from_the_bundle(bundled, hosts):
     check_plays(bundled, hosts["debian"])
-
-
-@pytest.mark.parametrize("way", ["", "--remote $(tail -n 1 hosts)"])
-def test_the_bundle_converts_text(bundled, way):
-    bundled.sh("cat >/project/text.yml", stdin="""
-- hosts: localhost
-  gather_facts: false
-  tasks:
-    - assert: {that: "'é€' | b64encode('cp1252') == '6YA='"}
-""")
-    bundled.sh(f"cd /project; prov play text.yml {way}")
+    uploaded = hosts["debian"].sh("ls /root/.cache/prov/bundles/*").split()
+    assert {"libcurl.so.4", "gconv-modules", "CP1252.so", "authorities.pem"} <= set(uploaded)
 
 
 def test_the_bundle_has_its_libraries_licences(bundled):
@@ -297,7 +288,8 @@ def name_server(address: str):
 def test_the_bundle_needs_no_c_library(bundled, tmp_path):
     address, prov = machines_end(bundled), "chroot /bare /prov/bin/prov"
     bundled.sh(f"echo nameserver {address} >/bare/etc/resolv.conf; echo 'hosts: other' >/bare/etc/nsswitch.conf")
-    assert '"/root"' in bundled.sh(f"""{prov} run localhost -m debug -a 'msg={{{{ "~root" | expanduser }}}}'""")
+    message = """msg={{ "~root" | expanduser }},{{ "é€" | b64encode("cp1252") }}"""
+    assert "/root,6YA=" in bundled.sh(f"{prov} run localhost -m debug -a '{message}'")
     with name_server(address), web_server(address) as web:
         bundled.sh("mount --bind /tmp /bare/tmp")
         check_late_libraries(bundled, 'chroot /bare sh -c \'cd "$0"; exec /prov/bin/prov "$@"\' "$PWD"',
