@@ -3,7 +3,10 @@
 #include "modules/tool.h"
 #include "target/request.h"
 
-/* Its stdin is the data on one line, then the program. `-x` is false on a noexec mount. */
+/*
+ * Its stdin is the data on one line, then the program. `-x` is false on a noexec mount. bash skips
+ * the trap on EXIT after a signal during a subshell that is its last command, hence the `exit`.
+ */
 static const char wrapper[] =
 	"prov_folder=\n"
 	"trap '[ -z \"$prov_folder\" ] || rm -rf \"$prov_folder\"' EXIT\n"
@@ -14,7 +17,7 @@ static const char wrapper[] =
 	"  case $prov_folder in /*) ;; *) prov_folder=$PWD/$prov_folder ;; esac\n"
 	"  prov_program=$prov_folder/$1\n"
 	"  echo 2>/dev/null >\"$prov_program\" && chmod 700 \"$prov_program\" && [ -x "
-        "\"$prov_program\" ] && "
+	"\"$prov_program\" ] && "
 	"break\n"
 	"  rm -rf \"$prov_folder\"; prov_folder=\n"
 	"done\n"
@@ -23,7 +26,7 @@ static const char wrapper[] =
 	"fi\n"
 	"IFS= read -r prov_data && printf %b \"$prov_data\" >" UPLOADED_DATA " &&\n"
 	"  cat >\"$prov_program\" || exit\n"
-	"(PATH=$prov_path; prov_line=$2; set --; eval \"$prov_line\") </dev/null";
+	"(PATH=$prov_path; prov_line=$2; set --; eval \"$prov_line\") </dev/null; exit";
 
 static void add_escaped_line(struct buf *input, struct str data)
 {

@@ -16,6 +16,8 @@ TRAPS = r"""
     - {shell: sleep 30 & echo early, register: lingering, failed_when: lingering.stdout != "early"}
     - {shell: "trap '' TERM; echo $$ >stubborn; exec sleep 600", timeout: 1, ignore_errors: true}
     - {shell: 'while kill -0 $(cat stubborn); do sleep 0.1; done; rm stubborn', timeout: 60}
+    - {script: stubborn.sh, timeout: 1, ignore_errors: true}
+    - {shell: 'while ls -d /tmp/.prov*; do sleep 0.1; done', timeout: 60}
     - script: s.sh "a b"
       environment: {ODD: "it's $x"}
       register: script
@@ -31,9 +33,10 @@ TRAPS = r"""
 
 def survives_the_traps(project, inventory, *args):
     project.write("s.sh", '#!/bin/sh\necho "$1"; echo "$ODD"; umask\n')
+    project.write("stubborn.sh", "#!/bin/sh\ntrap '' TERM; sleep 600\n")
     project.write_tasks(TRAPS)
     counts, = project.play(*args, inventory=inventory, status=0).recap.values()
-    assert (counts["ok"], counts["ignored"]) == (11, 1)
+    assert (counts["ok"], counts["ignored"]) == (13, 2)
 
 
 def test_busybox(project, busybox):

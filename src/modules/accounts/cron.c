@@ -159,7 +159,7 @@ static bool install_table(struct call *call, struct str text)
 {
 	const char *script = arena_printf(
 		call->arena,
-		"file=$(mktemp) || exit; trap 'rm -f \"$file\"' EXIT\n"
+		"file=$(mktemp) || exit; trap 'rm -f \"$file\"' EXIT; trap 'exit 143' TERM\n"
 		"cat >\"$file\" && [ \"$(wc -c <\"$file\")\" -eq %zu ] && { %s; } <\"$file\"",
 		text.len, crontab_command(call, "-"));
 	struct command command = { .argv = ARGV(call, "sh", "-c", script), .input = text };

@@ -6,8 +6,8 @@
 
 /* rpm takes a key from a file that it can read twice. */
 #define IMPORT                                                                                     \
-	"file=$(mktemp) || exit; trap 'rm -f \"$file\"' EXIT; cat >\"$file\" && rpm --import "     \
-	"\"$file\""
+	"file=$(mktemp) || exit; trap 'rm -f \"$file\"' EXIT; trap 'exit 143' TERM; "              \
+	"cat >\"$file\" && rpm --import \"$file\""
 
 static const struct param params[] = {
 	{ "key", P_STR, .required = true,
