@@ -17,12 +17,15 @@ static void expect_trusted(const struct value *value, void *unused)
 /* The groups, then each host's groups and variables. */
 static struct value *describe(struct inventory *inventory)
 {
-	const struct value *groups = inventory_groups(inventory);
+	struct value *groups = inventory_group_list(inventory);
 	struct value *description = value_list();
 	struct error error;
 
-	list_push(description, value_retain(groups));
-	LIST_EACH (name, map_get(groups, "all")) {
+	list_push(description, groups);
+	LIST_EACH (group, groups)
+		list_push(description,
+		          value_retain(inventory_members(inventory, value_str(group))));
+	LIST_EACH (name, inventory_members(inventory, STR("all"))) {
 		struct host *host = inventory_host(inventory, value_str(name));
 
 		EXPECT(host && host->name[0]);
