@@ -126,7 +126,7 @@ static const char *netrc_word(struct arena *arena, struct str *rest)
 	if (rest->len == 0)
 		return NULL;
 	ends = str_take_prefix(rest, "\"") ? "\"" : " \t\r\n";
-	for (; at < rest->len && !strchr(ends, rest->ptr[at]); at++) {
+	for (; at < rest->len && !char_in(rest->ptr[at], ends); at++) {
 		at += rest->ptr[at] == '\\' && at + 1 < rest->len;
 		buf_add_char(word, rest->ptr[at]);
 	}

@@ -223,6 +223,12 @@ def test_a_unix_socket(project, sshd, remote, tmp_path_factory):
     assert seen["asked"]["status"] == 204
 
 
+def test_a_netrc_with_nul_bytes_is_read_to_its_end(project, web):
+    project.write(project.home / ".netrc", "\0 \0\nmachine 127.0.0.1 login me password p")
+    assert outcomes(project, asked={"uri": {"url": web.url()}})["asked"]["status"] == 200
+    assert "authorization" in web.requests[0]["headers"]
+
+
 def test_the_url_lookup(project, web):
     project.write(project.home / ".netrc", '# note\nmachine elsewhere login a password b\n'
                                            'machine 127.0.0.1\r\n login me password "p w"')
