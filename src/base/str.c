@@ -184,7 +184,7 @@ bool str_next_word(struct str *rest, struct str *word)
 	struct str s = str_trim_left(*rest, WHITE_SPACE);
 	size_t end = 0;
 
-	while (end < s.len && !char_in(s.ptr[end], WHITE_SPACE))
+	while (end < s.len && (s.ptr[end] > ' ' || !char_in(s.ptr[end], WHITE_SPACE)))
 		end++;
 	*word = str_slice(s, 0, end);
 	*rest = str_from(s, end);

@@ -10,7 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <openssl/hmac.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <string.h>
 #include <sys/file.h>
@@ -18,35 +18,67 @@
 
 #define HASHED_PREFIX "|1|"
 
-static void add_hash(struct buf *out, struct str salt, const char *name)
-{
-	unsigned char hash[SHA_DIGEST_LENGTH] = { 0 };
+/* One search for a name. Setting up a MAC costs more than using it, and each line needs one. */
+struct search {
+	struct arena *arena;
+	const char *name;
+	EVP_MAC_CTX *mac; /* or NULL until it is needed */
+	struct buf *salt, *hash;
+};
 
-	HMAC(EVP_sha1(), salt.ptr, (int)salt.len, (const unsigned char *)name, strlen(name), hash,
-	     NULL);
-	base64_encode(out, (struct str){ (const char *)hash, sizeof(hash) });
+static struct search search_for(struct arena *arena, const char *name)
+{
+	return (struct search){ arena, name, .salt = arena_buf(arena), .hash = arena_buf(arena) };
 }
 
-static bool names_host(struct str hosts, const char *name)
+static void free_mac(void *mac)
 {
-	struct buf salt = { 0 }, hash = { 0 };
-	struct str encoded_salt, wanted;
+	EVP_MAC_CTX_free(mac);
+}
+
+static EVP_MAC_CTX *new_mac(struct arena *arena)
+{
+	const OSSL_PARAM sha1[] = { OSSL_PARAM_utf8_string("digest", "SHA1", 4), OSSL_PARAM_END };
+	EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
+	EVP_MAC_CTX *mac = hmac ? EVP_MAC_CTX_new(hmac) : NULL;
+
+	EVP_MAC_free(hmac);
+	arena_defer(arena, free_mac, mac);
+	return mac && EVP_MAC_CTX_set_params(mac, sha1) ? mac : NULL;
+}
+
+/* In base64. Empty if OpenSSL refuses. */
+static struct str hashed_name(struct search *search, struct str salt)
+{
+	unsigned char hash[SHA_DIGEST_LENGTH];
+
+	if (!search->mac)
+		search->mac = new_mac(search->arena);
+	buf_truncate(search->hash, 0);
+	if (search->mac &&
+	    EVP_MAC_init(search->mac, (const unsigned char *)salt.ptr, salt.len, NULL) &&
+	    EVP_MAC_update(search->mac, (const unsigned char *)search->name,
+	                   strlen(search->name)) &&
+	    EVP_MAC_final(search->mac, hash, NULL, sizeof(hash)))
+		base64_encode(search->hash, (struct str){ (const char *)hash, sizeof(hash) });
+	return buf_str(search->hash);
+}
+
+static bool names_host(struct search *search, struct str hosts)
+{
+	struct str salt, wanted;
 
 	if (!str_take_prefix(&hosts, HASHED_PREFIX))
-		return ssh_pattern_list(hosts, str_c(name), ANY_CASE) == PATTERN_MATCHES;
-	if (str_split(hosts, '|', &encoded_salt, &wanted) && base64_decode(&salt, encoded_salt) &&
-	    salt.len > 0)
-		add_hash(&hash, buf_str(&salt), name);
-	bool matches = hash.len > 0 && str_eq(buf_str(&hash), wanted);
-
-	buf_free(&salt);
-	buf_free(&hash);
-	return matches;
+		return ssh_pattern_list(hosts, str_c(search->name), ANY_CASE) == PATTERN_MATCHES;
+	buf_truncate(search->salt, 0);
+	return str_split(hosts, '|', &salt, &wanted) && wanted.len > 0 &&
+	       base64_decode(search->salt, salt) && search->salt->len > 0 &&
+	       str_eq(hashed_name(search, buf_str(search->salt)), wanted);
 }
 
-static void find_in_line(struct arena *arena, struct str line, struct loc loc, const char *name,
-                         struct vec *found)
+static void find_in_line(struct search *search, struct str line, struct loc loc, struct vec *found)
 {
+	struct arena *arena = search->arena;
 	struct str hosts, marker = { 0 };
 
 	if (!str_next_word(&line, &hosts) || hosts.ptr[0] == '#')
@@ -55,7 +87,7 @@ static void find_in_line(struct arena *arena, struct str line, struct loc loc, c
 		marker = hosts;
 		str_next_word(&line, &hosts);
 	}
-	if (!names_host(hosts, name))
+	if (!names_host(search, hosts))
 		return;
 	struct known_key *known = ARENA_NEW(arena, struct known_key);
 
@@ -74,11 +106,12 @@ static void find_in_text(struct arena *arena, struct str text, const char *path,
                          struct vec *found)
 {
 	struct loc loc = { .file = loc_file(path) };
+	struct search search = search_for(arena, name);
 	struct str rest = str_skip_bom(text);
 
 	for (struct str line; str_next_line(&rest, &line);) {
 		loc.line++;
-		find_in_line(arena, line, loc, name, found);
+		find_in_line(&search, line, loc, found);
 	}
 }
 
@@ -97,7 +130,7 @@ bool known_hosts_find(struct arena *arena, const char *path, const char *name, s
 	return ok;
 }
 
-static void add_line(struct buf *line, const char *name, struct str blob, bool hashed)
+static void add_line(struct buf *line, struct search search, struct str blob, bool hashed)
 {
 	char bytes[SHA_DIGEST_LENGTH];
 	struct str salt = { bytes, sizeof(bytes) };
@@ -107,9 +140,9 @@ static void add_line(struct buf *line, const char *name, struct str blob, bool h
 		buf_add_c(line, HASHED_PREFIX);
 		base64_encode(line, salt);
 		buf_add_char(line, '|');
-		add_hash(line, salt, name);
+		buf_add(line, hashed_name(&search, salt));
 	} else {
-		buf_add_c(line, name);
+		buf_add_c(line, search.name);
 	}
 	buf_printf(line, " %.*s ", STR_FMT(blob_type(blob)));
 	base64_encode(line, blob);
@@ -131,7 +164,7 @@ static bool append(struct arena *arena, int fd, const char *path, const char *na
 			return true;
 	if (text->len > 0 && !str_has_suffix(buf_str(text), "\n"))
 		buf_add_char(line, '\n');
-	add_line(line, name, blob, hashed);
+	add_line(line, search_for(arena, name), blob, hashed);
 	return file_write_fd(fd, buf_str(line)) ||
 	       error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
