@@ -168,9 +168,8 @@ static const struct login *resolve_login(struct resolver *resolver, const struct
 	struct login *login = ARENA_NEW(resolver->arena, struct login);
 
 	if (strcmp(connection, "local") == 0) {
-		*login = (struct login){ .kind = LOGIN_LOCAL,
-
-			                 .timeout = (int)run->config->timeout };
+		*login =
+			(struct login){ .kind = LOGIN_LOCAL, .timeout = (int)run->config->timeout };
 	} else if (str_in_words(str_c(connection), "ssh,smart,paramiko,paramiko_ssh,libssh")) {
 		*login = run->options.login;
 		resolve_ssh(resolver, run->config, login);

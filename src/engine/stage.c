@@ -118,8 +118,8 @@ static bool play_batch(struct settings *settings)
 			host->state->has_failed || host->state->is_unreachable;
 	report_play(stage->name, play->root->loc, settings->check);
 	if (stage->is_free)
-		pool_run(&stage->run->pool, stage->batch.len, (size_t)stage->run->config->forks,
-		         play_alone, settings);
+		pool_run(&stage->run->pool, stage->batch.len, (size_t)stage->run->forks, play_alone,
+		         settings);
 	else
 		play_sections(settings, &stage->batch);
 	VEC_EACH (struct host, host, &stage->batch) {

@@ -76,9 +76,8 @@ static void run_throttled(struct turn *turn, size_t limit)
 static void run_jobs(struct turn *turn, const struct plan *plan)
 {
 	struct run *run = turn->flow.stage->run;
-	int64_t width = plan->throttle > 0 && plan->throttle < run->config->forks
-	                        ? plan->throttle
-	                        : run->config->forks;
+	int64_t width =
+		plan->throttle > 0 && plan->throttle < run->forks ? plan->throttle : run->forks;
 
 	if (turn->flow.stage->is_free && plan->throttle > 0)
 		run_throttled(turn, (size_t)plan->throttle);

@@ -4,10 +4,16 @@
 #include "base/condition.h"
 #include "base/table.h"
 
+#include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #define KEEPER_INTERVAL_MS 500
+/* Open files: a task's connection, shells, source and forwards; and the rest of prov's. */
+#define FILES_A_TASK 8
+#define OTHER_FILES 16
 
 /* The connections that one login has to one host. */
 struct site {
@@ -34,7 +40,25 @@ static struct {
 	pthread_t keeper;
 	pthread_cond_t closing;
 	bool keeping;
-} pool = { .lock = PTHREAD_MUTEX_INITIALIZER, .closing = PTHREAD_COND_INITIALIZER };
+	int reserved_from; /* the descriptors that no idle connection may hold; set between runs */
+} pool = { .lock = PTHREAD_MUTEX_INITIALIZER,
+	   .closing = PTHREAD_COND_INITIALIZER,
+	   .reserved_from = INT_MAX };
+
+int64_t target_make_room(int64_t tasks)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT_MAX)
+		return tasks;
+
+	int64_t spare = (int64_t)limit.rlim_cur - OTHER_FILES;
+
+	if (tasks > spare / FILES_A_TASK)
+		tasks = spare < FILES_A_TASK ? 1 : spare / FILES_A_TASK;
+	pool.reserved_from = (int)(spare - tasks * FILES_A_TASK);
+	return tasks;
+}
 
 /* A dead connection stays where it is: the next task to lease it finds out, and reopens it. */
 static void *keep_alive(void *unused)
@@ -190,8 +214,18 @@ static bool acquire(struct target *target, struct error *error)
 	return true;
 }
 
+/* A new descriptor is the lowest that is free, so a high one means that few are left. */
+static bool is_in_the_way(struct connection *connection)
+{
+	struct watch watch = connection_watch(connection);
+
+	return watch.count > 0 && watch.fds[0].fd >= pool.reserved_from;
+}
+
 static void give_back(struct lease *lease)
 {
+	if (lease->connection && is_in_the_way(lease->connection))
+		disconnect(lease);
 	lease->kept = NULL;
 	pthread_mutex_lock(&pool.lock);
 	vec_push(&lease->site->idle, lease);

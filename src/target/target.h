@@ -155,6 +155,11 @@ void target_keep_shell(struct target *target);
 void target_reset(struct target *target);
 /* Gives the connection back. Call it before freeing the arena. */
 void target_finish(struct target *target);
+/*
+ * Before a run: keeps enough of the open-file limit free for so many tasks at once, by closing the
+ * connections that do not fit after each task. Returns how many tasks there is room for.
+ */
+int64_t target_make_room(int64_t tasks);
 /* Closes every connection, at the end of the run. */
 void target_close_all(void);
 
