@@ -22,6 +22,13 @@ struct str path_folder_part(const char *path)
 	return (struct str){ path, slash ? (size_t)(slash - path) : 0 };
 }
 
+const char *path_folder(struct arena *arena, const char *path)
+{
+	const char *folder = path_dirname(arena, path);
+
+	return *folder ? folder : ".";
+}
+
 const char *path_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

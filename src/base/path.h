@@ -12,6 +12,9 @@ NEVER_NULL const char *path_normalize(struct arena *arena, const char *path);
 /* What comes before the last slash, which may be nothing. It points into `path`. */
 struct str path_folder_part(const char *path);
 
+/* path_dirname(), but "." for a bare name. */
+NEVER_NULL const char *path_folder(struct arena *arena, const char *path);
+
 /* On the controller. path_absolute() also expands ~ and normalises. */
 NEVER_NULL const char *path_expand_home(struct arena *arena, const char *path);
 NEVER_NULL const char *path_absolute(struct arena *arena, const char *path);
