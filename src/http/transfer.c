@@ -395,7 +395,11 @@ static bool judge(struct progress *progress, CURLcode code)
 		return false;
 	}
 	libcurl.easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
-	if (code == CURLE_COULDNT_CONNECT && cause && !progress->request->unix_socket)
+	if (code == CURLE_COULDNT_CONNECT && progress->request->unix_socket)
+		return FAIL(progress, "cannot connect to the socket %s%s%s",
+		            progress->request->unix_socket, cause ? ": " : "",
+		            cause ? strerror((int)cause) : "");
+	if (code == CURLE_COULDNT_CONNECT && cause)
 		return FAIL(progress, "cannot connect to %s port %d: %s", progress->peer.host,
 		            progress->peer.port, strerror((int)cause));
 	return FAIL(progress, "%s%s",
