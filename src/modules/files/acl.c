@@ -66,11 +66,14 @@ static struct value *setfacl(struct call *call, const char *option)
 	                arg_c(call, "path"));
 }
 
-/* For each file, `setfacl --test` prints its two ACLs, with * for one that stays. */
+/*
+ * For each file, `setfacl --test` prints its name and its two ACLs, with * for one that stays.
+ * A line with no entry for the group is the first part of a name.
+ */
 static bool would_change(struct str report)
 {
 	for (struct str line; str_next_line(&report, &line);)
-		if (!str_has_suffix(line, "*,*"))
+		if (!str_has_suffix(line, "*,*") && str_contains(line, "g::"))
 			return true;
 	return false;
 }
