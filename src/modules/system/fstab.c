@@ -1,7 +1,6 @@
 #include "modules/system/fstab.h"
 
 #include "modules/files/text.h"
-#include "modules/system/settings.h"
 
 #include <string.h>
 
@@ -112,12 +111,13 @@ struct str fstab_without(struct arena *arena, struct str text, const struct fsta
 
 const char *fstab_mounted_source(struct arena *arena, struct str mounts, struct str path)
 {
-	struct str line, fields[FSTAB_PATH + 1];
+	struct str line, device, place;
 	const char *source = NULL;
 
+	/* Only a space parts the fields: the kernel leaves a carriage return as it is. */
 	while (str_next_line(&mounts, &line))
-		if (settings_words(line, fields, COUNT_OF(fields)) > FSTAB_PATH &&
-		    str_eq(unescaped(arena, fields[FSTAB_PATH]), path))
-			source = arena_dup(arena, unescaped(arena, fields[FSTAB_SOURCE]));
+		if (str_next_field(&line, ' ', &device) && str_next_field(&line, ' ', &place) &&
+		    str_eq(unescaped(arena, place), path))
+			source = arena_dup(arena, unescaped(arena, device));
 	return source;
 }
