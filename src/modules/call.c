@@ -41,6 +41,14 @@ bool arg_is(const struct call *call, const char *name, const char *text)
 	return arg_c(call, name) && str_is(arg_str(call, name), text);
 }
 
+bool arg_fits(struct call *call, const char *name, enum param_fit fit)
+{
+	struct str text = arg_str(call, name);
+	const char *wanted = param_misfit(fit, &text);
+
+	return !wanted || call_fail_arg(call, name, "%s must be %s", name, wanted);
+}
+
 struct loc arg_loc(const struct call *call, const char *name)
 {
 	const struct value *value = arg(call, name);

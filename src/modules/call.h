@@ -63,6 +63,10 @@ bool arg_bool(const struct call *call, const char *name);
 int64_t arg_int(const struct call *call, const char *name);
 bool arg_is(const struct call *call, const char *name, const char *text);
 
+/* For what must fit only in some tasks: fails unless it does. `fits` in the table is for the rest.
+ */
+bool arg_fits(struct call *call, const char *name, enum param_fit fit);
+
 /* Keys by which a local module steers the engine, which takes them out of the result. */
 #define RESULT_SHOWN "_prov_shown"           /* print the result without -v */
 #define RESULT_ALSO_FACTS "_prov_also_facts" /* the variables that it sets are facts too */

@@ -19,14 +19,28 @@ enum param_type {
 	P_RAW, /* whatever was given */
 };
 
+/*
+ * Where a parameter's text goes, if not every text can go there. Other text is refused, so that it
+ * cannot add a line to a file or a header to a request. The line breaks that YAML leaves at the
+ * ends are dropped, and for a word the spaces too.
+ */
+enum param_fit {
+	FITS_ANYWHERE,
+	FITS_FOLDED_LINE, /* further lines are indented */
+	FITS_LINE,
+	FITS_WORD,
+};
+
 /* Tables end with { 0 }. Lists of names are comma-separated. */
 struct param {
 	const char *name;
 	enum param_type type;
 	enum param_type elements;
+	enum param_fit fits;
 	const char *aliases;
 	const char *choices;
-	const char *fallback; /* the default, as a user would write it */
+	const char *never_first; /* characters that would start an option or a comment there */
+	const char *fallback;    /* the default, as a user would write it */
 	bool required;
 	bool secret;
 	bool keeps_null;    /* null is a value, not a way to leave it out */

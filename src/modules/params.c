@@ -151,6 +151,32 @@ static struct value *expand_path(struct checker *checker, struct value *path)
 	return expanded;
 }
 
+static struct value *check_fit(struct checker *checker, const struct param *param,
+                               struct value *value)
+{
+	struct str text = value->string;
+	const char *wanted = param_misfit(param->fits, &text);
+	struct value *trimmed;
+
+	if (wanted) {
+		error_format(checker->error, ERROR_GENERAL, value->loc, "%s must be %s",
+		             param->name, wanted);
+		return NULL;
+	}
+	if (param->never_first && str_trim_left(text, param->never_first).len < text.len) {
+		error_format(checker->error, ERROR_GENERAL, value->loc,
+		             "%s cannot start with '%c': it would be read as %s", param->name,
+		             text.ptr[0],
+		             text.ptr[0] == '-' ? "an option" : "part of the file's syntax");
+		return NULL;
+	}
+	if (text.len == value->string.len)
+		return value;
+	trimmed = value_in(&checker->arena, value_string(text));
+	trimmed->loc = value->loc;
+	return trimmed;
+}
+
 /* This and the next return a value in the checker's arena, or NULL. */
 static struct value *check_value(struct checker *checker, const struct param *param,
                                  enum param_type type, const struct value *given);
@@ -192,7 +218,9 @@ static struct value *check_value(struct checker *checker, const struct param *pa
 		                 value);
 	if (param->choices)
 		return check_choice(checker, param, value, given);
-	return type == P_PATH ? expand_path(checker, value) : value;
+	if (type == P_PATH)
+		value = expand_path(checker, value);
+	return value_is(value, V_STRING) ? check_fit(checker, param, value) : value;
 }
 
 static bool check_entry(struct checker *checker, struct tables tables,

@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-bool check_one_line(struct call *call, const char *name)
-{
-	struct str text = str_trim_right(str_trim_left(arg_str(call, name), "\r\n"), "\r\n");
-
-	return text.len == 0 || strcspn(text.ptr, "\r\n") >= text.len ||
-	       call_fail_arg(call, name, "'%s' cannot hold a line break", name);
-}
-
 bool check_record_args(struct call *call, const char *names)
 {
 	MAP_EACH (entry, call->args) {

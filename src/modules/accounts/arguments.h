@@ -4,8 +4,6 @@
 
 #include "modules/call.h"
 
-/* Refuses a line break within the argument. Those at its ends, which YAML adds, may stay. */
-bool check_one_line(struct call *call, const char *name);
 /* Refuses arguments, named in a comma-separated list, that would break a record apart. */
 bool check_record_args(struct call *call, const char *names);
 /* Refuses a name that no account can have, and that a tool would misread. */

@@ -58,8 +58,7 @@ static bool wanted_keys(struct call *call, struct vec *keys)
 	const struct vec *lines;
 	struct str text;
 
-	if (!check_one_line(call, "key_options") || !check_one_line(call, "comment") ||
-	    !key_text(call, &text))
+	if (!key_text(call, &text))
 		return false;
 	lines = key_list_parse(call->arena, text);
 	VEC_EACH (struct key_line, line, lines) {
@@ -82,14 +81,13 @@ static bool wanted_keys(struct call *call, struct vec *keys)
 static const char *preamble(struct call *call)
 {
 	struct arena *arena = call->arena;
-	const char *path = arg_c(call, "path"), *folder;
+	const char *path = arg_c(call, "path");
 
 	if (!path)
 		return arena_printf(arena, "%sfolder=$home/.ssh name=authorized_keys\n",
 		                    home_functions(arena));
-	folder = path_dirname(arena, path);
 	return arena_printf(arena, "%sfolder=%s name=%s\n", home_functions(arena),
-	                    words_quoted(arena, *folder ? folder : "."),
+	                    words_quoted(arena, path_folder(arena, path)),
 	                    words_quoted(arena, path_basename(path)));
 }
 
@@ -216,8 +214,10 @@ static const struct param params[] = {
 	  .help = "Whether they are to be in the file." },
 	{ "exclusive", P_BOOL, .fallback = "false",
 	  .help = "Remove every other line. In a loop, each item removes the one before." },
-	{ "key_options", P_STR, .help = "sshd's options for these keys, such as no-pty." },
-	{ "comment", P_STR, .help = "Takes the place of the keys' own comments." },
+	{ "key_options", P_STR, .fits = FITS_LINE,
+	  .help = "sshd's options for these keys, such as no-pty." },
+	{ "comment", P_STR, .fits = FITS_LINE,
+	  .help = "Takes the place of the keys' own comments." },
 	{ "path", P_PATH, .help = "The file, if it is not the user's ~/.ssh/authorized_keys." },
 	{ "manage_dir", P_BOOL, .fallback = "true",
 	  .help = "When writing, give the file's folder to the user, with mode 0700. Turn it off "

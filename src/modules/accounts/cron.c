@@ -11,10 +11,10 @@
 
 static const char *const time_fields[] = { "minute", "hour", "day", "month", "weekday" };
 
-static const char *one_line(struct call *call, const char *name)
+static const char *job_of(struct call *call)
 {
 	return arena_dup(call->arena,
-	                 str_trim_right(str_trim_left(arg_str(call, name), "\r\n"), "\r\n"));
+	                 str_trim_right(str_trim_left(arg_str(call, "job"), "\r\n"), "\r\n"));
 }
 
 static const char *wanted_line(struct call *call)
@@ -24,17 +24,16 @@ static const char *wanted_line(struct call *call)
 	if (arg_is(call, "state", "absent"))
 		return NULL;
 	if (arg_bool(call, "env"))
-		return arena_printf(call->arena, "%s=\"%s\"", one_line(call, "name"),
-		                    one_line(call, "job"));
+		return arena_printf(call->arena, "%s=\"%s\"", arg_c(call, "name"), job_of(call));
 	buf_add_c(line, arg_bool(call, "disabled") ? "#" : "");
 	if (arg(call, "special_time"))
 		buf_printf(line, "@%s ", arg_c(call, "special_time"));
 	else
 		for (size_t i = 0; i < COUNT_OF(time_fields); i++)
-			buf_printf(line, "%s ", one_line(call, time_fields[i]));
+			buf_printf(line, "%s ", arg_c(call, time_fields[i]));
 	if (arg_str(call, "cron_file").len > 0)
-		buf_printf(line, "%s ", one_line(call, "user"));
-	buf_add_c(line, one_line(call, "job"));
+		buf_printf(line, "%s ", arg_c(call, "user"));
+	buf_add_c(line, job_of(call));
 	return buf_c(line);
 }
 
@@ -58,7 +57,7 @@ static bool back_up(struct call *call, struct str text)
 static bool edit_table(struct call *call, struct str *text)
 {
 	struct crontab table = crontab_parse(call->arena, *text);
-	const char *after = arg_c(call, "insertafter"), *name = one_line(call, "name");
+	const char *after = arg_c(call, "insertafter"), *name = arg_c(call, "name");
 	const char *neighbour = after ? after : arg_c(call, "insertbefore");
 
 	if (!arg_bool(call, "env"))
@@ -188,7 +187,8 @@ static bool settle_user_table(struct call *call)
 	if (str_eq(before, after))
 		return true;
 	if (!call->check && !install_table(call, after))
-		return false;
+		return wanted_line(call) &&
+		       error_prefix(call->error, "cannot install '%s'", wanted_line(call));
 	result_diff(call, table_title(call), value_string(before), table_title(call),
 	            value_string(after));
 	result_changed(call);
@@ -200,8 +200,7 @@ static bool check_arguments(struct call *call)
 	bool is_variable = arg_bool(call, "env");
 
 	for (size_t i = 0; i < COUNT_OF(time_fields); i++) {
-		if (!check_one_line(call, time_fields[i]))
-			return false;
+
 		if (arg(call, "special_time") && !arg_is(call, time_fields[i], "*"))
 			return call_fail_arg(
 				call, time_fields[i],
@@ -215,8 +214,7 @@ static bool check_arguments(struct call *call)
 		return call_fail(call, "'insertafter' and 'insertbefore' need env: true");
 	if (is_variable && strpbrk(arg_c(call, "name"), " \t="))
 		return call_fail_arg(call, "name", "Invalid name for environment variable");
-	return check_one_line(call, "name") && check_one_line(call, "user") &&
-	       (arg_is(call, "state", "absent") || check_one_line(call, "job"));
+	return arg_is(call, "state", "absent") || arg_fits(call, "job", FITS_LINE);
 }
 
 static bool run(struct call *call)
@@ -229,22 +227,25 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "name", P_STR, .required = true,
+	{ "name", P_STR, .required = true, .fits = FITS_LINE,
 	  .help = "What the job is known by, in a comment above it. With env, the variable." },
 	{ "job", P_STR, .aliases = "value",
 	  .help = "The command, in which cron reads % as a newline. With env, the value." },
 	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
 	  .help = "Whether it is to be in the table." },
-	{ "user", P_STR, .help = "Whose job it is. By default the task's user." },
+	{ "user", P_STR, .fits = FITS_WORD,
+	  .help = "Whose job it is. By default the task's user." },
 	{ "cron_file", P_PATH,
 	  .help = "A file in /etc/cron.d, or a full path, in place of the user's table. It is "
 	          "removed "
 	          "once it is empty." },
-	{ "minute", P_STR, .fallback = "*", .help = "As in crontab(5)." },
-	{ "hour", P_STR, .fallback = "*", .help = "As in crontab(5)." },
-	{ "day", P_STR, .aliases = "dom", .fallback = "*", .help = "The day of the month." },
-	{ "month", P_STR, .fallback = "*", .help = "As in crontab(5)." },
-	{ "weekday", P_STR, .aliases = "dow", .fallback = "*", .help = "The day of the week." },
+	{ "minute", P_STR, .fallback = "*", .fits = FITS_WORD, .help = "As in crontab(5)." },
+	{ "hour", P_STR, .fallback = "*", .fits = FITS_WORD, .help = "As in crontab(5)." },
+	{ "day", P_STR, .aliases = "dom", .fallback = "*", .fits = FITS_WORD,
+	  .help = "The day of the month." },
+	{ "month", P_STR, .fallback = "*", .fits = FITS_WORD, .help = "As in crontab(5)." },
+	{ "weekday", P_STR, .aliases = "dow", .fallback = "*", .fits = FITS_WORD,
+	  .help = "The day of the week." },
 	{ "special_time", P_STR, .choices = "annually,daily,hourly,monthly,reboot,weekly,yearly",
 	  .help = "In place of those five." },
 	{ "disabled", P_BOOL, .fallback = "false", .help = "Keep the job, commented out." },

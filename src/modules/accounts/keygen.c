@@ -7,8 +7,7 @@ enum { STATUS_NO_KEYGEN = 127 };
 /* Without a terminal or an askpass program, it reads stdin. printf is built into the shell. */
 const char *keygen_line(struct arena *arena, const char *arguments, struct str passphrase)
 {
-	const char *word = words_quoted(
-		arena, arena_dup(arena, str_trim_right(str_trim_left(passphrase, "\r\n"), "\r\n")));
+	const char *word = words_quoted(arena, arena_dup(arena, passphrase));
 
 	return arena_printf(arena,
 	                    "printf '%%s\\n' %s %s %s | (unset DISPLAY WAYLAND_DISPLAY SSH_ASKPASS "

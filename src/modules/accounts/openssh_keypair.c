@@ -337,8 +337,7 @@ static bool run(struct call *call)
 	struct pair pair = { .call = call };
 	bool present = arg_is(call, "state", "present");
 
-	if (!choose_bits(call, &pair.bits) || !check_one_line(call, "passphrase") ||
-	    !check_one_line(call, "comment") ||
+	if (!choose_bits(call, &pair.bits) ||
 	    !put_from_args(call, arg_c(call, "path"), &pair.private))
 		return false;
 	pair.private.follow = present;
@@ -362,8 +361,9 @@ static const struct param params[] = {
 	{ "type", P_STR, .choices = "rsa,dsa,rsa1,ecdsa,ed25519", .fallback = "rsa",
 	  .help = "The algorithm, if the host's ssh-keygen still has it." },
 	{ "size", P_INT, .help = "Bits. By default 4096 for RSA and 256 for ECDSA." },
-	{ "comment", P_STR, .help = "The public key's comment." },
-	{ "passphrase", P_STR, .secret = true, .help = "Encrypts the private key." },
+	{ "comment", P_STR, .fits = FITS_LINE, .help = "The public key's comment." },
+	{ "passphrase", P_STR, .secret = true, .fits = FITS_LINE,
+	  .help = "Encrypts the private key." },
 	{ "private_key_format", P_STR, .choices = "auto,pkcs1,pkcs8,ssh", .fallback = "auto",
 	  .help = "auto takes any format, and writes ssh-keygen's own." },
 	{ "regenerate", P_STR, .choices = "never,fail,partial_idempotence,full_idempotence,always",

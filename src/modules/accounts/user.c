@@ -210,7 +210,7 @@ static bool check_arguments(struct call *call)
 	user_review_password(call);
 	return check_account_name(call, "name") &&
 	       check_record_args(call, "password,comment,home,shell,group") &&
-	       check_one_line(call, "ssh_key_passphrase") &&
+
 	       (!arg_bool(call, "local") || refuse_args(call, "umask,uid_min,uid_max", "'local'"));
 }
 
@@ -272,8 +272,10 @@ static const struct param params[] = {
 	{ "ssh_key_bits", P_INT, .help = "As for ssh-keygen -b." },
 	{ "ssh_key_file", P_PATH,
 	  .help = "The private key, relative to the home. By default .ssh/id_TYPE." },
-	{ "ssh_key_comment", P_STR, .fallback = DEFAULT_KEY_COMMENT, .help = "The key's comment." },
-	{ "ssh_key_passphrase", P_STR, .secret = true, .help = "Encrypts the private key." },
+	{ "ssh_key_comment", P_STR, .fallback = DEFAULT_KEY_COMMENT, .fits = FITS_LINE,
+	  .help = "The key's comment." },
+	{ "ssh_key_passphrase", P_STR, .secret = true, .fits = FITS_LINE,
+	  .help = "Encrypts the private key." },
 	{ "seuser", P_STR, .help = "The SELinux user of a new account." },
 	{ "local", P_BOOL, .fallback = "false",
 	  .help = "Look only in /etc/passwd, and change it with libuser's tools." },

@@ -21,7 +21,10 @@ struct job {
 static bool parse_setting(struct str line, struct str option, bool commented, struct str *value)
 {
 	line = str_trim_left(text_without_line_end(line), BLANKS);
-	if (commented && (str_take_prefix(&line, "#") || str_take_prefix(&line, ";")))
+	option = str_trim_left(option, BLANKS);
+	/* An option may itself start like a comment. */
+	if (commented && !str_eq(str_slice(line, 0, option.len), option) &&
+	    (str_take_prefix(&line, "#") || str_take_prefix(&line, ";")))
 		line = str_trim_left(line, BLANKS);
 	if (!str_eq(str_slice(line, 0, option.len), option))
 		return false;
@@ -184,6 +187,14 @@ static struct value *values_in(struct arena *arena, const struct value *map)
 	return values;
 }
 
+static bool is_among(const struct value *values, struct str text)
+{
+	LIST_EACH (value, values)
+		if (str_eq(str_trim(value_str(value)), str_trim(text)))
+			return true;
+	return false;
+}
+
 static bool meets(struct arena *arena, struct str section, const struct value *condition)
 {
 	const struct value *values = values_in(arena, condition);
@@ -191,7 +202,7 @@ static bool meets(struct arena *arena, struct str section, const struct value *c
 
 	while (text_next_line(&section, &line))
 		if (parse_setting(line, value_str(map_get(condition, "option")), true, &value) &&
-		    (list_len(values) == 0 || list_has_string(values, value)))
+		    (list_len(values) == 0 || is_among(values, value)))
 			return true;
 	return false;
 }
@@ -325,20 +336,25 @@ static bool run(struct call *call)
 }
 
 static const struct param condition_params[] = {
-	{ "option", P_STR, .required = true, .help = "An option that the section must have." },
-	{ "value", P_STR, .help = "The value that it must have." },
-	{ "values", P_LIST, P_STR, .help = "Values of which it must have one." },
+	{ "option", P_STR, .required = true, .fits = FITS_LINE, .never_first = "[",
+	  .help = "An option that the section must have." },
+	{ "value", P_STR, .fits = FITS_FOLDED_LINE, .help = "The value that it must have." },
+	{ "values", P_LIST, P_STR, .fits = FITS_FOLDED_LINE,
+	  .help = "Values of which it must have one." },
 	{ 0 },
 };
 
 static const struct param params[] = {
 	{ "path", P_PATH, .aliases = "dest", .required = true, .help = "The file on the host." },
-	{ "section", P_STR, .help = "The section. Without it, what precedes the first one." },
+	{ "section", P_STR, .fits = FITS_LINE,
+	  .help = "The section. Without it, what precedes the first one." },
 	{ "section_has_values", P_LIST, P_DICT, .options = condition_params,
 	  .help = "Chooses among sections of one name." },
-	{ "option", P_STR, .help = "The option. Without it, absent removes the whole section." },
-	{ "value", P_STR, .help = "Its value." },
-	{ "values", P_LIST, P_STR, .help = "Its values, each on a line of its own." },
+	{ "option", P_STR, .fits = FITS_LINE, .never_first = "[",
+	  .help = "The option. Without it, absent removes the whole section." },
+	{ "value", P_STR, .fits = FITS_FOLDED_LINE, .help = "Its value." },
+	{ "values", P_LIST, P_STR, .fits = FITS_FOLDED_LINE,
+	  .help = "Its values, each on a line of its own." },
 	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
 	  .help = "Whether the option is to be there." },
 	{ "exclusive", P_BOOL, .fallback = "true",

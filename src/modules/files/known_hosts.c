@@ -63,7 +63,11 @@ static bool matches_pattern(const struct job *job, struct str pattern)
 {
 	struct buf *escaped = arena_buf(job->call->arena);
 
-	buf_add_replaced(escaped, pattern, STR("["), STR("\\["));
+	for (size_t i = 0; i < pattern.len; i++) {
+		if (pattern.ptr[i] == '[' || pattern.ptr[i] == '\\')
+			buf_add_char(escaped, '\\');
+		buf_add_char(escaped, pattern.ptr[i]);
+	}
 	return fnmatch(lower_case(job->call->arena, buf_str(escaped)), job->name, 0) == 0;
 }
 
@@ -210,7 +214,7 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "name", P_STR, .aliases = "host", .required = true,
+	{ "name", P_STR, .aliases = "host", .required = true, .fits = FITS_WORD,
 	  .help = "The host, or [host]:port. The key must be for it." },
 	{ "key", P_STR, .help = "Its lines, as ssh-keyscan prints them." },
 	{ "path", P_PATH, .fallback = "~/.ssh/known_hosts", .help = "The file on the host." },

@@ -5,6 +5,7 @@
 #include "modules/network/request.h"
 #include "modules/network/waiting.h"
 #include "modules/tool.h"
+#include "target/file_script.h"
 
 #include <inttypes.h>
 
@@ -32,7 +33,9 @@ static const char *search_script(struct call *call, const char *program)
 	LIST_EACH (folder, arg(call, "search_paths"))
 		buf_printf(script, " %s",
 		           words_quoted(call->arena,
-		                        path_join(call->arena, value_c(folder), program)));
+		                        path_join(call->arena,
+		                                  script_path(call->arena, value_c(folder)),
+		                                  program)));
 	buf_add_c(script, "; do [ -f \"$p\" ] && printf %s \"$p\" && break; done");
 	return buf_c(script);
 }

@@ -9,7 +9,7 @@
 #define WEB_PARAMS \
 	{ "url", P_STR, .required = true, .help = "The address." }, \
 	{ "headers", P_DICT, .help = "Headers to send." }, \
-	{ "http_agent", P_STR, .fallback = "ansible-httpget", .help = "The User-Agent header." }, \
+	{ "http_agent", P_STR, .fallback = "ansible-httpget", .fits = FITS_LINE, .help = "The User-Agent header." }, \
 	{ "url_password", P_STR, .aliases = "password", .secret = true, \
 	  .help = "The password of `url_username`." }, \
 	{ "force_basic_auth", P_BOOL, .fallback = "false", \

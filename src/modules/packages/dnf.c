@@ -11,7 +11,7 @@ static const struct param params[] = {
 	          "provide; `@group` or `@module:stream`; .rpm files on the host, or their URLs." },
 	{ "state", P_STR, .choices = "absent,present,installed,removed,latest",
 	  .help = "`present` by default, or `absent` with `autoremove`." },
-	{ "list", P_STR,
+	{ "list", P_STR, .never_first = "-",
 	  .help = "Only list: `installed`, `available`, `updates`, `repos`, or a package." },
 	{ "update_cache", P_BOOL, .aliases = "expire-cache", .fallback = "false",
 	  .help = "Refresh the metadata first." },

@@ -187,8 +187,8 @@ bool dnf_list(const struct dnf *dnf)
 	if (str_in_words(what, "installed,available"))
 		return list_packages(dnf, arena_printf(call->arena, "--%s", what.ptr), NULL,
 		                     results);
-	return str_has_prefix(what, "-") || (list_packages(dnf, "--installed", what.ptr, results) &&
-	                                     list_packages(dnf, "--available", what.ptr, results));
+	return list_packages(dnf, "--installed", what.ptr, results) &&
+	       list_packages(dnf, "--available", what.ptr, results);
 }
 
 /* What a heading of the transaction's table says of the rows below it, or NULL. */

@@ -33,8 +33,8 @@ bool service_manage(struct call *call, const struct manager *manager)
 
 bool service_fail_missing(struct call *call)
 {
-	return call_fail(call, "Could not find the requested service %s: host",
-	                 arg_c(call, "name"));
+	return call_fail_arg(call, "name", "Could not find the requested service %s: host",
+	                     arg_c(call, "name"));
 }
 
 const char *service_processes_script(const struct call *call)

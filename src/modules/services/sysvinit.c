@@ -175,7 +175,7 @@ static const struct param params[] = {
 	{ "state", P_STR, .choices = "reloaded,restarted,started,stopped",
 	  .help = "reloaded and restarted always act." },
 	{ "enabled", P_BOOL, .help = "Whether it starts at boot." },
-	{ "runlevels", P_LIST, .elements = P_STR,
+	{ "runlevels", P_LIST, .elements = P_STR, .never_first = "-",
 	  .help = "The levels that `enabled` concerns, in place of the script's own." },
 	{ "arguments", P_STR, .aliases = "args", .help = "More words for the script." },
 	{ "pattern", P_STR,

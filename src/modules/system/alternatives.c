@@ -60,7 +60,7 @@ static void parse_group(struct job *job, struct str text)
 		group->manual =
 			str_has_suffix(line, "manual mode") || str_has_suffix(line, "manual.");
 	while (str_next_line(&text, &line)) {
-		line = str_trim(line);
+		line = str_trim_left(line, " \t");
 		if (str_has_prefix(line, "/")) {
 			in_heading = false;
 			in_ours = parse_choice(job, line);
@@ -199,8 +199,7 @@ static bool run(struct call *call)
 	job.asked[ASK_GROUP].argv = ARGV(call, TOOL, "--display", job.name);
 	job.asked[ASK_PATH].script =
 		arena_printf(arena, "[ -e %s ]", words_quoted(arena, job.path));
-	if (!settings_one_line(call, "name,path,link") || !tool_ask(call, job.asked, ASK_COUNT) ||
-	    !tool_found(call, &job.asked[ASK_GROUP]))
+	if (!tool_ask(call, job.asked, ASK_COUNT) || !tool_found(call, &job.asked[ASK_GROUP]))
 		return false;
 	parse_group(&job, job.asked[ASK_GROUP].reply.out);
 	before = describe(call, &job);
@@ -215,19 +214,21 @@ static bool run(struct call *call)
 }
 
 static const struct param subcommand_params[] = {
-	{ "name", P_STR, .required = true, .help = "Its generic name." },
-	{ "path", P_PATH, .required = true, .help = "The real file." },
-	{ "link", P_PATH, .required = true, .help = "The link to it." },
+	{ "name", P_STR, .required = true, .fits = FITS_LINE, .never_first = "-",
+	  .help = "Its generic name." },
+	{ "path", P_PATH, .required = true, .fits = FITS_LINE, .help = "The real file." },
+	{ "link", P_PATH, .required = true, .fits = FITS_LINE, .help = "The link to it." },
 	{ 0 },
 };
 
 static const struct param params[] = {
-	{ "name", P_STR, .required = true, .help = "The generic name, such as editor." },
-	{ "path", P_PATH, .required = true, .help = "The real program." },
-	{ "link", P_PATH,
+	{ "name", P_STR, .required = true, .fits = FITS_LINE, .never_first = "-",
+	  .help = "The generic name, such as editor." },
+	{ "path", P_PATH, .required = true, .fits = FITS_LINE, .help = "The real program." },
+	{ "link", P_PATH, .fits = FITS_LINE,
 	  .help = "The link that users run. Needed for a new name, and on Red Hat." },
 	{ "priority", P_INT, .help = "Its rank in automatic mode; 50 for a new one." },
-	{ "family", P_STR, .help = "On Red Hat, the family to install it in." },
+	{ "family", P_STR, .fits = FITS_LINE, .help = "On Red Hat, the family to install it in." },
 	{ "state", P_STR, .choices = "present,selected,auto,absent", .fallback = "selected",
 	  .help = "All but absent install it; selected chooses it, and auto lets priority "
 	          "choose." },

@@ -139,9 +139,8 @@ static bool run(struct call *call)
 	if (!iptables_rule_check(call) ||
 	    (task != TASK_FLUSH && !settings_require(call, "flush is False", "chain")))
 		return false;
-	/* It would be read as an option, and without a chain -F empties the whole table. */
-	if (str_has_prefix(arg_str(call, "chain"), "-"))
-		return call_fail_arg(call, "chain", "a chain's name cannot start with '-'");
+	if (str_trim_left(arg_str(call, "set_counters"), "0123456789, \t\n").len > 0)
+		return call_fail_arg(call, "set_counters", "set_counters must be two numbers");
 	for (size_t i = 0; i < FAMILIES; i++)
 		if (families[i].program)
 			asked[i].argv = question_for(call, &families[i], task);
@@ -155,7 +154,8 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "chain", P_STR, .help = "The chain, such as INPUT. Only flush can do without." },
+	{ "chain", P_STR, .never_first = "-",
+	  .help = "The chain, such as INPUT. Only flush can do without." },
 	{ "table", P_STR, .choices = "filter,nat,mangle,raw,security", .fallback = "filter",
 	  .help = "The chain's table." },
 	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
@@ -164,7 +164,7 @@ static const struct param params[] = {
 	  .help = "Which of the two firewalls to change." },
 	{ "action", P_STR, .choices = "append,insert", .fallback = "append",
 	  .help = "Whether a new rule goes last or first." },
-	{ "rule_num", P_STR, .help = "With insert, the new rule's place." },
+	{ "rule_num", P_STR, .never_first = "-", .help = "With insert, the new rule's place." },
 	{ "set_counters", P_STR, .help = "A new rule's counts of packets and bytes." },
 	{ "policy", P_STR, .choices = "ACCEPT,DROP,QUEUE,RETURN",
 	  .help = "Set the chain's policy, instead of a rule." },
@@ -172,7 +172,7 @@ static const struct param params[] = {
 	  .help = "Remove all rules from the chain or table. Always a change." },
 	{ "chain_management", P_BOOL, .fallback = "false",
 	  .help = "Without a rule, make or remove the chain." },
-	{ "wait", P_STR, .help = "Seconds to wait for the xtables lock." },
+	{ "wait", P_STR, .never_first = "-", .help = "Seconds to wait for the xtables lock." },
 	{ "numeric", P_BOOL, .fallback = "false", .help = "No effect: prov never looks names up." },
 	{ 0 },
 };

@@ -197,7 +197,7 @@ static bool run(struct call *call)
 			lasting ? "grep -H options " OPTIONS_FOLDER "/*" SUFFIX : NULL,
 	};
 
-	if (!settings_one_word(call, "name") || (lasting && !settings_one_line(call, "params")))
+	if (lasting && !arg_fits(call, "params", FITS_LINE))
 		return false;
 	if (name.len == 0 || name.ptr[0] == '-' || str_contains(name, "/"))
 		return call_fail_arg(call, "name", "'%s' is not the name of a kernel module",
@@ -210,7 +210,7 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "name", P_STR, .required = true, .help = "The kernel module." },
+	{ "name", P_STR, .required = true, .fits = FITS_WORD, .help = "The kernel module." },
 	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
 	  .help = "Whether it is loaded now." },
 	{ "params", P_STR,

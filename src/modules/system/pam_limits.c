@@ -75,8 +75,6 @@ static bool check_arguments(struct call *call)
 	struct str domain = arg_str(call, "domain"), value = arg_str(call, "value");
 	int64_t rank;
 
-	if (!settings_one_word(call, "domain,value") || !settings_one_line(call, "comment"))
-		return false;
 	if (domain.len == 0 || str_contains(domain, "#"))
 		return call_fail_arg(call, "domain", "domain cannot be blank or hold '#'");
 	if (arg_bool(call, "use_min") && arg_bool(call, "use_max"))
@@ -104,7 +102,7 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "domain", P_STR, .required = true,
+	{ "domain", P_STR, .required = true, .fits = FITS_WORD,
 	  .help = "Who is limited: a user, @group, * or a range of ids." },
 	{ "limit_type", P_STR, .choices = "hard,soft,-", .required = true,
 	  .help = "Which limit; - is both." },
@@ -112,10 +110,10 @@ static const struct param params[] = {
 	  .choices = "core,data,fsize,memlock,nofile,rss,stack,cpu,nproc,as,maxlogins,maxsyslogins,"
 	             "priority,locks,sigpending,msgqueue,nice,rtprio,chroot",
 	  .help = "What is limited." },
-	{ "value", P_STR, .required = true, .help = "A number, or unlimited." },
+	{ "value", P_STR, .required = true, .fits = FITS_WORD, .help = "A number, or unlimited." },
 	{ "use_max", P_BOOL, .fallback = "false", .help = "Keep a higher value that is there." },
 	{ "use_min", P_BOOL, .fallback = "false", .help = "Keep a lower value that is there." },
-	{ "comment", P_STR, .help = "A note for the line, when it is written." },
+	{ "comment", P_STR, .fits = FITS_LINE, .help = "A note for the line, when it is written." },
 	{ "dest", P_STR, .fallback = "/etc/security/limits.conf", .help = "The file to edit." },
 	{ "backup", P_BOOL, .fallback = "false", .help = "Keep a dated copy of the old file." },
 	{ 0 },

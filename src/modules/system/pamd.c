@@ -170,6 +170,12 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 	return true;
 }
 
+/* As a comment or a line break does. A final backslash would join the next rule to it. */
+static bool ends_rule(struct str word)
+{
+	return word.len > 0 && (strpbrk(word.ptr, "#\r\n") || str_has_suffix(word, "\\"));
+}
+
 static bool read_new_rule(struct call *call, struct pam_line *rule)
 {
 	const char *problem;
@@ -184,8 +190,11 @@ static bool read_new_rule(struct call *call, struct pam_line *rule)
 		return call_fail_arg(call, "new_control", "%s", problem);
 	LIST_EACH (words, arg(call, "module_arguments"))
 		pam_add_arguments(call->arena, rule->arguments, value_str(words));
+	if (ends_rule(rule->module))
+		return call_fail_arg(call, "new_module_path", "PAM cannot read '%s' as a module",
+		                     rule->module.ptr);
 	VEC_EACH (const char, argument, rule->arguments)
-		if (strpbrk(argument, "#\r\n") || str_has_suffix(str_c(argument), "\\"))
+		if (ends_rule(str_c(argument)))
 			return call_fail_arg(call, "module_arguments",
 			                     "PAM cannot read '%s' as an argument", argument);
 	return true;
@@ -195,8 +204,6 @@ static bool check_arguments(struct call *call)
 {
 	const char *reason = arena_printf(call->arena, "state is %s", arg_c(call, "state"));
 
-	if (!settings_one_word(call, "new_module_path"))
-		return false;
 	if (str_has_prefix(arg_str(call, "state"), "args_"))
 		return settings_require(call, reason, "module_arguments");
 	if (!str_in_words(arg_str(call, "state"), "before,after"))
@@ -239,7 +246,8 @@ static const struct param params[] = {
 	          "replace the parts that are given." },
 	{ "new_type", P_STR, .choices = PAM_TYPES, .help = "Of the new or updated rule." },
 	{ "new_control", P_STR, .help = "Of the new or updated rule." },
-	{ "new_module_path", P_STR, .help = "Of the new or updated rule." },
+	{ "new_module_path", P_STR, .fits = FITS_WORD, .never_first = "[",
+	  .help = "Of the new or updated rule." },
 	{ "module_arguments", P_LIST,
 	  .help = "The arguments to set, add or remove. Adding key=value replaces that key's "
 	          "value." },

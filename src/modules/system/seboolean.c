@@ -17,8 +17,6 @@ static bool run(struct call *call)
 		                          [ASK_SAVED].script = persistent ? READ_SAVED : NULL };
 	const struct reply *live = &asked[ASK_LIVE].reply;
 
-	if (!settings_one_word(call, "name"))
-		return false;
 	if (*name == '-' || str_contains(str_c(name), "="))
 		return call_fail_arg(call, "name", "'%s' is not the name of an SELinux boolean",
 		                     name);
@@ -41,7 +39,7 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "name", P_STR, .required = true, .help = "The boolean." },
+	{ "name", P_STR, .required = true, .fits = FITS_WORD, .help = "The boolean." },
 	{ "state", P_BOOL, .required = true, .help = "Its value." },
 	{ "persistent", P_BOOL, .fallback = "false", .help = "Keep the value after a reboot." },
 	{ "ignore_selinux_state", P_BOOL, .fallback = "false",

@@ -117,8 +117,6 @@ static bool run(struct call *call)
 	struct job job = { arg_c(call, "state"), NULL, arg_c(call, "configfile") };
 	struct put put = { .path = job.path };
 
-	if (!settings_one_word(call, "policy"))
-		return false;
 	if (arg_str(call, "policy").len > 0) {
 		job.policy = arg_c(call, "policy");
 		job.asked[ASK_POLICY].script =
@@ -145,7 +143,8 @@ static bool run(struct call *call)
 static const struct param params[] = {
 	{ "state", P_STR, .choices = "disabled,enforcing,permissive", .required = true,
 	  .help = "The mode." },
-	{ "policy", P_STR, .help = "The policy, such as targeted. Needed unless disabled." },
+	{ "policy", P_STR, .fits = FITS_WORD,
+	  .help = "The policy, such as targeted. Needed unless disabled." },
 	{ "configfile", P_STR, .aliases = "conf,file", .fallback = "/etc/selinux/config",
 	  .help = "The file that holds both." },
 	{ "update_kernel_param", P_BOOL, .fallback = "false",

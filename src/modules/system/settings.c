@@ -5,31 +5,6 @@
 
 #include <string.h>
 
-static bool refuse_characters(struct call *call, const char *names, const char *set,
-                              const char *wanted)
-{
-	struct str rest = str_c(names), field;
-
-	while (str_next_field(&rest, ',', &field)) {
-		const char *name = arena_dup(call->arena, field);
-		struct str text = arg_str(call, name);
-
-		if (text.len > 0 && strcspn(text.ptr, set) < text.len)
-			return call_fail_arg(call, name, "%s must be %s", name, wanted);
-	}
-	return true;
-}
-
-bool settings_one_line(struct call *call, const char *names)
-{
-	return refuse_characters(call, names, "\r\n", "a single line");
-}
-
-bool settings_one_word(struct call *call, const char *names)
-{
-	return refuse_characters(call, names, " \t\r\n\v\f", "a single word");
-}
-
 bool settings_require(struct call *call, const char *reason, const char *names)
 {
 	struct buf *missing = arena_buf(call->arena);

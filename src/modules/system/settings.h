@@ -6,10 +6,7 @@
 
 #define SYSTEMD_IS_RUNNING "[ -d /run/systemd/system ]"
 
-/* Each fails the task unless all of the comma-separated arguments are as it says, or absent. */
-bool settings_one_line(struct call *call, const char *names);
-bool settings_one_word(struct call *call, const char *names);
-/* Fails the task if any of them is absent. `reason` is like "state is present". */
+/* Fails the task if one of these arguments is absent. `reason` is like "state is present". */
 bool settings_require(struct call *call, const char *reason, const char *names);
 
 /* Fills `words` with the first `limit` words of the line, and returns how many it has in all. */

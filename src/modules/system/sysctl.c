@@ -1,6 +1,8 @@
 #include "modules/system/settings.h"
 #include "target/file_script.h"
 
+#include <string.h>
+
 struct job {
 	const char *name;
 	const char *value; /* NULL to remove the key */
@@ -24,10 +26,13 @@ static const char *kernel_form(struct call *call, struct str value)
 static bool read_arguments(struct call *call, struct job *job)
 {
 	job->name = arena_dup(call->arena, str_trim(arg_str(call, "name")));
-	if (!settings_one_line(call, "name"))
-		return false;
+
 	if (!*job->name)
 		return call_fail_arg(call, "name", "name cannot be blank");
+	if (strchr("#;", *job->name))
+		return call_fail_arg(call, "name",
+		                     "name cannot start with '%c': its line would be a comment",
+		                     *job->name);
 	/* sysctl would take even a question about it for an assignment. */
 	if (str_contains(str_c(job->name), "="))
 		return call_fail_arg(call, "name", "name cannot hold '='");
@@ -38,7 +43,7 @@ static bool read_arguments(struct call *call, struct job *job)
 	job->value = kernel_form(call, arg_str(call, "value"));
 	if (!*job->value)
 		return call_fail_arg(call, "value", "value cannot be blank");
-	return !str_contains(str_c(job->value), "\n") || settings_one_line(call, "value");
+	return arg_fits(call, "value", FITS_LINE);
 }
 
 static bool parse_line(struct str line, struct str *key, struct str *value)
@@ -173,7 +178,7 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "name", P_STR, .aliases = "key", .required = true,
+	{ "name", P_STR, .aliases = "key", .required = true, .fits = FITS_LINE,
 	  .help = "The key, such as vm.swappiness." },
 	{ "value", P_STR, .aliases = "val", .help = "Its value. True and false become 1 and 0." },
 	{ "state", P_STR, .choices = "present,absent", .fallback = "present",

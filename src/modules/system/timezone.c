@@ -136,7 +136,7 @@ static bool run(struct call *call)
 	const char *hwclock = arg_c(call, "hwclock");
 	bool zone, clock, local;
 
-	if (!settings_one_word(call, "name") || !ask(call, &job))
+	if (!ask(call, &job))
 		return false;
 	if (job.name && (!holds(&job, ASK_KNOWN) || str_contains(str_c(job.name), ".."))) {
 		call_fail_arg(call, "name", "given timezone \"%s\" is not available", job.name);
@@ -158,7 +158,7 @@ static bool run(struct call *call)
 }
 
 static const struct param params[] = {
-	{ "name", P_STR, .help = "The zone, such as Europe/Paris." },
+	{ "name", P_STR, .fits = FITS_WORD, .help = "The zone, such as Europe/Paris." },
 	{ "hwclock", P_STR, .aliases = "rtc", .choices = "local,UTC",
 	  .help = "Which time the hardware clock keeps." },
 	{ 0 },

@@ -133,7 +133,8 @@ static bool run(struct call *call)
 
 static const struct param params[] = {
 	{ "path", P_PATH, .aliases = "dest,destfile", .required = true, .help = "The file." },
-	{ "name", P_STR, .aliases = "username", .required = true, .help = "The user." },
+	{ "name", P_STR, .aliases = "username", .required = true, .never_first = "#",
+	  .help = "The user." },
 	{ "password", P_STR, .secret = true, .help = "In the clear. Needed if state is present." },
 	{ "hash_scheme", P_STR, .aliases = "crypt_scheme", .fallback = "apr_md5_crypt",
 	  .choices = "apr_md5_crypt,bcrypt,des_crypt,ldap_sha1,md5_crypt,plaintext,sha256_crypt,"

@@ -7,10 +7,12 @@ enum { PAGE_SIZE = 100 };
 const struct param metal_params[] = {
 	STATE_PARAM,
 	{ "api_token", P_STR, .aliases = "metal_api_token,auth_token,token", .secret = true,
+	  .fits = FITS_LINE,
 	  .help = "The API key. The default is $METAL_AUTH_TOKEN, or $METAL_API_TOKEN." },
 	{ "api_url", P_STR, .aliases = "metal_api_url",
 	  .help = "The default is $METAL_API_URL, or https://api.equinix.com/metal/v1." },
-	{ "metal_ua_prefix", P_STR, .help = "Text to put at the start of the User-Agent header." },
+	{ "metal_ua_prefix", P_STR, .fits = FITS_LINE,
+	  .help = "Text to put at the start of the User-Agent header." },
 	API_PARAMS,
 	API_WAIT_PARAMS("3", NULL, "1800", "provisioning_wait_seconds"),
 	{ 0 },

@@ -19,7 +19,7 @@ const struct param google_params[] = {
 	  .help = "A key file on the host. The default is $GCP_SERVICE_ACCOUNT_FILE." },
 	{ "service_account_contents", P_RAW, .secret = true,
 	  .help = "A key, as JSON or a mapping. The default is $GCP_SERVICE_ACCOUNT_CONTENTS." },
-	{ "access_token", P_STR, .secret = true,
+	{ "access_token", P_STR, .secret = true, .fits = FITS_LINE,
 	  .help = "A ready-made token. The default is $GCP_ACCESS_TOKEN." },
 	{ "scopes", P_LIST,
 	  .help = "For a login by key. The default is $GCP_SCOPES, or the scope cloud-platform." },
