@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from support.odd.text import odd_names
 from support.relay import Cut, listener
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
@@ -130,50 +131,10 @@ def test_a_connection_cut_in_mid_upload_leaves_the_old_file_and_fails_only_that_
     assert snapshot(project.path / "cut") == {"file": b"old"}
 
 
-def odd_names(seed, count):
-    pieces = [" ", "'", '"', "\n", "\t", "$(touch hacked)", "`touch hacked`", "-", "--", "*", "?", "[a]", "\\", "\\n",
-              ";", "&", "|", ">", "#", "%s", "%", "é", "梨", " -> ", "{{", "~", "=", ",", ":", "a", "x" * 70]
-    generator = random.Random(seed)
-    names = {"".join(generator.choices(pieces, k=generator.randint(1, 3))) for _ in range(count)}
-    return sorted(names | {"-", "-rf", "end\n"})
-
-
-def test_odd_names_stay_text_through_every_module(project):
-    names = odd_names(seed=7, count=6)
-    project.write("templates/t.j2", "rendered\n")
-    tasks, expected = [], {}
-    for name in names:
-        top = f"./{name}" if name[0] == "~" else name  # relative, so that a - really leads
-        file = f"{top}/{name}"
-        tasks += [
-            {"file": {"path": f"!{top}", "state": "directory", "mode": "0750"}},
-            {"template": {"src": "t.j2", "dest": f"!{file}.t", "validate": "grep -q rendered %s"}},
-            {"copy": {"content": f"!{name}", "dest": f"!{file}"}},
-            {"copy": {"src": f"!{file}", "dest": f"!{file}.c", "remote_src": True}},
-            {"file": {"src": f"!./{name}", "dest": f"!{file}.l", "state": "link"}},
-            {"file": {"src": f"!{file}", "dest": f"!{file}.h", "state": "hard"}},
-            {"lineinfile": {"path": f"!{file}.e", "line": "one", "create": True}},
-            {"file": {"path": f"!{top}", "recurse": True, "mode": "o="}},
-            {"fetch": {"src": f"!{file}", "dest": "fetched/", "flat": True}},
-            {"stat": {"path": f"!{file}.l", "get_mime": False}},
-        ]
-        expected[name] = {name: name.encode(), f"{name}.t": b"rendered\n", f"{name}.c": name.encode(),
-                          f"{name}.l": f"./{name}", f"{name}.h": name.encode(), f"{name}.e": b"one\n"}
-
-    play(project, tasks)
-    again = play(project, tasks)
-
-    assert again.recap["h1"]["changed"] == 0
-    assert {name: snapshot(project.path / name) for name in names} == expected
-    assert snapshot(project.path / "fetched") == {name: name.encode() for name in names}
-    assert [result["result"]["stat"]["lnk_target"] for result in again.results[9::10]] == [f"./{n}" for n in names]
-    assert not list(project.path.rglob("hacked"))
-
-
 @pytest.mark.parametrize("missing", ["nothing", "tar"])
 def test_a_folder_of_odd_names_arrives_whole_and_is_repaired(project, missing):
     source, out, twin = project.path / "files/tree", project.path / "out", project.path / "twin"
-    names = odd_names(seed=11, count=8)
+    names = odd_names(8)
     for name in names:
         project.write(source / name / f"{name}.f", name)
         (source / name / "link").symlink_to(f"{name}.f")

@@ -5,40 +5,8 @@ import json
 import pytest
 
 from support.cloud import Module
-from support.fake_api import FakeApi, Reply, make_certificate, route
-
-PASSWORD = "open-sesame"
-LOGIN = "POST /v3/auth/tokens"
-
-
-class Cloud(FakeApi):
-    """Keystone, and a Neutron with one network, at /REGION-INTERFACE."""
-
-    expires_at = "2001-01-01T01:00:00.000000Z"
-    regions = ("north",)
-
-    @route("POST", "/v3/auth/tokens")
-    def login(self, request):
-        endpoints = [{"interface": interface, "region_id": region, "url": f"{self.url}/{region}-{interface}/"}
-                     for region in self.regions for interface in ("internal", "public")]
-        catalog = [{"type": "compute", "endpoints": [endpoints[1] | {"url": self.url}]},
-                   {"type": "network", "endpoints": endpoints}]
-        token = {"issued_at": "2001-01-01T00:00:00.000000Z", "expires_at": self.expires_at, "project": {"id": "p1"},
-                 "catalog": catalog}
-        return Reply(201, {"token": token}, {"X-Subject-Token": f"token-number-{len(self.seen(LOGIN))}"})
-
-    @route("GET", "/{}/v2.0/networks")
-    def networks(self, request, place):
-        return {"networks": [{"id": "n1", "name": "net", "description": place}]}
-
-    @property
-    def auth(self):
-        return {"auth_url": self.url, "username": "ann", "password": PASSWORD, "project_name": "lab",
-                "user_domain_name": "Users", "project_domain_id": "default"}
-
-    @property
-    def users(self):
-        return [request.json["auth"]["identity"]["password"]["user"] for request in self.seen(LOGIN)]
+from support.fake_api import Reply, make_certificate
+from support.fake_openstack import LOGIN, PASSWORD, Cloud
 
 
 @pytest.fixture

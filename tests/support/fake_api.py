@@ -89,10 +89,10 @@ class FakeApi:
 
     prefix = ""  # of every path, and the end of `url`
 
-    def __init__(self, certificate: Path | None = None):
+    def __init__(self, certificate: Path | None = None, address: str = "127.0.0.1"):
         self.requests: list[Request] = []
         self.connections = 0
-        self._certificate = certificate
+        self._certificate, self._address = certificate, address
         self._faults: list[_Fault] = []
         self._bugs: list[str] = []
         self._lock = threading.RLock()
@@ -155,13 +155,13 @@ class FakeApi:
             return reply, (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
 
     def __enter__(self):
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server((self._address, 0), _Handler)
         self._server.fake = self
         if self._certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(self._certificate)
             self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.origin = f"{'https' if self._certificate else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.origin = f"{'https' if self._certificate else 'http'}://{self._address}:{self._server.server_port}"
         self.url = self.origin + self.prefix
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
         return self

@@ -27,6 +27,11 @@ def only(body: dict, names: str) -> dict:
     return {name: body[name] for name in names.split() if name in body}
 
 
+def _code(metro: str) -> str:
+    """Only ASCII has a case here."""
+    return metro.encode().lower().decode()
+
+
 def require(body: dict, names: str) -> None:
     if missing := [name for name in names.split() if not body.get(name)]:
         raise Reply(422, {"errors": [f"{name} is required" for name in missing]})
@@ -109,7 +114,10 @@ class FakeEquinix(FakeApi):
         require(request.json, "name")
         if len(request.json["name"]) > 80:
             raise invalid("Name is too long")
-        return Reply(201, self.projects[self.add_project(**only(request.json, "name organization_id tags customdata"))])
+        fields = only(request.json, "name organization_id tags customdata payment_method_id")
+        if "payment_method_id" in fields:
+            fields["payment_method"] = link("payment-methods", fields.pop("payment_method_id"))
+        return Reply(201, self.projects[self.add_project(**fields)])
 
     @route("GET", "/projects/{}")
     def read_project(self, request, project_id):
@@ -191,7 +199,7 @@ class FakeEquinix(FakeApi):
         return self._add(self.ips, {
             "type": type, "cidr": 33 - quantity.bit_length(), "network": network, "address": network,
             "gateway": network, "netmask": "255.255.255.255", "address_family": 4, "public": True,
-            "management": False, "metro": metro and {"code": metro.lower()}, "details": None, "tags": [],
+            "management": False, "metro": metro and {"code": _code(metro)}, "details": None, "tags": [],
             "assignments": [], "project": link("projects", project_id), "state": states.pop(0), "_states": states,
         } | more)["id"]
 
@@ -236,7 +244,7 @@ class FakeEquinix(FakeApi):
     def add_device(self, project_id: str, hostname: str, metro: str = "ny", plan: str = "c3.small.x86",
                    operating_system: str = "ubuntu_20_04", states=("active",), **more) -> str:
         device = self._add(self.devices, {
-            "hostname": hostname, "metro": {"code": metro.lower()}, "plan": {"slug": plan}, "tags": [],
+            "hostname": hostname, "metro": {"code": _code(metro)}, "plan": {"slug": plan}, "tags": [],
             "operating_system": {"slug": operating_system}, "project": link("projects", project_id), "userdata": "",
             "description": None, "billing_cycle": "hourly", "locked": False, "ip_addresses": [],
             "root_password": "root-password-77", "_states": list(states), "_number": len(self.devices)} | more)
@@ -273,12 +281,15 @@ class FakeEquinix(FakeApi):
     @route("POST", "/projects/{}/devices")
     def create_device(self, request, project_id):
         self._get(self.projects, project_id)
-        require(request.json, "metro plan operating_system")
+        require(request.json, "plan operating_system" + " metro" * ("facility" not in request.json))
         if not request.json.get("no_ssh_keys") and not any(
                 key["_project"] in (None, project_id) for key in self.keys.values()):
             raise invalid("must have at least one SSH key")
-        device_id = self.add_device(project_id, states=self.device_states, **only(
-            request.json, "hostname metro plan operating_system description userdata billing_cycle tags locked"))
+        fields = only(request.json, "hostname metro plan operating_system description userdata billing_cycle tags "
+                                    "locked customdata ipxe_script_url")
+        if "facility" in request.json:
+            fields["facility"] = {"code": request.json["facility"]}
+        device_id = self.add_device(project_id, states=self.device_states, **fields)
         return Reply(201, public(self.devices[device_id]))
 
     @route("GET", "/devices/{}")
