@@ -239,26 +239,16 @@ int64_t http_retry_pause(const struct http_retry *retry, int attempts,
 	return pause - pause * chance / (4L * UINT8_MAX);
 }
 
-static bool pause_for_retry(struct arena *arena, const struct http_request *request, int attempts,
+static bool pause_for_retry(const struct http_request *request, int attempts,
                             const struct http_response *response)
 {
 	const struct http_retry *retry = &request->retry;
 	int64_t pause;
 
-	if (attempts >= retry->attempts ||
-	    !(retry->transient ? retry->transient(retry->state, request->method, response)
-	                       : http_is_transient(request->method, response)))
+	if (attempts >= retry->attempts || !http_is_transient(request->method, response))
 		return false;
 	pause = http_retry_pause(retry, attempts, response);
-	if (pause < 0 || clock_ms() + pause >= request->deadline)
-		return false;
-	if (retry->on_pause)
-		retry->on_pause(retry->state,
-		                response->status ? arena_printf(arena, "%d %s", response->status,
-		                                                response->reason)
-		                                 : response->problem,
-		                pause);
-	return clock_sleep(pause);
+	return pause >= 0 && clock_ms() + pause < request->deadline && clock_sleep(pause);
 }
 
 bool http_send(struct arena *arena, const struct http_request *given,
@@ -271,7 +261,7 @@ bool http_send(struct arena *arena, const struct http_request *given,
 	do {
 		ok = attempt(arena, request, response, &final, error);
 		was_lost |= response->delivery == HTTP_REPLY_LOST;
-	} while (!final && pause_for_retry(arena, &request, ++attempts, response));
+	} while (!final && pause_for_retry(&request, ++attempts, response));
 	if (ok)
 		return true;
 	response->final = final;

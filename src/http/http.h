@@ -87,12 +87,7 @@ struct http_response {
 };
 
 struct http_retry {
-	int attempts; /* in all; 0 is 1 */
-	/* Gets failures too, with status 0. NULL is http_is_transient(). */
-	bool (*transient)(void *state, const char *method, const struct http_response *response);
-	/* Told before each pause. May be NULL. */
-	void (*on_pause)(void *state, const char *why, int64_t milliseconds);
-	void *state;
+	int attempts;       /* in all; 0 is 1 */
 	int first_pause_ms; /* 0 is 500. It doubles up to 30 s; Retry-After overrides it */
 };
 
@@ -139,7 +134,7 @@ struct http_request {
 /*
  * True if an answer came, whatever its status. Otherwise the error names the method and the URL,
  * without its login and query, and response->delivery says whether the request may have arrived.
- * Nothing but GET, HEAD, OPTIONS, PUT and DELETE is ever sent twice unless `retry` says so.
+ * Once it may have, only GET, HEAD, OPTIONS, PUT and DELETE are sent again, or any after a 429.
  */
 bool http_send(struct arena *arena, const struct http_request *request,
                struct http_response *response, struct error *error);
