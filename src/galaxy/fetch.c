@@ -3,8 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "galaxy/extract.h"
-
-#include <stdlib.h>
+#include "http/options.h"
 
 #define GIT(installer, folder, ...)                                                                \
 	run_git(installer, folder, (const char *const[]){ "git", __VA_ARGS__, NULL })
@@ -20,34 +19,30 @@ void installer_say(const struct installer *installer, const char *format, ...)
 	va_end(arguments);
 }
 
-static const char *either_variable(const char *name, const char *other)
+bool installer_get(const struct installer *installer, const char *url, bool keep_encoding,
+                   struct str *body)
 {
-	return getenv(name) ? getenv(name) : getenv(other);
-}
+	struct http_request request = { .url = url,
+		                        .tls.insecure = installer->options->ignore_certs,
+		                        .proxies = http_own_proxies(),
+		                        .keep_encoding = keep_encoding,
+		                        .retry.attempts = 3 };
+	struct http_response response;
 
-struct http_request installer_request(const struct installer *installer, const char *url)
-{
-	return (struct http_request){ .url = url,
-		                      .tls.insecure = installer->options->ignore_certs,
-		                      .proxies = { either_variable("http_proxy", "HTTP_PROXY"),
-		                                   either_variable("https_proxy", "HTTPS_PROXY"),
-		                                   .except = either_variable("no_proxy",
-		                                                             "NO_PROXY") },
-		                      .retry.attempts = 3 };
+	if (!http_send(installer->arena, &request, &response, installer->error))
+		return false;
+	*body = response.body;
+	return http_succeeded(&response) ||
+	       http_fail(&request, &response, STR(""), installer->error);
 }
 
 static bool download(struct installer *installer, const char *url, const char *path)
 {
-	struct http_request request = installer_request(installer, url);
-	struct http_response response;
+	struct str archive;
 
 	installer_say(installer, "- downloading role from %s", url_shown(installer->arena, url));
-	request.keep_encoding = true;
-	if (!http_send(installer->arena, &request, &response, installer->error))
-		return false;
-	if (!http_succeeded(&response))
-		return http_fail(&request, &response, STR(""), installer->error);
-	return file_replace(path, response.body, 0600, installer->error);
+	return installer_get(installer, url, true, &archive) &&
+	       file_replace(path, archive, 0600, installer->error);
 }
 
 static bool run_git(struct installer *installer, const char *folder, const char *const *argv)

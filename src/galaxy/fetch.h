@@ -14,8 +14,9 @@ struct installer {
 };
 
 void installer_say(const struct installer *installer, const char *format, ...) PRINTF_LIKE(2, 3);
-/* A GET with the user's proxies, and the options' view of certificates. */
-struct http_request installer_request(const struct installer *installer, const char *url);
+/* A GET with the user's proxies, and the options' view of certificates. It must give 2xx. */
+bool installer_get(const struct installer *installer, const char *url, bool keep_encoding,
+                   struct str *body);
 
 /* Asks the server for the role's archive. Fills in a missing version with the latest. Or NULL. */
 const char *server_find_role(struct installer *installer, struct requirement *role);

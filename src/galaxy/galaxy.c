@@ -4,7 +4,6 @@
 #include "base/convert.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/table.h"
 #include "base/warning.h"
 #include "galaxy/place.h"
 
@@ -79,18 +78,18 @@ static bool goes_on(struct installer *installer)
 /* The first that asks for a name decides its version. */
 static bool install_all(struct installer *installer, struct vec *queue)
 {
-	struct table seen = { 0 };
+	struct table *seen = arena_table(installer->arena);
 	bool ok = true;
 
 	VEC_EACH (struct requirement, role, queue) {
-		const struct requirement *first = table_get(&seen, str_c(role->name));
+		const struct requirement *first = table_get(seen, str_c(role->name));
 
 		if (!ok || cancel_requested())
 			break;
-		if (seen.len == MAX_ROLES) {
+		if (seen->len == MAX_ROLES) {
 			ok = error_set(installer->error, "there are more than %d roles", MAX_ROLES);
 		} else if (!first) {
-			table_put(&seen, str_c(role->name), role);
+			table_put(seen, str_c(role->name), role);
 			ok = install_one(installer, role, queue) || goes_on(installer);
 		} else if (role->version && !str_is(str_c(first->version), role->version)) {
 			warn_at(role->loc,
@@ -98,7 +97,6 @@ static bool install_all(struct installer *installer, struct vec *queue)
 			        role->version, role->name);
 		}
 	}
-	table_free(&seen, NULL);
 	if (cancel_requested())
 		return error_of(installer->error, ERROR_CANCELLED, NO_LOC, "interrupted");
 	return ok;

@@ -151,13 +151,11 @@ static void warn_of_unknown_keys(const struct value *entry)
 {
 	MAP_EACH (field, entry) {
 		struct suggestion suggestion = { .word = value_str(field->key) };
-		struct str known = STR(ENTRY_KEYS), key;
 		struct error warning;
 
 		if (str_in_words(suggestion.word, ENTRY_KEYS))
 			continue;
-		while (str_next_field(&known, ',', &key))
-			suggest_offer(&suggestion, key);
+		suggest_offer_words(&suggestion, ENTRY_KEYS);
 		error_format(&warning, ERROR_GENERAL, field->key->loc,
 		             "'%.*s' is not a key of a role, and is ignored",
 		             STR_FMT(suggestion.word));

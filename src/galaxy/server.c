@@ -10,20 +10,14 @@
 
 static const struct value *get_json(struct installer *installer, const char *url)
 {
-	struct http_request request = installer_request(installer, url);
-	struct http_response response;
+	struct str body;
 	struct value *answer;
 
 	if (installer->options->verbose)
 		installer_say(installer, "- asking %s", url_shown(installer->arena, url));
-	if (!http_send(installer->arena, &request, &response, installer->error))
+	if (!installer_get(installer, url, false, &body))
 		return NULL;
-	if (!http_succeeded(&response)) {
-		http_fail(&request, &response, STR(""), installer->error);
-		return NULL;
-	}
-	answer = value_in(installer->arena,
-	                  json_parse(response.body, NULL, false, installer->error));
+	answer = value_in(installer->arena, json_parse(body, NULL, false, installer->error));
 	if (value_is(answer, V_MAP))
 		return answer;
 	error_format(installer->error, ERROR_GENERAL, NO_LOC,

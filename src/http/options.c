@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool read_redirects(struct arena *arena, const struct value *given, enum http_redirects *out,
@@ -113,6 +114,21 @@ bool http_read_proxies(bool (*variable)(void *state, const char *name, const cha
 		    (!*wanted[i].text && !variable(state, wanted[i].other, wanted[i].text)))
 			return false;
 	return true;
+}
+
+static bool own_variable(void *unused, const char *name, const char **out)
+{
+	(void)unused;
+	*out = getenv(name);
+	return true;
+}
+
+struct http_proxies http_own_proxies(void)
+{
+	struct http_proxies proxies;
+
+	http_read_proxies(own_variable, NULL, &proxies);
+	return proxies;
 }
 
 /* The next word of a .netrc file, which may be in double quotes. NULL at the end. */

@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-static bool own_variable(void *unused, const char *name, const char **out)
-{
-	(void)unused;
-	*out = getenv(name);
-	return true;
-}
-
 static void use_netrc(struct arena *arena, struct http_request *request)
 {
 	const char *path = getenv("NETRC");
@@ -39,7 +32,7 @@ static struct value *native_read_url(struct native_call *call)
 	if (!request.tls.ca.file)
 		request.tls.ca.file = getenv("SSL_CERT_FILE");
 	if (!request.proxies.except)
-		http_read_proxies(own_variable, NULL, &request.proxies);
+		request.proxies = http_own_proxies();
 	if (value_truthy(map_get(options, "use_netrc")))
 		use_netrc(call->arena, &request);
 	if (!http_send(call->arena, &request, &response, call->error))
