@@ -152,3 +152,31 @@ bool file_list(const char *path, struct vec *names, struct error *error)
 	vec_free(&found);
 	return true;
 }
+
+static void remove_at(int parent, const char *name)
+{
+	struct stat status;
+
+	if (unlinkat(parent, name, 0) == 0 ||
+	    fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
+		return;
+	if (fchmodat(parent, name, S_IRWXU, 0) != 0 && errno == ENOENT)
+		return;
+
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		if (!str_in_words(str_c(entry->d_name), ".,.."))
+			remove_at(fd, entry->d_name);
+	}
+	closedir(folder);
+	unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void file_remove_tree(const char *path)
+{
+	remove_at(AT_FDCWD, path);
+}

@@ -8,17 +8,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define INSTALL_INFO "meta/.galaxy_install_info"
-
-enum { OPEN_FOLDERS = 16 };
 
 const char *installed_version(struct arena *arena, const char *folder)
 {
@@ -168,15 +166,6 @@ static bool build_and_exchange(struct installer *installer, struct requirement *
 	       error_set(installer->error, "cannot write %s: %s", folder, strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status;
-	(void)type;
-	(void)place;
-	remove(path);
-	return 0;
-}
-
 bool place_role(struct installer *installer, struct requirement *role, const char *folder)
 {
 	struct arena *arena = installer->arena;
@@ -191,6 +180,6 @@ bool place_role(struct installer *installer, struct requirement *role, const cha
 		return error_set(installer->error, "cannot write in %s: %s", parent,
 		                 strerror(errno));
 	ok = build_and_exchange(installer, role, work, folder);
-	nftw(work, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+	file_remove_tree(work);
 	return ok;
 }

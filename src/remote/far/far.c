@@ -230,7 +230,7 @@ static char **serve(const char *home, const char *area, const char *bundle)
 			: *MESSAGE(MESSAGE_FAILURE, str_c(error.message));
 
 	if (folder && !is_kept)
-		workspace_remove(folder);
+		file_remove_tree(folder);
 	/* A caller that is gone may never read it. */
 	alarm(60);
 	message_send(STDOUT_FILENO, &last);

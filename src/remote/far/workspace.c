@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "remote/message.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,35 +14,6 @@
 #include <unistd.h>
 
 #define DAY ((time_t)24 * 60 * 60)
-
-/* Follows no link, and removes folders that a play has made read-only too. */
-static void remove_at(int parent, const char *name)
-{
-	struct stat status;
-
-	if (unlinkat(parent, name, 0) == 0 ||
-	    fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
-		return;
-	if (fchmodat(parent, name, S_IRWXU, 0) != 0 && errno == ENOENT)
-		return;
-
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-
-	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		if (!str_in_words(str_c(entry->d_name), ".,.."))
-			remove_at(fd, entry->d_name);
-	}
-	closedir(folder);
-	unlinkat(parent, name, AT_REMOVEDIR);
-}
-
-void workspace_remove(const char *folder)
-{
-	remove_at(AT_FDCWD, folder);
-}
 
 /* The descriptor that holds the folder's lock, or -1. */
 static int lock(struct arena *arena, const char *folder, int flags)
@@ -71,7 +41,7 @@ static void sweep(struct arena *arena, const char *home, const char *area, time_
 
 		if (held >= 0 ||
 		    (age && lstat(path, &status) == 0 && time(NULL) - status.st_mtime > age))
-			workspace_remove(path);
+			file_remove_tree(path);
 		if (held >= 0)
 			close(held);
 	}

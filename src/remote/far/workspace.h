@@ -8,6 +8,5 @@
 /* Makes one in the `area` of `home`, after sweeping what dead runs have left. NULL on error. */
 const char *workspace_open(struct arena *arena, const char *home, const char *area,
                            struct error *error);
-void workspace_remove(const char *folder);
 
 #endif
