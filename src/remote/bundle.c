@@ -36,7 +36,7 @@ struct listing {
 	struct error *error;
 };
 
-const char *bundle_system_authorities(void)
+static const char *system_authorities(void)
 {
 	static const char *const paths[] = { "/etc/ssl/certs/ca-certificates.crt",
 		                             "/etc/pki/tls/certs/ca-bundle.crt",
@@ -52,7 +52,7 @@ const char *bundle_system_authorities(void)
 /* The machine's, or else those that came in this prov's bundle, or NULL. */
 static const char *own_authorities(struct arena *arena)
 {
-	const char *path = bundle_system_authorities();
+	const char *path = system_authorities();
 
 	if (!path && installation_bundle())
 		path = path_join(arena, installation_bundle(), BUNDLE_AUTHORITIES);
@@ -238,10 +238,15 @@ static void restore_hidden_variables(struct arena *arena)
 	}
 }
 
-static void settle_in(const char *folder)
+void bundle_settle_in(void)
 {
 	static const char *const databases[] = { "passwd", "group", "shadow", "services",
 		                                 "protocols" };
+	const char *folder = installation_bundle();
+
+	if (!folder)
+		return;
+
 	struct arena arena = { 0 };
 	const char *converters = arena_dup(&arena, str_c(getenv("GCONV_PATH")));
 	const char *authorities = own_authorities(&arena);
@@ -262,10 +267,4 @@ static void settle_in(const char *folder)
 	if (authorities)
 		http_trust(authorities);
 	arena_free(&arena);
-}
-
-void bundle_settle_in(void)
-{
-	if (installation_bundle())
-		settle_in(installation_bundle());
 }

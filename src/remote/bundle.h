@@ -26,16 +26,13 @@ struct bundle {
 	const char *hash;
 };
 
-/* Reads none of the large files. The bundle lives in the arena. libarchive would double its size.
- */
+/* Reads none of the large files. The bundle lives in the arena. libarchive doubles its size. */
 bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundle,
                  struct error *error);
 uint64_t bundle_blocks(const struct bundle_file *file);
 /* Appends the files, one after the other. */
 bool bundle_pack(const struct bundle *bundle, bool gzip, struct buf *out, struct error *error);
 
-/* This machine's file of certificate authorities, or NULL. */
-const char *bundle_system_authorities(void);
 /* In a prov that runs from a bundle, keeps the machine's own libraries out. */
 void bundle_settle_in(void);
 

@@ -11,7 +11,6 @@
 #include <sys/utsname.h>
 
 #define MAX_LINE_SIZE 4096
-#define MAX_COMPLAINT_SIZE 1024
 
 /*
  * Sets $prov_home to a folder that no other user can write to, or put another in the place of.
@@ -121,8 +120,7 @@ static const char *converse(struct launch *launch, struct str input)
 
 		if (state == CHANNEL_FAILED)
 			return NULL;
-		if (launch->err.len > MAX_COMPLAINT_SIZE)
-			buf_drop_front(&launch->err, launch->err.len - MAX_COMPLAINT_SIZE);
+		remark_trim(&launch->err);
 		if (state == CHANNEL_ENDED || launch->out.len > MAX_LINE_SIZE)
 			return "";
 	}

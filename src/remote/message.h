@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-/* The far prov's first line. The number changes whenever a message does. */
+/* The far prov's first line. The number changes whenever a message changes its meaning. */
 #define FAR_GREETING "ready 1"
 /* `prov far HOME AREA [BUNDLE]` makes its folder in one of the two areas. */
 #define FAR_COMMAND "far"
@@ -15,8 +15,6 @@
 #define MESSAGE_MAX_SIZE ((size_t)300 << 20)
 /* Files and output travel in pieces of this size. */
 #define PIECE_SIZE ((size_t)128 << 10)
-/* Whoever holds this much for a slow reader takes no more. */
-#define BACKLOG_SIZE ((size_t)1 << 20)
 
 /* Paths are absolute, and the caller's. Numbers and switches are decimal. */
 enum message_kind {
@@ -79,11 +77,5 @@ bool message_send(int fd, const struct message *message);
 bool message_receive(int fd, struct buf *storage, struct message *message);
 /* Sends what is left of an open file as pieces. False with errno set. */
 bool message_send_pieces(int fd, int file);
-
-/* For poll loops: one read or write that does not wait. False at the end, or on an error. */
-bool backlog_fill(struct buf *backlog, int fd);
-bool backlog_drain(struct buf *backlog, int fd);
-/* Moves the whole messages. */
-void backlog_pass(struct buf *from, struct buf *to);
 
 #endif

@@ -1,6 +1,7 @@
 #include "remote/pump.h"
 
 #include "base/clock.h"
+#include "remote/backlog.h"
 #include "remote/message.h"
 #include "transport/remark.h"
 #include "transport/socket.h"
@@ -9,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-
-#define MAX_COMPLAINT_SIZE 1024
 
 struct pump {
 	struct connection *connection;
@@ -51,8 +50,7 @@ static bool exchange(struct pump *pump)
 
 	if (unsent.len < pump->to_far.len)
 		buf_drop_front(&pump->to_far, pump->to_far.len - unsent.len);
-	if (pump->complaint.len > MAX_COMPLAINT_SIZE)
-		buf_drop_front(&pump->complaint, pump->complaint.len - MAX_COMPLAINT_SIZE);
+	remark_trim(&pump->complaint);
 	return moved;
 }
 

@@ -12,3 +12,9 @@ void remark_add(struct buf *text, struct str said)
 			buf_add_char(text, (unsigned char)word.ptr[i] < ' ' ? '?' : word.ptr[i]);
 	}
 }
+
+void remark_trim(struct buf *said)
+{
+	if (said->len > REMARK_MAX_SIZE)
+		buf_drop_front(said, said->len - REMARK_MAX_SIZE);
+}

@@ -8,5 +8,7 @@
 
 /* Appends the end of `said` as one line without control characters, after a space if need be. */
 void remark_add(struct buf *text, struct str said);
+/* Drops the front of a text that keeps growing, where remark_add() would not show it. */
+void remark_trim(struct buf *said);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "remote/backlog.h"
 #include "remote/message.h"
 #include "transport/socket.h"
 
