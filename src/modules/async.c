@@ -81,7 +81,7 @@ static bool pause_for(struct call *call, int64_t milliseconds)
 
 	/* Meanwhile the pool keeps the connection alive. */
 	target_finish(call->target);
-	if (!clock_sleep(milliseconds < left ? milliseconds : left))
+	if (!clock_sleep(clock_earlier(milliseconds, left)))
 		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
 	return true;
 }
@@ -89,19 +89,19 @@ static bool pause_for(struct call *call, int64_t milliseconds)
 /* Asks sooner than `poll` at first, so that a short job costs no long wait. */
 static bool await(struct call *call, const struct job_module *task, const struct job *job)
 {
-	int64_t end = clock_ms() + round_up(task->limit, task->poll) * 1000, pause = FIRST_POLL_MS;
+	int64_t end = clock_after(round_up(task->limit, task->poll)), pause = FIRST_POLL_MS;
 	enum job_state state = JOB_RUNNING;
 	bool heard = true;
 
 	clear_result(call);
 	for (int64_t left; state == JOB_RUNNING && (left = end - clock_ms()) > 0;) {
-		if (!pause_for(call, pause < left ? pause : left))
+		if (!pause_for(call, clock_earlier(pause, left)))
 			return false;
 		heard = job_read(call, job, true, &state);
 		if (!heard &&
 		    (call->error->kind == ERROR_CANCELLED || call->error->kind == ERROR_TIMEOUT))
 			return false;
-		pause = pause * 2 < task->poll * 1000 ? pause * 2 : task->poll * 1000;
+		pause = clock_earlier(pause * 2, task->poll * 1000);
 	}
 	job_report(call, job, state != JOB_RUNNING);
 	if (!heard)
@@ -134,7 +134,7 @@ static bool await_tool(struct call *call, const struct job *job, struct reply *r
 	struct error loss = { .kind = ERROR_TIMEOUT };
 
 	for (int64_t pause = FIRST_POLL_MS; state == JOB_RUNNING; pause += pause / 2) {
-		pause = pause < TOOL_POLL_MS ? pause : TOOL_POLL_MS;
+		pause = clock_earlier(pause, TOOL_POLL_MS);
 		if (!pause_for(call, pause))
 			return false;
 		if (clock_until(call->target->deadline) == 0)
@@ -180,10 +180,10 @@ static bool run_tool_detached(struct call *call, const struct command *command, 
 static bool run_attached(struct call *call, const struct job_module *task, const struct job *job)
 {
 	int64_t seconds = task->poll > 0 ? round_up(task->limit, task->poll) : lifetime(task);
-	int64_t own = call->target->deadline, limit = clock_ms() + seconds * 1000;
+	int64_t own = call->target->deadline, limit = clock_after(seconds);
 	bool ok;
 
-	call->deadline = call->target->deadline = limit < own ? limit : own;
+	call->deadline = call->target->deadline = clock_earlier(limit, own);
 	call->run_tool = call->check ? NULL : run_tool_detached;
 	ok = task->real->run(call);
 	call->run_tool = NULL;

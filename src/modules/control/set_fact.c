@@ -2,15 +2,12 @@
 
 #include "base/names.h"
 
-#include <string.h>
-#include <strings.h>
-
 static bool is_boolean_word(struct str text)
 {
 	static const char *const words[] = { "true", "false", "yes", "no" };
 
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		if (text.len == strlen(words[i]) && strcasecmp(text.ptr, words[i]) == 0)
+		if (str_is_nocase(text, words[i]))
 			return true;
 	}
 	return false;

@@ -1,11 +1,6 @@
 #include "modules/kubernetes/ready.h"
 #include "modules/kubernetes/view.h"
 
-static const char *arg_unless_empty(const struct call *call, const char *name)
-{
-	return arg_str(call, name).len ? arg_c(call, name) : NULL;
-}
-
 static bool look_once(struct kube *kube, struct kube_wait *search)
 {
 	const struct kube_kind *kind = search->selection.kind;
@@ -28,8 +23,8 @@ static bool run(struct call *call)
 {
 	struct kube_kind kind = { arg_c(call, "api_version"), arg_c(call, "kind"),
 		                  .namespaced = true };
-	struct kube_wait search = { { &kind, arg_unless_empty(call, "namespace"),
-		                      arg_unless_empty(call, "name"), arg(call, "label_selectors"),
+	struct kube_wait search = { { &kind, arg_filled(call, "namespace"),
+		                      arg_filled(call, "name"), arg(call, "label_selectors"),
 		                      arg(call, "field_selectors") } };
 	struct value *resources;
 	struct kube kube;
