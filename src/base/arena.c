@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <ctype.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,15 @@ char *arena_dup(struct arena *arena, struct str s)
 
 	if (s.len)
 		memcpy(copy, s.ptr, s.len);
+	return copy;
+}
+
+char *arena_dup_lower(struct arena *arena, struct str s)
+{
+	char *copy = arena_dup(arena, s);
+
+	for (size_t i = 0; i < s.len; i++)
+		copy[i] = (char)tolower((unsigned char)copy[i]);
 	return copy;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/convert.h"
 
-#include <ctype.h>
 #include <string.h>
 
 bool header_is_token(struct str text)
@@ -93,7 +92,7 @@ void header_receive(struct arena *arena, struct http_response *response, struct 
 {
 	struct str name, text;
 	const char *earlier;
-	char *key;
+	const char *key;
 
 	if (str_has_prefix(line, "HTTP/")) {
 		receive_status(arena, response, line);
@@ -101,9 +100,7 @@ void header_receive(struct arena *arena, struct http_response *response, struct 
 	}
 	if (!str_split(line, ':', &name, &text) || !header_is_token(name))
 		return;
-	key = arena_dup(arena, name);
-	for (char *c = key; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
+	key = arena_dup_lower(arena, name);
 	text = str_trim(text);
 	if (strcmp(key, "set-cookie") == 0)
 		receive_cookie(response, text);

@@ -121,11 +121,9 @@ static char *part(struct arena *arena, CURLU *handle, CURLUPart which, unsigned 
 
 static void take_parts(struct arena *arena, CURLU *handle, struct url *out)
 {
-	char *host = part(arena, handle, CURLUPART_HOST, 0);
+	char *host = arena_dup_lower(arena, str_c(part(arena, handle, CURLUPART_HOST, 0)));
 	int64_t port = 0;
 
-	for (char *c = host; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
 	if (*host == '[')
 		host = arena_dup(arena, str_slice(str_c(host), 1, strlen(host) - 1));
 	str_to_int(str_c(part(arena, handle, CURLUPART_PORT, CURLU_DEFAULT_PORT)), 10, &port);

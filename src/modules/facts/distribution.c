@@ -1,7 +1,6 @@
 /* Which distribution this is, under the names that roles test for. */
 #include "modules/facts/collectors.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define OS_RELEASE "/etc/os-release"
@@ -81,14 +80,13 @@ static struct str in_brackets(struct str text)
 static struct str id_of(struct survey *survey, struct str os_release)
 {
 	struct str id = text_field(os_release, "ID", '=');
-	char *word = arena_dup(survey->arena, text_word(survey_file(survey, REDHAT_RELEASE), 0));
+	char *word =
+		arena_dup_lower(survey->arena, text_word(survey_file(survey, REDHAT_RELEASE), 0));
 
 	if (survey_has(survey, "/etc/arch-release"))
 		return STR("arch");
 	if (id.len > 0)
 		return id;
-	for (char *c = word; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
 	return strcmp(word, "red") == 0 ? STR("rhel") : str_c(word);
 }
 

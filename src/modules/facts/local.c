@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "modules/facts/collectors.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define SUFFIX ".fact"
@@ -30,14 +29,12 @@ static void end_option(struct ini *ini)
 
 static bool start_option(struct ini *ini, struct str line)
 {
-	char *key = arena_dup(ini->arena, line);
+	char *key = arena_dup_lower(ini->arena, line);
 	size_t at = strcspn(key, "=:");
 
 	if (!ini->section || at == 0 || !key[at])
 		return false;
 	key[str_trim(str_slice(line, 0, at)).len] = '\0';
-	for (char *c = key; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
 	ini->key = key;
 	buf_add(ini->text, str_from(line, at + 1));
 	return true;

@@ -1,7 +1,6 @@
 #include "base/path.h"
 #include "modules/tool.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define OPERATORS "=+-"
@@ -14,10 +13,8 @@ struct clause {
 
 static struct clause parse_clause(struct arena *arena, struct str text)
 {
-	char *lower = arena_dup(arena, text);
+	char *lower = arena_dup_lower(arena, text);
 
-	for (char *c = lower; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
 	size_t length = strcspn(lower, OPERATORS);
 
 	return (struct clause){ { lower, length }, str_c(lower + length) };

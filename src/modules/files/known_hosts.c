@@ -2,7 +2,6 @@
 #include "modules/files/edit.h"
 #include "modules/files/text.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <openssl/hmac.h>
 #include <string.h>
@@ -34,15 +33,6 @@ static bool parse_entry(struct str line, struct entry *entry)
 	return str_next_word(&line, &entry->type) && str_next_word(&line, &entry->key);
 }
 
-static char *lower_case(struct arena *arena, struct str text)
-{
-	char *copy = arena_dup(arena, text);
-
-	for (char *c = copy; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return copy;
-}
-
 static struct str hashed_name(const struct job *job, struct str salt)
 {
 	struct buf *out = arena_buf(job->call->arena);
@@ -68,7 +58,7 @@ static bool matches_pattern(const struct job *job, struct str pattern)
 			buf_add_char(escaped, '\\');
 		buf_add_char(escaped, pattern.ptr[i]);
 	}
-	return fnmatch(lower_case(job->call->arena, buf_str(escaped)), job->name, 0) == 0;
+	return fnmatch(arena_dup_lower(job->call->arena, buf_str(escaped)), job->name, 0) == 0;
 }
 
 static bool names_host(const struct job *job, struct str hosts)
@@ -201,7 +191,7 @@ static bool read_keys(struct job *job)
 
 static bool run(struct call *call)
 {
-	struct job job = { call, lower_case(call->arena, arg_str(call, "name")),
+	struct job job = { call, arena_dup_lower(call->arena, arg_str(call, "name")),
 		           arena_vec(call->arena) };
 	struct put put = { .path = arg_c(call, "path") };
 

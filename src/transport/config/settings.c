@@ -6,7 +6,6 @@
 #include "transport/backend.h"
 #include "transport/config/pattern.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -38,11 +37,7 @@ static bool is_argument(const struct ssh_choice *choice, const char *name)
 
 static const char *lower_case(struct arena *arena, const char *text)
 {
-	char *copy = text ? arena_dup(arena, str_c(text)) : NULL;
-
-	for (char *c = copy; c && *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return copy;
+	return text ? arena_dup_lower(arena, str_c(text)) : NULL;
 }
 
 static bool check_support(const struct ssh_choice *choice, struct error *error)
