@@ -49,6 +49,7 @@ void error_vformat(struct error *error, enum error_kind kind, struct loc loc, co
 #define error_at(error, loc, ...) error_of(error, ERROR_GENERAL, loc, __VA_ARGS__)
 #define error_set(error, ...) error_of(error, ERROR_GENERAL, NO_LOC, __VA_ARGS__)
 #define error_syntax(error, loc, ...) error_of(error, ERROR_SYNTAX, loc, __VA_ARGS__)
+#define error_cancelled(error) error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted")
 
 static inline bool error_false(void)
 {

@@ -55,7 +55,7 @@ static bool collect(const struct process *process, const int pipes[2], struct er
 		int ready = poll(watched, COUNT_OF(watched), -1);
 
 		if (cancel_requested())
-			return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+			return error_cancelled(error);
 		for (size_t i = 0; ready > 0 && i < COUNT_OF(streams); i++) {
 			if (!watched[i].revents || !streams[i])
 				continue;

@@ -38,7 +38,7 @@ static bool read_line(struct buf *answer, struct error *error)
 		int ready = poll(watched, COUNT_OF(watched), -1);
 
 		if (cancel_requested())
-			return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+			return error_cancelled(error);
 		count = ready > 0 ? read(STDIN_FILENO, &c, 1) : -1;
 		if ((count < 0 && errno != EINTR && errno != EAGAIN) || (count > 0 && c == '\n'))
 			break;

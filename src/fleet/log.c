@@ -46,7 +46,7 @@ static bool read_more(struct log *log, struct error *error)
 		                "this line is longer than %zu MiB", FILE_MAX_SIZE >> 20);
 	poll(waits, COUNT_OF(waits), -1);
 	if (cancel_requested())
-		return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(error);
 
 	ssize_t size = read(log->fd, buf_reserve(&log->text, PIECE), PIECE);
 

@@ -183,7 +183,7 @@ static bool extract_members(struct extraction *extraction)
 		if (status == ARCHIVE_EOF)
 			return true;
 		if (cancel_requested())
-			return error_of(extraction->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+			return error_cancelled(extraction->error);
 		if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || !lib.entry_pathname(entry))
 			return fail_reading(extraction);
 		ok = reach(extraction, lib.entry_pathname(entry), &spot) &&

@@ -98,7 +98,7 @@ static bool install_all(struct installer *installer, struct vec *queue)
 		}
 	}
 	if (cancel_requested())
-		return error_of(installer->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(installer->error);
 	return ok;
 }
 

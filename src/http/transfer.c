@@ -347,7 +347,7 @@ static bool may_go_on(struct progress *progress)
 	struct error *error = progress->transfer->error;
 
 	if (cancel_requested())
-		return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(error);
 	if (clock_until(request->deadline) == 0)
 		return error_of(error, ERROR_TIMEOUT, NO_LOC, "the task's time limit passed");
 	if (clock_until(progress->transfer->limit) == 0)

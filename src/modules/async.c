@@ -82,7 +82,7 @@ static bool pause_for(struct call *call, int64_t milliseconds)
 	/* Meanwhile the pool keeps the connection alive. */
 	target_finish(call->target);
 	if (!clock_sleep(clock_earlier(milliseconds, left)))
-		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(call->error);
 	return true;
 }
 

@@ -131,7 +131,7 @@ static bool converse(struct visit *visit)
 	if (!shipment_send(&visit->shipment, visit->socket, visit->error))
 		return false;
 	if (cancel_requested())
-		return error_of(visit->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(visit->error);
 	message_send(visit->socket,
 	             MESSAGE(MESSAGE_START, message_of_number(&visit->arena, silence)));
 	return follow_run(visit);
@@ -168,7 +168,7 @@ static bool run(struct visit *visit)
 
 	connection_close(connection);
 	if (!ok && cancel_requested())
-		error_format(visit->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		error_cancelled(visit->error);
 	else if (!ok)
 		error_prefix(visit->error, "the bastion %s", visit->remote->login.host);
 	return ok;

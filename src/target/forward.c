@@ -303,6 +303,6 @@ bool forwarder_wait(struct forwarder *forwarder, int socket, int64_t deadline, s
 
 	poll(forwarder->fds, watch.count, clock_until(clock_earlier(deadline, watch.deadline)));
 	if (cancel_requested())
-		return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(error);
 	return forwarder_serve(forwarder, error);
 }

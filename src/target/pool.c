@@ -165,7 +165,7 @@ static bool wait_for_turn(const struct target *target, struct site *site, struct
 	while (site->idle.len == 0 && site->leases >= POOL_MAX_CONNECTIONS &&
 	       target->login->kind != LOGIN_LOCAL) {
 		if (cancel_requested())
-			return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+			return error_cancelled(error);
 		if (clock_ms() >= target->deadline)
 			return target_timed_out(error);
 		condition_wait(&site->returned, &pool.lock, MOMENT_MS);
@@ -284,7 +284,7 @@ struct shell *pool_shell(struct target *target, struct error *error)
 	struct shell *shell;
 
 	if (cancel_requested()) {
-		error_format(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		error_cancelled(error);
 		return NULL;
 	}
 	if (!target->lease && !acquire(target, error))

@@ -43,7 +43,4 @@ struct channel {
 struct connection *local_connection_open(const struct login *login);
 struct connection *remote_connection_open(const struct login *login, struct error *error);
 
-/* Sets ERROR_CANCELLED, and returns false. */
-bool transport_cancelled(struct error *error);
-
 #endif

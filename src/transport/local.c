@@ -123,7 +123,7 @@ static enum channel_state local_exchange(struct channel *base, struct str *input
 
 		poll(waits, COUNT_OF(waits), clock_until(deadline));
 		if (cancel_requested()) {
-			transport_cancelled(error);
+			error_cancelled(error);
 			return CHANNEL_FAILED;
 		}
 		if (waits[INPUT].revents)

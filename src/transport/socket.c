@@ -136,7 +136,7 @@ int socket_connect(const struct endpoint *endpoint, int64_t deadline, struct err
 		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 		setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &keepalive, sizeof(keepalive));
 	} else if (cancel_requested()) {
-		transport_cancelled(error);
+		error_cancelled(error);
 	}
 	return fd;
 }

@@ -1,11 +1,6 @@
 #include "transport/backend.h"
 #include "transport/greeting.h"
 
-bool transport_cancelled(struct error *error)
-{
-	return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
-}
-
 struct connection *connection_open(const struct login *login, struct error *error)
 {
 	if (login->kind == LOGIN_LOCAL)

@@ -18,7 +18,7 @@ bool wait_sleep(struct call *call, int64_t milliseconds)
 		target_finish(call->target);
 	if (!clock_sleep(clock_earlier(milliseconds, call->deadline - clock_ms())) ||
 	    cancel_requested())
-		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(call->error);
 	return clock_ms() < call->deadline ||
 	       error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's timeout has passed");
 }

@@ -32,8 +32,7 @@ static bool wait_for_time(struct call *call)
 	call->controller->progress(call, arena_printf(call->arena, "Pausing for %.0f seconds%s%s",
 	                                              seconds, arg(call, "prompt") ? ": " : "",
 	                                              arg_str(call, "prompt").ptr));
-	return clock_sleep((int64_t)seconds * 1000) ||
-	       error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+	return clock_sleep((int64_t)seconds * 1000) || error_cancelled(call->error);
 }
 
 static bool wait_for_answer(struct call *call)

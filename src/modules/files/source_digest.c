@@ -33,7 +33,7 @@ static bool add_file(struct call *call, const char *path, int fd, struct digest 
 	while ((got = read(fd, chunk, sizeof(chunk))) > 0) {
 		digest_add(digest, (struct str){ chunk, (size_t)got });
 		if (cancel_requested())
-			return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+			return error_cancelled(call->error);
 		if (clock_ms() >= call->deadline)
 			return target_timed_out(call->error);
 	}

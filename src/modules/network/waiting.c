@@ -15,7 +15,7 @@ int64_t waiting_seconds(const struct call *call, const char *name)
 static bool is_in_time(struct call *call)
 {
 	if (cancel_requested())
-		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(call->error);
 	return clock_ms() < call->deadline ||
 	       error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's time limit passed");
 }

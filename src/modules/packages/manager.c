@@ -22,7 +22,7 @@
 bool manager_pause(struct call *call, int64_t milliseconds)
 {
 	if (!clock_sleep(clock_until(clock_earlier(clock_ms() + milliseconds, call->deadline))))
-		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(call->error);
 	if (clock_until(call->deadline) == 0)
 		return error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's time ran out");
 	return true;

@@ -65,6 +65,6 @@ bool service_pause(struct call *call)
 		return true;
 	end = clock_after(seconds < PAUSE_MAX_SECONDS ? seconds : PAUSE_MAX_SECONDS);
 	if (!clock_sleep(clock_until(clock_earlier(end, call->deadline))))
-		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(call->error);
 	return true;
 }

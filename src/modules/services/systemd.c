@@ -241,7 +241,7 @@ static bool await_probation(struct unit *unit)
 	if (left == 0)
 		return true;
 	if (!clock_sleep(clock_until(clock_earlier(clock_ms() + left, call->deadline))))
-		return error_of(call->error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(call->error);
 	show.script = systemctl_line(call, "show", unit->name);
 	if (!tool_ask(call, &show, 1))
 		return false;

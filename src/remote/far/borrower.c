@@ -61,7 +61,7 @@ static bool ask_caller(const struct message *question, struct buf *out, struct e
 	if (ok)
 		buf_add(out, answer.fields[1]);
 	else if (!is_answered || cancel_requested())
-		error_format(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		error_cancelled(error);
 	else
 		error_format(error, ERROR_GENERAL, NO_LOC, "%s", answer.fields[1].ptr);
 	buf_wipe(&storage);

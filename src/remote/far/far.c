@@ -116,7 +116,7 @@ static bool take(const struct message *message, struct error *error)
 		far.player.silence_seconds = message_number(message, 0);
 		break;
 	case MESSAGE_STOP:
-		return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+		return error_cancelled(error);
 	default:
 		break;
 	}

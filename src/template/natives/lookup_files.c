@@ -99,7 +99,7 @@ static bool lock_folder(int fd, const char *folder, struct error *error)
 		if (errno != EWOULDBLOCK || clock_until(deadline) == 0)
 			return error_set(error, "cannot lock %s: %s", folder, strerror(errno));
 		if (!clock_sleep(LOCK_RETRY_MS))
-			return error_of(error, ERROR_CANCELLED, NO_LOC, "interrupted");
+			return error_cancelled(error);
 	}
 	return true;
 }

@@ -30,7 +30,7 @@ bool dialogue_goes_on(struct dialogue *dialogue, int status)
 	if (dialogue->status != SSH_AUTH_ERROR)
 		return false;
 	if (cancel_requested())
-		return transport_cancelled(dialogue->error);
+		return error_cancelled(dialogue->error);
 	if (!session_is_alive(session))
 		return session_lost(session, dialogue->error);
 	return error_of(dialogue->error, ERROR_UNREACHABLE, NO_LOC, "cannot log in to %s: %s",

@@ -135,7 +135,7 @@ struct session *login_attempt(const struct route *route, enum setback *setback, 
 			continue;
 		if (cancel_requested()) {
 			*setback = SETBACK_FINAL;
-			transport_cancelled(error);
+			error_cancelled(error);
 		}
 		if (*setback == SETBACK_HUNG_UP)
 			*setback = SETBACK_NETWORK;
@@ -164,7 +164,7 @@ struct session *login_persist(const struct route *route, struct error *error)
 		if (!pause_before(round + 1,
 		                  refused ? LONGEST_PAUSE_AFTER_REFUSAL_MS : LONGEST_PAUSE_MS,
 		                  waiting ? deadline : NO_DEADLINE)) {
-			transport_cancelled(error);
+			error_cancelled(error);
 			return NULL;
 		}
 	}

@@ -212,7 +212,7 @@ static enum channel_state remote_exchange(struct channel *base, struct str *inpu
 
 	for (bool waited = false;; waited = true) {
 		if (cancel_requested() && !base->connection->outlasts_cancel) {
-			transport_cancelled(error);
+			error_cancelled(error);
 			return CHANNEL_FAILED;
 		}
 		if (channel->starting && !stream->at_eof && !run_command(channel, NULL, error))

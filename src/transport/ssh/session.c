@@ -211,7 +211,7 @@ bool session_wait(struct session *session, int64_t deadline, struct error *error
 	bool alive = session_serve(session, cancel_fd(), deadline);
 
 	if (cancel_requested())
-		return transport_cancelled(error);
+		return error_cancelled(error);
 	return alive || session_lost(session, error);
 }
 
