@@ -222,3 +222,13 @@ def test_an_equals_sign_inside_a_template_names_no_parameter(project):
             - include_tasks: "{{ 'a' if 1 == 1 else 'b' }}.yml"
         """)
     assert '"chosen"' in project.play().stdout
+
+
+def test_include_vars_takes_an_empty_name_as_none_and_names_what_a_file_cannot_use(project):
+    project.write("vars/a.yml", "a: 1")
+    project.write_tasks("""
+        - include_vars: {file: a.yml, name: "", files_matching: b}
+        - assert: {that: a == 1}
+        """)
+    stderr = project.play(status=0).stderr
+    assert "`files_matching` is ignored" in stderr and stderr.count("is ignored") == 1

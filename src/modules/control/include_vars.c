@@ -102,6 +102,17 @@ static bool compile_filters(struct reading *reading)
 	return true;
 }
 
+static void warn_of_folder_params(struct call *call)
+{
+	MAP_EACH (entry, call->args) {
+		if (str_in_words(value_str(entry->key),
+		                 "depth,files_matching,ignore_files,ignore_unknown_extensions") &&
+		    value_truthy(entry->value))
+			result_warn(call, "`%s` is ignored, as it goes only with `dir`",
+			            value_c(entry->key));
+	}
+}
+
 static bool read_all(struct reading *reading)
 {
 	struct call *call = reading->call;
@@ -111,9 +122,10 @@ static bool read_all(struct reading *reading)
 
 	if (!path)
 		return error_place(call->error, arg_loc(call, source));
-	if (!arg(call, "dir"))
-		return read_file(reading, path);
-	return compile_filters(reading) && read_folder(reading, path, 1);
+	if (arg(call, "dir"))
+		return compile_filters(reading) && read_folder(reading, path, 1);
+	warn_of_folder_params(call);
+	return read_file(reading, path);
 }
 
 static bool merge_with_existing(struct call *call, struct value *vars)
@@ -142,7 +154,7 @@ static bool run(struct call *call)
 
 	struct value *vars = reading.vars;
 
-	if (arg(call, "name")) {
+	if (arg_filled(call, "name")) {
 		vars = value_in(call->arena, value_map());
 		map_set_key(vars, value_retain(arg(call, "name")), value_retain(reading.vars));
 	}
