@@ -64,8 +64,9 @@ function NODES.constant(unit, node)
   local constant = node.value
   if type(constant) == "string" then
     unit.literals[constant] = true
-    return unit.embeds and constant:find("{[{%%].*[}%%]}") and call(node, "embedded", quote(constant))
-      or quote(constant)
+    local opening = unit.embeds and constant:find("{[{%%]")
+    local is_template = opening and constant:find("[}%%]}", opening + 2)
+    return is_template and call(node, "embedded", quote(constant)) or quote(constant)
   elseif constant == types.None then
     return "None"
   elseif type(constant) == "table" then

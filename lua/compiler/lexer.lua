@@ -76,13 +76,16 @@ local function space_start(source, at, lowest)
   return at
 end
 
-local function before_wide_space(name)
-  for at, character in name:gmatch("()(" .. WIDE_CHARACTER .. ")") do
-    if WIDE_SPACES[character] then
-      return name:sub(1, at - 1)
-    end
-  end
-  return name
+local function read_name(self)
+  local source, at = self.source, self.at
+  repeat
+    at = source:match("^[%w_]*()", at)
+    local wide = source:match("^" .. WIDE_CHARACTER, at) or source:match("^[\128-\255]", at)
+    local goes_on = wide and not WIDE_SPACES[wide]
+    at = goes_on and at + #wide or at
+  until not goes_on
+  add(self, "name", source:sub(self.at, at - 1), self.at)
+  self.at = at
 end
 
 local function read_string(self, plain)
@@ -150,11 +153,8 @@ local function read_operator(self, brackets)
 end
 
 local function read_token(self, brackets, plain)
-  local name = self.source:match("^[%a_\128-\255][%w_\128-\255]*", self.at)
-  if name then
-    name = before_wide_space(name)
-    add(self, "name", name, self.at)
-    self.at = self.at + #name
+  if self.source:find("^[%a_\128-\255]", self.at) then
+    read_name(self)
   elseif self.source:find("^%d", self.at) then
     read_number(self)
   elseif self.source:find("^['\"]", self.at) then

@@ -1,5 +1,6 @@
 -- The settings that decide how a template is read: defaults, module options and #jinja2: headers.
 local problem = require("runtime.problem")
+local text = require("runtime.text")
 local types = require("runtime.types")
 
 ---@class Syntax
@@ -121,13 +122,14 @@ function syntax.with_header(base, source)
   local header, start = source:match("^#jinja2:([^\n]*)\n()")
   local changes = {}
   for pair in (header or problem.raise("syntax", "the #jinja2: header must end in a newline")):gmatch("[^,]+") do
-    local name, literal = pair:match("^%s*(.-)%s*:%s*(.-)%s*$")
+    local name, literal = pair:match("^([^:]*):(.*)")
+    name = name and text.trimmed(name)
     if syntax.DEFAULT[name] == nil then
       local unknown = problem.new("syntax", "#jinja2: there is no setting '%s'", name or pair)
       unknown.word, unknown.candidates = name or pair, function() return NAMES end
       error(unknown)
     end
-    changes[name] = header_value(name, literal)
+    changes[name] = header_value(name, text.trimmed(literal))
   end
   return changed(base, changes), start
 end

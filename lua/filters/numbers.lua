@@ -20,7 +20,7 @@ local function round_integer(integer, precision)
   if precision >= 0 then
     return py.unary("+", integer)
   end
-  local unit = py.binary("**", 10, -precision)
+  local unit = py.binary("**", 10, py.unary("-", precision))
   local units, twice_rest = py.binary("//", integer, unit), py.binary("*", py.binary("%", integer, unit), 2)
   local goes_up = py.greater(twice_rest, unit) or py.equal(twice_rest, unit) and py.binary("%", units, 2) == 1
   return py.binary("*", py.binary("+", units, goes_up), unit)
@@ -35,7 +35,7 @@ local function round_float(number, precision)
   end
   -- One more digit tells a half from what is just past it.
   local beyond = number == py.to_number(whole) and 0 or number < 0 and -1 or 1
-  local tenfold = round_integer(py.binary("+", py.binary("*", whole, 10), beyond), precision - 1)
+  local tenfold = round_integer(py.binary("+", py.binary("*", whole, 10), beyond), math.max(precision, -400) - 1)
   return numerals.to_float(py.binary("//", tenfold, 10))
 end
 

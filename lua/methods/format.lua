@@ -1,4 +1,5 @@
 -- str.format(): finds the value of each {field}.
+local CONVERSIONS = require("runtime.text").CONVERSIONS
 local format_value = require("methods.shared.format_spec")
 local py = require("runtime.py")
 
@@ -7,15 +8,6 @@ local py = require("runtime.py")
 ---@field named Dict
 ---@field automatic integer? how many {} were met
 ---@field numbered boolean? whether a {0} was met
-
-local function ascii(value)
-  return (py.repr(value):gsub("[\xC2-\xF4][\x80-\xBF]*", function(character)
-    local code = utf8.codepoint(character)
-    return (code < 0x100 and "\\x%02x" or code < 0x10000 and "\\u%04x" or "\\U%08x"):format(code)
-  end))
-end
-
-local CONVERSIONS = { s = py.str, r = py.repr, a = ascii }
 
 ---@param arguments FormatArguments
 ---@param name string
@@ -32,7 +24,7 @@ local function argument(arguments, name)
   else
     arguments.numbered = true
   end
-  local position = arguments.automatic or tonumber(name) + 1
+  local position = arguments.automatic or tonumber(name) + 1.0
   if arguments.automatic and arguments.numbered then
     py.fail("the format mixes {} with numbered fields")
   elseif position > #arguments.positional then
@@ -45,22 +37,22 @@ end
 ---@return any value
 ---@return string rest of the field
 local function resolve(arguments, field)
-  local name, rest = field:match("^([^.[!:]*)(.*)$")
+  local name, at = field:match("^([^.[!:]*)()")
   local value = argument(arguments, name)
-  while rest:find("^[.[]") do
-    local attribute, after = rest:match("^%.([^.[!:]+)(.*)$")
+  while field:find("^[.[]", at) do
+    local attribute, after = field:match("^%.([^.[!:]+)()", at)
     if attribute then
-      value, rest = py.attribute_only(value, attribute), after
+      value, at = py.attribute_only(value, attribute), after
     else
       local key
-      key, rest = rest:match("^%[([^]]+)%](.*)$")
+      key, at = field:match("^%[([^]]+)%]()", at)
       if not key then
         py.fail("'{%s}' is not a valid field", field)
       end
       value = py.item(value, key:find("%D") and key or tonumber(key))
     end
   end
-  return py.defined(value), rest
+  return py.defined(value), field:sub(at)
 end
 
 local expand

@@ -174,4 +174,16 @@ function arithmetic.unary(symbol, value)
   return arithmetic.binary("*", value, symbol == "-" and -1 or 1)
 end
 
+---@param integer any of any size; its sign is left out
+---@param base integer at most 16
+---@return string
+function arithmetic.digits(integer, base)
+  local digits, rest = {}, arithmetic.unary(to_number(integer) < 0 and "-" or "+", integer)
+  repeat
+    digits[#digits + 1] = ("%x"):format(on_numbers("%", rest, base))
+    rest = on_numbers("//", rest, base)
+  until rest == 0
+  return table.concat(digits):reverse()
+end
+
 return arithmetic

@@ -30,6 +30,17 @@ function collection.is_iterable(value)
   return type(value) == "string" or types.is_sequence(value) or types.is_dict(value)
 end
 
+-- Only the latest text is kept, so that text[i] in a loop does not split it anew each time.
+local latest = setmetatable({}, { __mode = "v" })
+
+---@param s string
+---@return string[]
+local function characters(s)
+  local split = latest.source == s and latest.split or text.characters(s)
+  latest.source, latest.split = s, split
+  return split
+end
+
 ---What a for loop visits: items, keys or characters. The array may be the value itself: read it only.
 ---@param value any
 ---@return any[]
@@ -40,7 +51,7 @@ function collection.items(value)
   elseif kind == "dict" then
     return value:keys()
   elseif kind == "str" or kind == "undefined" then
-    return text.characters(types.defined(value))
+    return characters(types.defined(value))
   end
   problem.fail("'%s' object is not iterable", kind)
 end

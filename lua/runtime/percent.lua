@@ -1,6 +1,6 @@
 -- Python's `format % values`.
+local arithmetic = require("runtime.arithmetic")
 local limits = require("runtime.limits")
-local native = require("runtime.native")
 local problem = require("runtime.problem")
 local text = require("runtime.text")
 local types = require("runtime.types")
@@ -39,10 +39,14 @@ end
 local function format_integer(spec, value)
   local number, prefix = number_for(spec, value), PREFIXES[spec.letter]
   local digits
-  if prefix then
-    digits = ("%" .. spec.letter):format(math.abs(types.to_index(value)))
-  elseif types.kind(value) == "float" then
+  if types.kind(value) == "float" then
+    if prefix or number - number ~= 0 then
+      problem.fail("%%%s format: %s is not an integer", spec.letter, text.str(value))
+    end
     digits = ("%.0f"):format(math.abs(number) // 1)
+  elseif prefix then
+    digits = arithmetic.digits(value, spec.letter == "o" and 8 or 16)
+    digits = spec.letter == "X" and digits:upper() or digits
   else
     digits = (type(value) == "table" and value.digits or tostring(number)):match("%d+")
   end
@@ -61,7 +65,7 @@ local function format_float(spec, value)
 end
 
 local function format_text(spec, value)
-  local body = spec.letter == "s" and text.str(value) or native.repr(value)
+  local body = text.CONVERSIONS[spec.letter](value)
   if spec.precision and spec.precision < text.length(body) then
     body = table.concat(text.characters(body), "", 1, spec.precision)
   end
@@ -90,7 +94,7 @@ end
 local function read_size(format, at, take)
   local digits = format:match("^%*", at) or format:match("^%d*", at)
   local size = digits == "*" and types.to_index(take()) or tonumber(digits)
-  limits.check_text(math.abs(size or 0))
+  limits.check_text(math.abs((size or 0) + 0.0))
   return size, at + #digits
 end
 

@@ -123,7 +123,7 @@ function registry.missing(family, name)
     return problem.new("unsupported", "prov does not have the %s '%s'", family, name)
   end
   local unknown = problem.new("general", "there is no %s named '%s'", family, name)
-  unknown.word, unknown.candidates = name:match("[^.]*$"), function() return registry.names(family) end
+  unknown.word, unknown.candidates = name:match("^.*%.(.*)") or name, function() return registry.names(family) end
   return unknown
 end
 
@@ -131,7 +131,8 @@ end
 ---@param name any
 ---@return Entry
 function registry.get(family, name)
-  if type(types.defined(name)) ~= "string" then
+  name = types.defined(name)
+  if type(name) ~= "string" then
     problem.fail("the name of a %s must be a string, not %s", family, types.kind(name))
   end
   local entry = registry.find(family, name)

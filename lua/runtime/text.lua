@@ -28,6 +28,19 @@ function text.repr(value)
   return native.repr(value)
 end
 
+---Python's ascii().
+---@param value any
+---@return string
+local function ascii(value)
+  return (text.repr(value):gsub("[\xC2-\xF4][\x80-\xBF]*", function(character)
+    local code = utf8.codepoint(character)
+    return (code < 0x100 and "\\x%02x" or code < 0x10000 and "\\u%04x" or "\\U%08x"):format(code)
+  end))
+end
+
+---By their letters in %s and {!s}.
+text.CONVERSIONS = { s = text.str, r = text.repr, a = ascii }
+
 ---What {{ value }} adds to other text: tuples read as lists, and None and omit as nothing.
 ---@param value any
 ---@return string
@@ -44,6 +57,13 @@ end
 ---@return boolean
 function text.is_ascii(s)
   return not s:find("[\128-\255]")
+end
+
+---Without ASCII white space at either end. The usual pattern for this takes quadratic time.
+---@param s string
+---@return string
+function text.trimmed(s)
+  return s:match("%S.*%S") or s:match("%S") or ""
 end
 
 ---A byte that is not UTF-8 counts as one character.

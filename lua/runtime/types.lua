@@ -3,6 +3,8 @@
 local problem = require("runtime.problem")
 
 local types = {}
+-- In microseconds. No sum of two moments within these wraps around.
+local YEAR_1, YEAR_10000, LONGEST = -62135596800000000, 253402300800000000, 1 << 62
 local getmetatable, setmetatable, type, math_type = getmetatable, setmetatable, type, math.type
 
 types.None = setmetatable({}, { kind = "NoneType" })
@@ -54,6 +56,11 @@ end
 ---@param offset integer?
 ---@return Moment
 function types.moment(kind, microseconds, offset)
+  if kind == "timedelta" and (microseconds >= LONGEST or microseconds <= -LONGEST) then
+    problem.fail("the duration is too long")
+  elseif kind ~= "timedelta" and (microseconds < YEAR_1 or microseconds >= YEAR_10000) then
+    problem.fail("the date is out of range")
+  end
   return setmetatable({ microseconds = microseconds, offset = offset }, MOMENTS[kind])
 end
 

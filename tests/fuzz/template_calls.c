@@ -28,6 +28,7 @@ static const char *const values[] = {
 	"[]", "l", "users", "['a', 1, none]", "['a', 'b']", "[[1, 2], ['a', []]]", "[nope]", "()", "(1, 'a')",
 	"{}", "d", "{1: 2, none: 3}", "[{'key': [], 'value': 1}]", "d.items()", "range(3)", "range",
 	"day", "moment", "(moment - moment)", "s.encode()", "s.upper", "namespace(a=1)",
+	"(1 if false)", "[1 if false]", "{'a': 1 if false}", "[(1 if false), 'a']",
 };
 // clang-format on
 

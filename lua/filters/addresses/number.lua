@@ -22,7 +22,7 @@ end
 ---@param value any an integer or its digits
 ---@return WideNumber?
 function Number.read(value)
-  value = type(value) == "string" and native.parse_int(value:match("^%s*(.-)%s*$"), 10) or value
+  value = type(value) == "string" and native.parse_int(require("runtime.text").trimmed(value), 10) or value
   return py.kind(value) == "int" and Number.of(value) or nil
 end
 

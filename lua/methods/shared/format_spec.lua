@@ -1,4 +1,5 @@
 -- Python's format(value, spec): what follows the colon in "{:>8.2f}".
+local arithmetic = require("runtime.arithmetic")
 local py = require("runtime.py")
 local strings = require("methods.shared.strings")
 
@@ -97,15 +98,6 @@ local function format_float(spec, value)
   return laid_out(spec, negative, "", text:match("^(%d*)(.*)$"))
 end
 
-local function digits_in_base(magnitude, base)
-  local digits = {}
-  repeat
-    digits[#digits + 1] = ("%x"):format(py.binary("%", magnitude, base))
-    magnitude = py.binary("//", magnitude, base)
-  until magnitude == 0
-  return table.concat(digits):reverse()
-end
-
 local function format_integer(spec, value)
   if not spec.letter:find("^[bcdnoxX]?$") then
     return format_float(spec, value)
@@ -116,7 +108,7 @@ local function format_integer(spec, value)
   end
   local negative, base = py.less(value, 0), BASES[spec.letter]
   local magnitude = py.binary("*", value, negative and -1 or 1)
-  local digits = base and digits_in_base(magnitude, base) or py.str(magnitude)
+  local digits = base and arithmetic.digits(value, base) or py.str(magnitude)
   local prefix = base and spec.alternate and "0" .. spec.letter or ""
   return laid_out(spec, negative, prefix, spec.letter == "X" and digits:upper() or digits, "")
 end
