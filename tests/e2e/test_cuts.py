@@ -16,6 +16,7 @@ import pytest
 
 from support.faults import processes_with, snapshot
 from support.logins import login, prepare, public
+from support.project import PROV
 from support.relay import Cut, listener
 from support.waiting import until
 
@@ -125,6 +126,28 @@ def test_a_cut_at_any_byte(project, server, seed):
 
     assert play_everything(project, server, {host: Cut(server.port) for host in setbacks}).status == 0
     assert [host for host in cuts if snapshot(project.path / "own" / host) != new] == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_cut_of_the_way_to_a_bastion(project, server, seed):
+    def play(cut):
+        project.write("fetched/large", "old")
+        with listener(cut) as port:
+            project.write(project.home / ".ssh/config",
+                          f"Port {port}\nIdentityFile {server.key}\nStrictHostKeyChecking accept-new\n")
+            run = project.play("--remote", "127.0.0.1", "--remote-prov", PROV, "--remote-dir", project.home / "far")
+        until(lambda: leftovers(project) + list(project.home.glob("far/*/runs/*")), [])
+        return run
+
+    large, generator, whole = random.Random(0).randbytes(200_000), random.Random(seed), Cut(server.port)
+    project.write("large", large)
+    project.write_tasks("- fetch: src={{ playbook_dir }}/large dest=fetched/ flat=true")
+    assert play(whole).status == 0 and snapshot(project.path / "fetched") == {"large": large}
+    for i in range(HOSTS // 3):
+        cut = choose_cut(generator, server.port, whole.totals, (i, HOSTS // 3))
+        run, fetched = play(cut), snapshot(project.path / "fetched")
+        assert fetched == {"large": large} or (fetched, run.status) == ({"large": b"old"}, 4), (cut, run)
+        assert run.status == 0 or "was lost" in run.stderr, (cut, run)
 
 
 def test_a_server_that_dies(project, server, new_sshd):

@@ -140,21 +140,35 @@ def test_a_local_run_with_become_leaves_nothing(project, host, way, name, status
         until(lambda: host.exec("cat", "/run/status").stdout, f"{status}\n")
 
 
-def test_a_cut_at_any_byte_of_becoming_on_a_terminal(project, host):
-    key = host.sh("cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub").strip()
+def behind(stack, host, way, cut):
+    key = " ".join((host.folder / "known_hosts").read_text().split()[1:3])
+    return login(host, *WAYS[way]) | {"ansible_host": "127.0.0.1", "ansible_port": stack.enter_context(listener(cut)),
+                                      "prov_host_key": key}
 
+
+@pytest.mark.parametrize("way", ["sudo", "doas"])
+def test_a_cut_after_any_step_of_becoming(project, host, way):
     def play(cuts):
         with contextlib.ExitStack() as stack:
-            hosts = {f"h{i}": login(host, *WAYS["doas"]) | {
-                "ansible_host": "127.0.0.1", "ansible_port": stack.enter_context(listener(cut)), "prov_host_key": key,
-            } for i, cut in enumerate(cuts)}
-            return attempt(project, hosts, "--forks", "10")
+            return attempt(project, {f"h{i}": behind(stack, host, way, cut) for i, cut in enumerate(cuts)}, "-f", "10")
 
     whole = Cut(22, address=host.address)
     assert play([whole]) == {"h0": "in"}
     found = play([Cut(22, after, address=host.address) for after in whole.totals["up"][4:]])
     assert [said for said in found.values() if said != "in" and "was lost" not in said] == []
     until(lambda: leftovers(host), [])
+
+
+def test_silence_in_an_upload_with_become(project, host):
+    project.write("large", bytes(8 << 20))
+    with contextlib.ExitStack() as stack:
+        arguments = prepare(project, {way: behind(stack, host, way, Cut(22, 300_000, "up", "silence", host.address))
+                                      for way in WAYS})
+        project.write_tasks("- copy: src=large dest=/srv/large")
+        run = project.run(*arguments, "--ssh-extra-args=-o ServerAliveInterval=1 -o ServerAliveCountMax=1", status=4)
+    assert run.output.count("stopped answering keepalives") == len(WAYS)
+    until(lambda: leftovers(host), [])
+    host.sh("[ ! -e /srv/large ]")
 
 
 def test_csh_and_fish_with_a_banner_no_home_and_noexec_on_tmp(project, host):
