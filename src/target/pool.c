@@ -327,7 +327,9 @@ bool pool_send(struct target *target, struct shell *shell, struct request *reque
 	bool ok = request_send(target, shell, request, reply, error);
 
 	target->round_trips++;
-	if (shell->spent)
+	/* A kept shell stays with its lost connection, so that the next request says what happened.
+	 */
+	if (shell->spent && (shell != lease->kept || connection_poll(lease->connection)))
 		shell_close(take_shell(lease, lease->shells.len - 1));
 	return ok;
 }

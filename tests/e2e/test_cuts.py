@@ -4,7 +4,6 @@ PROV_CUT_SEEDS=1,2,3 makes the sweep try other offsets, and PROV_CUT_HOSTS more 
 """
 
 import contextlib
-import json
 import os
 import random
 import re
@@ -119,7 +118,7 @@ def test_a_cut_at_any_byte(project, server, seed):
         assert [name for name in files | OLD if files.get(name, 0) not in (OLD.get(name), new.get(name))] == [], cut
         assert {log.read_text() for log in own.parent.glob(f"{host}.*")} <= {"ran\n"}, cut
         if host in setbacks:
-            assert setbacks[host]["status"] == "unreachable", (cut, json.dumps(setbacks[host]))
+            assert setbacks[host]["status"] == "unreachable", f"{cut}: {setbacks[host]['error']}"
             assert re.search("the connection to .* was lost: ", setbacks[host]["error"]["message"]), cut
         else:
             assert files == new, cut

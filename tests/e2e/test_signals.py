@@ -13,6 +13,9 @@ from support.relay import listener
 from support.waiting import until
 
 STATUSES = {signal.SIGINT: 99, signal.SIGTERM: 99, signal.SIGKILL: -signal.SIGKILL}
+# One handler takes both of the signals that prov can catch.
+ENDINGS = [("ssh", signal.SIGINT), ("local", signal.SIGTERM), ("remote", signal.SIGINT),
+           ("ssh", signal.SIGKILL), ("local", signal.SIGKILL), ("remote", signal.SIGKILL)]
 
 
 def start(project, new_sshd, way, top, web_port):
@@ -69,6 +72,6 @@ def test_nothing_stays_but_jobs(project, new_sshd, tmp_path):
         assert not os.listdir(top / "tmp") and not list(top.glob("far/*/runs/*")), top
 
     write_busy_play(project)
-    with ThreadPoolExecutor(5) as pool:
-        for done in [pool.submit(check, way, number) for way in ("remote", "ssh", "local") for number in STATUSES]:
+    with ThreadPoolExecutor(len(ENDINGS)) as pool:
+        for done in [pool.submit(check, *ending) for ending in ENDINGS]:
             done.result()
