@@ -54,7 +54,10 @@ function import.writable(list)
   return list
 end
 
-local LazyDict = setmetatable({ kind = "dict" }, Dict)
+local LazyDict = {}
+for name, member in pairs(Dict) do -- copied, since each step up a chain of metatables is slow
+  LazyDict[name] = member
+end
 LazyDict.__index = LazyDict
 
 function LazyDict:fetch(key)

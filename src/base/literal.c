@@ -280,10 +280,16 @@ static struct value *read_value(struct reader *reader)
 	return value;
 }
 
+/* The usual value of an inventory variable, which is quickly seen to be no literal. */
+static bool is_bare_word(struct str text)
+{
+	return islower(peek(text, 0)) && string_prefix_length(text) == STR_NOT_FOUND;
+}
+
 struct value *literal_or_text(struct str text, struct loc loc)
 {
 	struct reader reader = { text, loc, .trusted = true };
-	struct value *value = read_group(&reader, NULL);
+	struct value *value = is_bare_word(text) ? NULL : read_group(&reader, NULL);
 
 	return value ? value : value_trusted(text, loc);
 }
