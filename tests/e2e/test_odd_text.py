@@ -5,7 +5,8 @@ import json
 import pytest
 
 from support.odd import host, kubernetes, local
-from support.odd.text import SHAPES, odd_names, text_parameters
+from support.odd.text import SHAPES, Recipe, Use, odd_names, text_parameters, try_recipes
+from support.odd.traces import Site
 
 RECIPES = [recipe for group in (*local.GROUPS.values(), *host.GROUPS.values(), kubernetes.RECIPES) for recipe in group]
 # The loader reads these, so they give no result to judge. The last test has them.
@@ -26,6 +27,17 @@ def test_recipes_name_only_parameters_that_take_text():
 @pytest.mark.parametrize("group", local.GROUPS)
 def test_text_that_looks_like_an_option(project, group):
     local.try_group(project, group, SHAPES[:1])
+
+
+@pytest.mark.parametrize("command, shape, fault", [
+    ('echo "<odd>"', "dashed", "text was run"),
+    ("cat '<odd>'", "dashed", "it was an option"),
+    ("echo '<odd>' >out", "broken", "it began a new line"),
+])
+def test_a_careless_task_is_found_out(project, command, shape, fault):
+    careless = Recipe("shell", {"cmd": "true"}, {"cmd": Use(command)}, only="cmd", repeats=True)
+    with pytest.raises(AssertionError, match=fault):
+        try_recipes(project, Site(project), [careless], shapes=[shape])
 
 
 def test_odd_names_of_included_files(project):

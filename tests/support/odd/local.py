@@ -42,8 +42,8 @@ FILES = [
         "section_has_values.value": Use([{"option": "k", "value": "<odd>"}]),
         "section_has_values.values": Use([{"option": "k", "values": ["<odd>"]}])}, tidy=str.strip),
     Recipe("known_hosts", {"path": "<own>", "name": "a.test", "key": f"a.test {SSH_KEY}"},
-           {"name": Use(beside={"key": f"<odd> {SSH_KEY}"}, without="*?!,#"), "key": Use(f"a.test {SSH_KEY} <odd>")},
-           tidy=str.strip),
+           {"name": Use(beside={"key": f"<odd> {SSH_KEY}"}, without="*?!,#|\r\n"),
+            "key": Use(f"a.test {SSH_KEY} <odd>")}, tidy=str.strip),
     Recipe("lineinfile", {"path": "<own>", "line": "text", "create": True}, VALIDATED | {
         "regexp insertafter insertbefore": PATTERN, "search_string": SELECTS,
         "line": Use(exempt="a line may be several, which Ansible too adds each time; the next recipe has it")}),
@@ -87,7 +87,7 @@ COMMANDS = [
 ]
 
 CONTROL = [
-    Recipe("add_host", {"name": "<own>"}, reports=True),
+    Recipe("add_host", {"name": "<own>"}, reports=True, tidy=str.strip),
     Recipe("assert", {"that": True}, {"that": CODE, "fail_msg": Use(beside={"that": False})}, reports=True),
     Recipe("debug", {}, {"var": CODE}, reports=True),
     Recipe("fail", {}, fails=True),

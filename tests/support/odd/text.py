@@ -32,9 +32,10 @@ WRONG_RECIPE = re.compile("Unsupported parameter|mutually exclusive|required tog
 NUMBERS = itertools.count(1)  # no two cases share one, since they may share a host
 
 # No piece has a slash, so a path stays in its folder, and a URL on its server. `ran` is the canary.
-QUOTING = ["$(ran)", "`ran`", "'$(ran)'", '"', "\\", "*", "%s", "梨é"]
-OTHERS = ["'", ";ran;", "|ran", "&", ">", "?", "[a]", "\\n", "\\1", "%", "%41", "+", "#", "=", ",", ":", "$x", "${x}",
-          "{{", "!", "(", "Ж", "ש", "\U0001f600", "\t", " ", " -> ", "\r"]
+# The quotes of the first list are paired, so that a shell which gets them runs it, rather than gives up.
+QUOTING = ["$(ran)", "`ran`", "'$(ran)'", '"$(ran)"', "\\z", "*", "%s", "梨é"]
+OTHERS = ["'", '"', "\\", ";ran;", "|ran", "&", ">", "?", "[a]", "\\n", "\\1", "%", "%41", "+", "#", "=", ",", ":",
+          "$x", "${x}", "{{", "!", "(", "Ж", "ש", "\U0001f600", "\t", " ", " -> ", "\r"]
 ENDS = [" ", "\n", "\\", "-", "#", '"']
 SHAPES = ("dashed", "broken", "mixed")
 OPTION_COMPLAINT = re.compile(r"(invalid|unrecognized|unknown|illegal|no such) option|usage:", re.I)
@@ -214,6 +215,8 @@ class Case:
         message = error["message"]
         if self.looks_like_option and OPTION_COMPLAINT.search(message):
             yield f"it was an option: {message!r}"
+        elif re.search(r"sh: .*syntax error", message, re.I):
+            yield f"a shell read it: {message!r}"
         elif WRONG_RECIPE.search(message) and f"own{self.number}" not in message:
             yield f"the recipe never gets as far as the text: {message!r}"
         elif not self.is_named_by(error) and (self.use.setup or not (arrived or self.is_quoted_by(message))):
