@@ -49,7 +49,7 @@ static const struct param params[] = {
 	  .help = "Fetch the packages, and install none." },
 	{ "download_dir", P_STR, .help = "Where to put them." },
 	{ "cacheonly", P_BOOL, .fallback = "false", .help = "Use only what is cached." },
-	{ "conf_file", P_STR, .help = "A configuration file on the host." },
+	{ "conf_file", P_STR, .fits = FITS_LINE, .help = "A configuration file on the host." },
 	{ "installroot", P_STR, .fallback = "/", .help = "The root of the system to manage." },
 	{ "releasever", P_STR, .help = "The release to take packages from." },
 	{ "lock_timeout", P_INT, .fallback = "30",

@@ -30,7 +30,8 @@ ACCOUNTS = [
     Recipe("openssh_keypair", {"path": "<own>", "type": "ed25519"}, ATTRIBUTES | {"passphrase": PASSPHRASE},
            tidy=one_space),
     Recipe("user", {"name": "<own>", "create_home": False}, {
-        "home": Use("/home/<odd>", {"create_home": True}), "shell": Use("/bin/<odd>"), "groups": NAMES,
+        "home": Use("/home/<odd>", {"create_home": True}), "shell": Use("/bin/<odd>"),
+        "groups": Use(without=",", tidy=str.strip),
         "skeleton": Use(beside={"create_home": True}, setup=A_FOLDER.setup),
         "ssh_key_type ssh_key_file ssh_key_comment": Use(beside=KEY_PAIR | {"create_home": True}),
         "ssh_key_passphrase": Use(beside=KEY_PAIR | {"create_home": True}, leaves_trace=False, slow=True),
@@ -154,7 +155,7 @@ RPM = [
     Recipe("dnf", {"name": "crust", "state": "latest"}, {
         "name exclude enablerepo disablerepo enable_plugin disable_plugin": NAMES, "list": Use(beside={"name": None}),
         "download_dir": Use(beside={"download_only": True}), "installroot": Use("/root/<odd>", {"state": "absent"}),
-        "conf_file": Use(setup='echo [main] >"$odd"')}, slow=True, tidy=str.strip),
+        "conf_file": Use("/root/<odd>.conf", setup='echo [main] >"$odd.conf"')}, slow=True, tidy=str.strip),
     Recipe("pip", {"name": "milk", "break_system_packages": True}, {
         "name": NAMES, "extra_args virtualenv_command": COMMAND, "chdir": A_FOLDER,
         "requirements": Use(beside={"name": None}, setup='echo milk >"$odd"'),
