@@ -132,7 +132,7 @@ def test_secrets_are_in_no_argument_list(project, gnu):
 
 @pytest.mark.parametrize("task, message", [
     ("user: {name: --help}", "start with a dash"),
-    ('user: {name: ann, password: "x\\nroot:y"}', "colon or a line break"),
+    ('user: {name: ann, password: "x\\nroot:y"}', "cannot hold a line break"),
     ("user: {name: ann, groups: '$(touch /run/ran)'}", "Group $(touch /run/ran) does not exist"),
     ('cron: {name: a, job: "a\\nb"}', "line break"),
     ("cron: {name: a, job: b, minute: 77}", "bad minute"),
