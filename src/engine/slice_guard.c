@@ -4,11 +4,16 @@
 #include "engine/slice_rules.h"
 #include "load/inventory/roster.h"
 
+/* Whom a play is for, as far as can be told before the run. */
+enum reach { REACHES_ANY_HOST, REACHES_LOCALHOST, REACHES_NO_HOST };
+
 struct slice_guard {
 	struct table played_elsewhere; /* the names of other slices' hosts in the plays so far */
 	struct table task_variables;   /* the names that tasks set */
-	struct table task_groups;      /* those that group_by has filled */
+	struct table task_groups;      /* those that group_by fills */
+	struct table group_prefixes;   /* how its computed keys start */
 	bool makes_groups;             /* so a pattern may match in other slices alone */
+	enum reach reach;              /* of the play under review */
 	/* The latest play on localhost alone, as far as the review and the run have come. */
 	const struct play *reviewed_local_play, *local_play;
 	struct loc task_loc; /* of the latest turn */
@@ -37,10 +42,23 @@ void slice_guard_note_group(struct run *run, struct str name, const struct value
 	}
 }
 
+/* Another slice may fill a group that no host of this one joins. */
+static void note_group_key(struct run *run, const struct value *key)
+{
+	struct str text = value_str(key), prefix = str_slice(text, 0, str_find(text, STR("{")));
+
+	if (prefix.len)
+		table_put(template_is_template(key) ? &run->slice_guard->group_prefixes
+		                                    : &run->slice_guard->task_groups,
+		          prefix, run);
+}
+
 static void note_task(struct run *run, const struct task *task)
 {
 	struct str module = str_c(task->module ? task->module->name : NULL);
 
+	if (str_is(module, "group_by"))
+		note_group_key(run, map_get(task->args, "key"));
 	run->slice_guard->makes_groups |= str_in_words(module, "add_host,group_by");
 	if (task->keywords[K_REGISTER])
 		slice_guard_note_variable(run, value_str(task->keywords[K_REGISTER]));
@@ -69,20 +87,36 @@ static bool names_only_localhost(const struct value *patterns)
 	return list_len(patterns) || is_localhost_name(value_str(patterns));
 }
 
-static bool review_order(struct run *run, const struct play *play, struct error *error)
+/* One slice has all of such a play, so nothing in it changes its meaning. */
+static bool is_on_localhost(const struct play *play)
+{
+	return names_only_localhost(play->root->keywords[K_HOSTS]);
+}
+
+static bool has_template(const struct value *patterns)
+{
+	LIST_EACH (pattern, patterns) {
+		if (template_is_template(pattern))
+			return true;
+	}
+	return template_is_template(patterns);
+}
+
+static enum reach find_reach(struct run *run, const struct play *play, struct error *scratch)
 {
 	const struct value *patterns = play->root->keywords[K_HOSTS];
-	bool is_local = names_only_localhost(patterns);
+	bool is_local = is_on_localhost(play);
+	/* `prov validate` may have been given no inventory. */
+	bool can_tell = is_local ||
+	                (patterns && !has_template(patterns) && !run->slice_guard->makes_groups &&
+	                 list_len(inventory_members(run->inventory, STR("all"))));
 	struct vec hosts = { 0 };
-
-	if (is_local)
-		inventory_match_any(run->inventory, patterns, true, &hosts, error);
-
-	bool is_left_out = is_local && hosts.len == 0;
+	bool is_empty = can_tell &&
+	                inventory_match_any(run->inventory, patterns, true, &hosts, scratch) &&
+	                hosts.len == 0;
 
 	vec_free(&hosts);
-	return is_left_out ||
-	       check_order(&run->slice_guard->reviewed_local_play, play, is_local, error);
+	return is_empty ? REACHES_NO_HOST : is_local ? REACHES_LOCALHOST : REACHES_ANY_HOST;
 }
 
 /* Tags that cannot be rendered yet may select it. */
@@ -105,12 +139,20 @@ static bool may_be_selected(struct run *run, const struct task *task, struct err
 static bool review(void *state, const struct task *task, struct error *error)
 {
 	struct run *run = state;
+	struct slice_guard *guard = guard_of(run);
 	bool is_play = task == task->play->root;
 
 	note_task(run, task);
-	if (!guard_of(run) || (!is_play && (task->kind == TASK_BLOCK || task->kind == TASK_ROLE)) ||
+	if (!guard)
+		return true;
+	if (is_play)
+		guard->reach = find_reach(run, task->play, error);
+	if (guard->reach == REACHES_NO_HOST ||
+	    (!is_play && (task->kind == TASK_BLOCK || task->kind == TASK_ROLE)) ||
 	    !may_be_selected(run, task, error))
 		return true;
+	if (guard->reach == REACHES_LOCALHOST)
+		return is_play || check_order(&guard->reviewed_local_play, task->play, true, error);
 
 	struct scope *scope = scope_new(run, NULL, task, NULL, error);
 
@@ -118,7 +160,7 @@ static bool review(void *state, const struct task *task, struct error *error)
 		scope->context.forbids_lookups = true;
 
 	bool ok = slice_rules_allow(run, task, scope, error) &&
-	          (is_play || review_order(run, task->play, error));
+	          (is_play || check_order(&guard->reviewed_local_play, task->play, false, error));
 
 	scope_release(scope);
 	return ok;
@@ -131,6 +173,7 @@ static void free_guard(void *argument)
 	table_free(&guard->played_elsewhere, NULL);
 	table_free(&guard->task_variables, NULL);
 	table_free(&guard->task_groups, NULL);
+	table_free(&guard->group_prefixes, NULL);
 }
 
 void slice_guard_start(struct run *run)
@@ -159,7 +202,7 @@ bool slice_guard_stage(struct stage *stage, struct error *error)
 	slice_keep(slice, &stage->hosts);
 	stage->is_shared = stage->hosts.len < total || guard->makes_groups;
 	/* The review has seen those that name localhost, and knows which of them tags leave out. */
-	if (is_local && names_only_localhost(stage->play->root->keywords[K_HOSTS]))
+	if (is_local && is_on_localhost(stage->play))
 		return true;
 	return slice->stands_alone || total == 0 ||
 	       check_order(&guard->local_play, stage->play, is_local, error);
@@ -175,7 +218,7 @@ void slice_guard_turn(struct scope *scope)
 		return;
 	note_task(run, task);
 	run->slice_guard->task_loc = task->loc;
-	if (guard_of(run) && task != task->play->facts &&
+	if (guard_of(run) && task != task->play->facts && !is_on_localhost(task->play) &&
 	    !slice_rules_allow(run, task, scope, &error))
 		run_stop(run, &error);
 }
@@ -207,7 +250,8 @@ bool slice_guard_read(struct scope *scope, struct str name, const struct value *
 
 	if (!guard)
 		return true;
-	if (found && scope->stage && str_in_words(name, PLAY_HOST_LISTS))
+	if (found && scope->stage && str_in_words(name, PLAY_HOST_LISTS) &&
+	    !is_on_localhost(scope->stage->play))
 		return refuse_read(scope->run, "", name, ONLY_OWN_HOSTS, error);
 	/* Only the scopes of `hostvars` have no task. */
 	if (scope->task || !scope->host ||
@@ -224,9 +268,19 @@ bool slice_guard_read(struct scope *scope, struct str name, const struct value *
 	return false;
 }
 
+static bool is_filled_by_tasks(struct run *run, struct str name)
+{
+	for (size_t length = 1; length <= name.len; length++) {
+		if (table_get(&run->slice_guard->group_prefixes, str_slice(name, 0, length)) &&
+		    !list_len(inventory_members(run->inventory, name)))
+			return true;
+	}
+	return table_get(&run->slice_guard->task_groups, name) != NULL;
+}
+
 bool slice_guard_read_group(struct run *run, struct str name, struct error *error)
 {
-	return !guard_of(run) || !table_get(&run->slice_guard->task_groups, name) ||
-	       refuse_read(run, "groups.", name, "group_by has put only this slice's hosts into it",
+	return !guard_of(run) || !is_filled_by_tasks(run, name) ||
+	       refuse_read(run, "groups.", name, "group_by puts only this slice's hosts into it",
 	                   error);
 }

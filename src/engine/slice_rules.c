@@ -129,11 +129,15 @@ static bool check_module(struct check *check)
 
 	if (!module && task->action)
 		module = module_find(value_str(rendered(check, task->action)));
-	return !module || !(module->flags & MODULE_ONCE) ||
+	if (!module || !(module->flags & MODULE_ONCE))
+		return true;
+	/* A pause for a time holds back the slice's hosts, and asks nobody. */
+	return (str_is(str_c(module->name), "pause") &&
+	        (map_get(task->args, "seconds") || map_get(task->args, "minutes"))) ||
 	       slice_refuse(check->error, task->loc, module->name, ONCE_IN_EACH);
 }
 
-/* The first list of the play's hosts that an expression starts with or has after an operator. */
+/* The first list of the play's hosts that is a whole word of the text, and no attribute. */
 static struct str find_host_list(struct str text)
 {
 	for (size_t from = 0, end; from < text.len; from = end + 1) {

@@ -114,7 +114,7 @@ REFUSED = [
     ("delegate_facts", "- setup:\n  delegate_to: h1\n  delegate_facts: true", {}, 6),
     ("meta: end_play", "- meta: end_play", {}, 4),
     ("meta: clear_facts", "- meta: clear_facts\n  when: x", {}, 4),
-    ("pause", "- ansible.builtin.pause: seconds=1", {}, 4),
+    ("pause", "- ansible.builtin.pause: prompt=Sure?", {}, 4),
     ("add_host", "- add_host: name=new", {}, 4),
     ("ansible_play_hosts", "- debug:\n  when: inventory_hostname == ansible_play_hosts[0]", {}, 5),
 ]
@@ -147,9 +147,37 @@ def test_what_changes_nothing_is_not_refused(project):
         - {include_tasks: once.yml, tags: once}
         - meta: flush_handlers
         - meta: end_host
+        - {pause: seconds=5, when: false}
         """, serial="100%", max_fail_percentage=100)
     project.play("--slice", "0/2", "--skip-tags", "once", status=0)
     project.play("--slice", "1/1", status=0)
+
+
+def test_a_play_without_hosts_is_not_refused(project):
+    project.write("site.yml", """
+        - {hosts: h1, gather_facts: false, serial: 1, tasks: [{debug: , run_once: true}]}
+        - {hosts: absent, any_errors_fatal: true}
+        - {hosts: web, gather_facts: false, tasks: [debug: ]}
+        """)
+    assert sum(len(run.recap) for run in both(project, "--limit", "!h1", status=0)) == 3
+    assert "any_errors_fatal" not in project.play("--slice", "0/2", status=4).stderr
+    assert "any_errors_fatal" in project.run("validate", "site.yml", "--slice", "0/2", status=4).stderr
+
+
+def test_nothing_is_refused_within_a_play_on_localhost(project):
+    project.write_tasks("- {debug: var=ansible_play_hosts, run_once: true}", hosts="localhost", any_errors_fatal=True)
+    assert '"localhost"' in both(project, status=0)[share("localhost", 2)].stdout
+
+
+@pytest.mark.parametrize("key", ["role_db", "role_{{ 'db' }}"])
+def test_a_group_that_only_another_slice_fills(project, key):
+    project.write_tasks(f"""
+        - {{group_by: {{key: "{key}"}}, when: inventory_hostname == 'h1'}}
+        - debug: msg={{{{ groups.other | default('unrelated') }}}}
+        - debug: msg={{{{ groups.role_db | default([]) }}}}
+        """)
+    for run in both(project, status=4):
+        assert "refuses groups.role_db" in run.stderr and "unrelated" in run.stdout
 
 
 @pytest.mark.parametrize("what, task", [
