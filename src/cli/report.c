@@ -31,7 +31,7 @@ static void fail(struct reading *reading)
 
 static void read_events(struct reading *reading, struct log *log)
 {
-	size_t bad_lines = 0, sliced_events = 0;
+	size_t bad_lines = 0, events = 0;
 	enum log_entry entry;
 	struct value *event;
 
@@ -40,7 +40,7 @@ static void read_events(struct reading *reading, struct log *log)
 		               attempts_add(&reading->attempts, event, log->loc, &reading->error);
 
 		if (entry == LOG_EVENT) {
-			sliced_events += map_get(event, "slice") != NULL;
+			events++;
 			value_release(event);
 		}
 		if (is_good)
@@ -54,9 +54,9 @@ static void read_events(struct reading *reading, struct log *log)
 	}
 	if (entry == LOG_FAILED) {
 		fail(reading);
-	} else if (!sliced_events && !bad_lines) {
-		error_set(&reading->error, "%s has no events of a slice", log->loc.file);
-		error_hint(&reading->error, "they come from `prov play --slice I/N --output json`");
+	} else if (!events && !bad_lines) {
+		error_set(&reading->error, "%s has no events", log->loc.file);
+		error_hint(&reading->error, "they come from `prov play --output json`");
 		fail(reading);
 	}
 }

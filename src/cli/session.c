@@ -287,11 +287,16 @@ enum exit_status session_play(struct session *session, const struct vec *playboo
 		if (outcome == RUN_OK)
 			outcome = run_plays(session->run, plays, &session->error);
 	}
-	if (outcome != RUN_STOPPED || session->error.kind == ERROR_CANCELLED)
-		run_report_recap(session->run);
-	if (outcome == RUN_STOPPED)
+	if (outcome == RUN_STOPPED) {
+		if (session->error.kind == ERROR_CANCELLED)
+			run_report_recap(session->run, EXIT_INTERRUPTED);
 		return exit_with(&session->error);
-	return outcome == RUN_HOST_UNREACHABLE ? EXIT_UNREACHABLE
-	       : outcome == RUN_HOST_FAILED    ? EXIT_HOST_FAILED
-	                                       : EXIT_OK;
+	}
+
+	enum exit_status status = outcome == RUN_HOST_UNREACHABLE ? EXIT_UNREACHABLE
+	                          : outcome == RUN_HOST_FAILED    ? EXIT_HOST_FAILED
+	                                                          : EXIT_OK;
+
+	run_report_recap(session->run, (int)status);
+	return status;
 }

@@ -125,7 +125,7 @@ static int compare_counts(const void *a, const void *b)
 	              ((const struct report_counts *)b)->host);
 }
 
-void run_report_recap(struct run *run)
+void run_report_recap(struct run *run, int exit_status)
 {
 	struct report_counts *rows = xcalloc(run->hosts.len, sizeof(*rows));
 	size_t count = 0;
@@ -140,7 +140,8 @@ void run_report_recap(struct run *run)
 	}
 	qsort(rows, count, sizeof(*rows), compare_counts);
 	report_recap(rows, count,
-	             run->config->show_custom_stats && map_len(run->stats) ? run->stats : NULL);
+	             run->config->show_custom_stats && map_len(run->stats) ? run->stats : NULL,
+	             exit_status);
 	free(rows);
 }
 

@@ -30,7 +30,7 @@ void run_free(struct run *run);
 struct loader run_loader(struct run *run);
 /* Plays the plays of one playbook. RUN_STOPPED is an error that ends the whole run. */
 enum run_outcome run_plays(struct run *run, const struct vec *plays, struct error *error);
-void run_report_recap(struct run *run);
+void run_report_recap(struct run *run, int exit_status);
 /* Whether --start-at-task has yet to meet its task. */
 bool run_awaits_start(const struct run *run);
 /* What set_stats has set: a map from a host's name, or "_run", to a map. */

@@ -5,6 +5,22 @@
 
 #include <limits.h>
 
+static int gravity(int status)
+{
+	static const int mild[] = { 0, 2, 4 };
+
+	for (size_t i = 0; i < COUNT_OF(mild); i++) {
+		if (status == mild[i])
+			return (int)i;
+	}
+	return (int)COUNT_OF(mild) + status;
+}
+
+int graver_status(int a, int b)
+{
+	return gravity(b) > gravity(a) ? b : a;
+}
+
 static bool read_number(const struct value *map, const char *key, unsigned most, unsigned *out)
 {
 	const struct value *number = map_get(map, key);
@@ -78,11 +94,20 @@ static void show_error_once(struct attempts *attempts, const struct value *event
 	buf_free(&key);
 }
 
+static bool read_status(struct attempt *attempt, const struct value *event)
+{
+	unsigned status;
+
+	if (!read_number(event, "exit_status", UINT8_MAX, &status))
+		return false;
+	attempt->status = graver_status(attempt->status, (int)status);
+	return true;
+}
+
 /* Events of other kinds, also those of a later version, only count towards the sequence. */
 static bool take(struct attempts *attempts, struct attempt *attempt, const struct value *event)
 {
 	struct str kind = map_get(event, "event")->string;
-	unsigned status;
 
 	if (str_is(kind, "recap"))
 		return add_recap(&attempts->arena, attempt, event);
@@ -94,32 +119,79 @@ static bool take(struct attempts *attempts, struct attempt *attempt, const struc
 		report_replay(event);
 	if (!str_is(kind, "slice_end"))
 		return true;
-	if (!read_number(event, "exit_status", UINT8_MAX, &status))
-		return false;
-	attempt->has_ended = true;
-	attempt->status = (int)status;
-	return true;
+	attempt->has_ended = read_status(attempt, event);
+	return attempt->has_ended;
 }
 
-/* What a slice says while it loads the project comes before its start. */
-static bool take_unsliced(struct attempts *attempts, const struct value *event, struct loc loc,
-                          struct error *error)
+static bool refuse_fields(const struct value *event, struct loc loc, struct error *error)
+{
+	return error_at(error, loc, "this %s event lacks a field, or has a wrong one",
+	                value_c(map_get(event, "event")));
+}
+
+static struct attempt *unsliced_attempt(struct attempts *attempts, struct loc loc)
+{
+	struct vec *all = &attempts->unsliced;
+	struct attempt *attempt = all->len ? all->items[all->len - 1] : NULL;
+
+	if (attempt && attempt->last.file == loc.file && attempt->last.line < loc.line)
+		return attempt;
+	attempt = ARENA_NEW(&attempts->arena, struct attempt);
+	*attempt = (struct attempt){ .first = loc, .counts = arena_vec(&attempts->arena) };
+	vec_push(all, attempt);
+	table_free(&attempts->awaited, NULL);
+	attempts->awaited_count = 0;
+	return attempt;
+}
+
+static void await_recap(struct attempts *attempts, struct str host, bool is_awaited)
+{
+	attempts->awaited_count -= table_get(&attempts->awaited, host) != NULL;
+	attempts->awaited_count += is_awaited;
+	table_put(&attempts->awaited, host, is_awaited ? attempts : NULL);
+}
+
+/*
+ * Such a run does not announce its end, and several may be joined in one log: it is whole once each
+ * host has had its recap. What a slice says while it loads the project comes here too.
+ */
+static void follow_unsliced(struct attempts *attempts, struct attempt *attempt,
+                            const struct value *event)
 {
 	struct str kind = map_get(event, "event")->string;
 
-	if (str_is(kind, "error"))
-		show_error_once(attempts, event);
-	if (str_in_words(kind, "error,warning,deprecation"))
-		return true;
-	error_format(error, ERROR_GENERAL, loc, "this event is not from a slice");
-	return error_hint(error, "play with --slice I/N; 0/1 is all hosts");
+	if (str_is(kind, "error")) {
+		attempt->has_error = true;
+		attempt->status = graver_status(attempt->status, 1);
+	}
+	if (!str_in_words(kind, "play,task,result,recap"))
+		return;
+	if (str_is(kind, "result") && !str_is(value_str(map_get(event, "status")), "skipped"))
+		await_recap(attempts, value_str(map_get(event, "host")), true);
+	MAP_EACH (entry, map_get(event, "hosts"))
+		await_recap(attempts, value_str(entry->key), false);
+	attempt->has_played = true;
+	attempt->has_ended = str_is(kind, "recap") && attempts->awaited_count == 0;
+}
+
+static bool add_unsliced(struct attempts *attempts, const struct value *event, struct loc loc,
+                         struct error *error)
+{
+	struct attempt *attempt = unsliced_attempt(attempts, loc);
+
+	attempt->last = loc;
+	follow_unsliced(attempts, attempt, event);
+	if (!take(attempts, attempt, event) ||
+	    (str_is(map_get(event, "event")->string, "recap") && !read_status(attempt, event)))
+		return refuse_fields(event, loc, error);
+	return true;
 }
 
 bool attempts_add(struct attempts *attempts, const struct value *event, struct loc loc,
                   struct error *error)
 {
 	if (!map_get(event, "slice"))
-		return take_unsliced(attempts, event, loc, error);
+		return add_unsliced(attempts, event, loc, error);
 
 	const struct value *sequence = map_get(event, "sequence");
 	struct attempt *attempt = value_is(sequence, V_INT) && sequence->integer > 0
@@ -133,8 +205,7 @@ bool attempts_add(struct attempts *attempts, const struct value *event, struct l
 		return true;
 	}
 	if (!take(attempts, attempt, event))
-		return error_at(error, loc, "this %s event lacks a field, or has a wrong one",
-		                value_c(map_get(event, "event")));
+		return refuse_fields(event, loc, error);
 	if (sequence->integer - 1 > attempt->sequence && !attempt->gap.file)
 		attempt->gap = loc;
 	attempt->sequence = sequence->integer;
@@ -145,6 +216,8 @@ bool attempts_add(struct attempts *attempts, const struct value *event, struct l
 void attempts_free(struct attempts *attempts)
 {
 	vec_free(&attempts->all);
+	vec_free(&attempts->unsliced);
+	table_free(&attempts->awaited, NULL);
 	table_free(&attempts->by_name, NULL);
 	table_free(&attempts->errors_shown, NULL);
 	arena_free(&attempts->arena);

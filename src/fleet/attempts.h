@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/value.h"
 
+/* Without --slice, `count` is 0, and all that one log holds is one attempt. */
 struct attempt {
 	unsigned index, count;
 	struct loc first, last;     /* of its events in the logs */
@@ -16,15 +17,22 @@ struct attempt {
 	const struct value *custom; /* the latest from set_stats, or NULL */
 	struct vec *counts;         /* of struct report_counts, from all its recaps */
 	bool has_ended;
+	bool has_played, has_error; /* only without --slice */
 	int status;
 };
 
 /* Zero it. */
 struct attempts {
 	struct arena arena;
-	struct vec all;
+	struct vec all, unsliced;
 	struct table by_name, errors_shown;
+	/* Of the latest unsliced one: the hosts that have had a result since their last recap. */
+	struct table awaited;
+	size_t awaited_count;
 };
+
+/* As in one run: what stops it, then an unreachable host, then a failed one. */
+int graver_status(int a, int b);
 
 /* Shows the event at once if it is a failure or an error. False if it makes no sense. */
 bool attempts_add(struct attempts *attempts, const struct value *event, struct loc loc,

@@ -6,7 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define HALF_DONE "its hosts may be half done, and are not in the recap"
+
 enum { MISSING_SHOWN = 20 };
+
+struct totals {
+	struct vec rows; /* of struct report_counts */
+	struct value *custom;
+};
 
 /* `hint` may be empty. */
 PRINTF_LIKE(4, 5)
@@ -75,7 +82,7 @@ static bool check_whole(struct merge *merge, const struct attempt *attempt)
 		             "long log",
 		             "events of slice %u/%u are missing before this line", index, count);
 	return attempt->has_ended ||
-	       fault(merge, attempt->last, "its hosts may be half done, and are not in the recap",
+	       fault(merge, attempt->last, HALF_DONE,
 	             "slice %u/%u is cut short after this line: it was killed, or still runs",
 	             index, count);
 }
@@ -108,18 +115,6 @@ static bool check_same(struct merge *merge, const struct attempt *attempt,
 	return is_same;
 }
 
-/* As in one run: what stops it, then an unreachable host, then a failed one. */
-static int gravity(int status)
-{
-	static const int mild[] = { 0, 2, 4 };
-
-	for (size_t i = 0; i < COUNT_OF(mild); i++) {
-		if (status == mild[i])
-			return (int)i;
-	}
-	return (int)COUNT_OF(mild) + status;
-}
-
 static int compare_rows(const void *a, const void *b)
 {
 	return strcmp((*(const struct report_counts *const *)a)->host,
@@ -139,7 +134,7 @@ static void add_counts(struct report_counts *sum, const struct report_counts *ro
 }
 
 /* A host has a row from each step of a plays file. */
-static void show_recap(struct vec *rows, const struct value *custom)
+static void show_recap(struct vec *rows, const struct value *custom, int status)
 {
 	struct report_counts *sums = xcalloc(rows->len + 1, sizeof(*sums));
 	size_t count = 0;
@@ -150,25 +145,31 @@ static void show_recap(struct vec *rows, const struct value *custom)
 		count += count == 0 || strcmp(sums[count - 1].host, row->host) != 0;
 		add_counts(&sums[count - 1], row);
 	}
-	report_recap(sums, count, map_len(custom) ? custom : NULL);
+	report_recap(sums, count, map_len(custom) ? custom : NULL, status);
 	free(sums);
 }
 
 /* The events do not say whether what was set for the whole run adds up, so it is kept apart. */
-static void add_custom(struct value *custom, const struct attempt *attempt)
+static struct value *custom_name(const struct attempt *attempt, struct value *key)
 {
-	MAP_EACH (entry, attempt->custom)
-		map_set_key(custom,
-		            str_is(value_str(entry->key), "_run")
-		                    ? value_printf("slice %u/%u", attempt->index, attempt->count)
-		                    : value_retain(entry->key),
-		            value_retain(entry->value));
+	if (!str_is(value_str(key), "_run"))
+		return value_retain(key);
+	return attempt->count ? value_printf("slice %u/%u", attempt->index, attempt->count)
+	                      : value_cstring(attempt->first.file);
 }
 
-static void merge_chosen(struct merge *merge, struct arena *arena, const struct attempt **chosen)
+static void count_in(struct merge *merge, struct totals *totals, const struct attempt *attempt)
 {
-	struct vec *rows = arena_vec(arena);
-	struct value *custom = value_in(arena, value_map());
+	merge->status = graver_status(merge->status, attempt->status);
+	vec_extend(&totals->rows, attempt->counts);
+	MAP_EACH (entry, attempt->custom)
+		map_set_key(totals->custom, custom_name(attempt, entry->key),
+		            value_retain(entry->value));
+	merge->merged++;
+}
+
+static void merge_chosen(struct merge *merge, struct totals *totals, const struct attempt **chosen)
+{
 	const struct attempt *model = NULL;
 
 	for (size_t i = 0; i < merge->slices; i++) {
@@ -183,22 +184,12 @@ static void merge_chosen(struct merge *merge, struct arena *arena, const struct 
 			warn_at(attempt->last,
 			        "slice %u/%u stopped with exit status %d and no recap",
 			        attempt->index, attempt->count, attempt->status);
-		if (gravity(attempt->status) > gravity(merge->status))
-			merge->status = attempt->status;
-		vec_extend(rows, attempt->counts);
-		add_custom(custom, attempt);
-		merge->merged++;
+		count_in(merge, totals, attempt);
 	}
-	show_recap(rows, custom);
 }
 
-void merge_attempts(struct merge *merge, struct attempts *attempts)
+static void merge_slices(struct merge *merge, struct totals *totals, struct attempts *attempts)
 {
-	if (attempts->all.len == 0) {
-		merge->is_faulty = true;
-		return;
-	}
-
 	const struct attempt *first = attempts->all.items[0];
 	const struct attempt **chosen =
 		arena_alloc(&attempts->arena, first->count * sizeof(void *));
@@ -212,6 +203,64 @@ void merge_attempts(struct merge *merge, struct attempts *attempts)
 			      "slice %u/%u does not belong with slice %u/%u: their N differs",
 			      attempt->index, attempt->count, first->index, first->count);
 	}
+	VEC_EACH (const struct attempt, attempt, &attempts->unsliced) {
+		if (attempt->has_played)
+			fault(merge, attempt->first, "",
+			      "this run was played without --slice, so it does not belong with "
+			      "slices");
+	}
 	check_all_there(merge, chosen);
-	merge_chosen(merge, &attempts->arena, chosen);
+	merge_chosen(merge, totals, chosen);
+}
+
+/* `seen` has the attempt that each host was last in. */
+static void warn_of_overlap(struct table *seen, const struct attempt *attempt)
+{
+	bool has_warned = false;
+
+	VEC_EACH (const struct report_counts, row, attempt->counts) {
+		const struct attempt *other = table_get(seen, str_c(row->host));
+
+		if (other && other != attempt && !has_warned) {
+			warn_at(attempt->first,
+			        "%s is in %s too; the counts of such hosts are added up", row->host,
+			        other->first.file);
+			has_warned = true;
+		}
+		table_put(seen, str_c(row->host), attempt);
+	}
+}
+
+static void merge_unsliced(struct merge *merge, struct totals *totals, const struct vec *attempts)
+{
+	struct table seen = { 0 };
+
+	merge->slices = attempts->len;
+	VEC_EACH (const struct attempt, attempt, attempts) {
+		if (!attempt->has_ended && !attempt->has_error) {
+			fault(merge, attempt->last, HALF_DONE,
+			      "a run in this log has no recap: it was killed, or still runs");
+			continue;
+		}
+		warn_of_overlap(&seen, attempt);
+		count_in(merge, totals, attempt);
+	}
+	table_free(&seen, NULL);
+}
+
+void merge_attempts(struct merge *merge, struct attempts *attempts)
+{
+	if (attempts->all.len == 0 && attempts->unsliced.len == 0) {
+		merge->is_faulty = true;
+		return;
+	}
+
+	struct totals totals = { .custom = value_in(&attempts->arena, value_map()) };
+
+	if (attempts->all.len)
+		merge_slices(merge, &totals, attempts);
+	else
+		merge_unsliced(merge, &totals, &attempts->unsliced);
+	show_recap(&totals.rows, totals.custom, merge->is_faulty ? 1 : merge->status);
+	vec_free(&totals.rows);
 }

@@ -194,8 +194,7 @@ static void send_result(const struct report_result *result)
 		map_set(event, "item", safe_value(result->item));
 	map_set(event, "status", value_cstring(statuses[result->outcome]));
 	map_set(event, "ignored", value_bool(result->ignored && result->outcome >= OUTCOME_FAILED));
-	if (tag.slice[0])
-		map_set(event, "fatal", value_bool(result->is_fatal));
+	map_set(event, "fatal", value_bool(result->is_fatal));
 	map_set(event, "round_trips", value_int(result->round_trips));
 	map_set(event, "milliseconds", value_int(result->milliseconds));
 	map_set(event, "error", describe_failure(&arena, result));
@@ -241,13 +240,15 @@ static struct value *describe_counts(const struct report_counts *counts)
 	return map;
 }
 
-static void send_recap(const struct report_counts *counts, size_t count, const struct value *custom)
+static void send_recap(const struct report_counts *counts, size_t count, const struct value *custom,
+                       int status)
 {
 	struct value *event = new_event("recap"), *hosts = value_map();
 	for (size_t i = 0; i < count; i++)
 		map_set_key(hosts, masked(str_c(counts[i].host)), describe_counts(&counts[i]));
 	map_set(event, "hosts", hosts);
 	map_set(event, "custom", safe_value(custom));
+	map_set(event, "exit_status", value_int(status));
 	send_event(event);
 }
 

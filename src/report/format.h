@@ -26,7 +26,8 @@ struct format {
 	void (*included)(const char *what, const struct vec *hosts, const struct value *item);
 	void (*no_hosts_matched)(void);
 	void (*no_hosts_left)(void);
-	void (*recap)(const struct report_counts *counts, size_t count, const struct value *custom);
+	void (*recap)(const struct report_counts *counts, size_t count, const struct value *custom,
+	              int status);
 	void (*profile)(struct timing *const *slowest, size_t count);
 	void (*problem)(const struct error *problem, enum severity severity);
 };

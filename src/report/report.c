@@ -261,11 +261,12 @@ void report_no_hosts_left(void)
 	LOCKED(TELL(no_hosts_left, ));
 }
 
-void report_recap(const struct report_counts *counts, size_t count, const struct value *custom)
+void report_recap(const struct report_counts *counts, size_t count, const struct value *custom,
+                  int status)
 {
 	pthread_mutex_lock(&lock);
 	activity_forget_all();
-	TELL(recap, counts, count, custom);
+	TELL(recap, counts, count, custom, status);
 	pthread_mutex_unlock(&lock);
 }
 

@@ -93,7 +93,8 @@ void report_included(const char *what, const struct vec *hosts, const struct val
 void report_no_hosts_matched(void);
 void report_no_hosts_left(void);
 /* `counts` is sorted by host. `custom` holds what set_stats set, to be shown; or NULL. */
-void report_recap(const struct report_counts *counts, size_t count, const struct value *custom);
+void report_recap(const struct report_counts *counts, size_t count, const struct value *custom,
+                  int status);
 
 /* Shows again a result, an item or an error that a slice has written as JSON. */
 void report_replay(const struct value *event);

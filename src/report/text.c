@@ -375,8 +375,10 @@ static void add_custom(struct page *page, const struct value *custom)
 	}
 }
 
-static void show_recap(const struct report_counts *counts, size_t count, const struct value *custom)
+static void show_recap(const struct report_counts *counts, size_t count, const struct value *custom,
+                       int status)
 {
+	(void)status;
 	struct page page = { CHANNEL_OUT };
 	add_banner(&page, "PLAY RECAP", NULL, false);
 	for (size_t i = 0; i < count; i++)

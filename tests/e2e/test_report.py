@@ -150,9 +150,34 @@ def test_a_slice_that_was_played_again(project, logs):
     assert "cut short" in fault(project, *logs, again[:-1], flags=["--last-attempt"])
 
 
+def test_runs_that_were_split_by_hand(project, logs):
+    def part(limit):
+        return project.play("--output=json", "--limit", limit).stdout.splitlines()
+
+    project.write_tasks("""
+        - {fail: msg=excused, ignore_errors: true}
+        - {fail: msg=fatal, when: inventory_hostname == 'h3'}
+        - meta: end_host
+        """)
+    first, second, whole = part("h1,h2"), part("h3,h4"), project.play(status=2).recap
+    for parts in (first, second), (first + second,), (part("all"),):
+        run = report(project, *parts, status=2)
+        assert run.recap == whole and "=> fatal" in run.stdout and "excused" not in run.stdout and not run.stderr
+    assert "h1 is in 0.log too" in report(project, first, first, status=0).stderr
+    assert "has no recap: it was killed, or still runs\n  at 1.log:" in fault(project, first, second[:-1])
+    assert "has no recap" in fault(project, second[:-1] + first)
+    assert "leaves no host" in fault(project, first, part("nobody"))
+    assert "does not belong with slices\n  at 2.log:1" in fault(project, *logs, first)
+
+
+def test_a_failure_that_no_count_shows(project, logs):
+    project.write_tasks("- {block: [{fail: , run_once: true}], rescue: [debug: ]}")
+    run = report(project, project.play("--output=json", status=2).stdout.splitlines(), status=2)
+    assert not any(counts["failed"] for counts in run.recap.values())
+
+
 def test_bad_input(project, logs):
-    assert "not from a slice\n  at 0.log:1" in fault(project, project.play("--output=json").stdout.splitlines())
-    assert "0.log has no events of a slice" in fault(project, project.play("--slice=0/1").stdout.splitlines())
+    assert "0.log has no events" in fault(project, project.play("--slice=0/1").stdout.splitlines())
     assert "no event of prov\n  at 2.log:2" in fault(project, *logs, ["text", '{"level": "info"}'])
     assert "UTF-16" in project.run("report", project.write("wide", logs[0][0].encode("utf-16")), status=1).stderr
     assert "cannot read gone: No such file" in project.run("report", "gone", status=1).stderr
