@@ -8,7 +8,7 @@ bool facts_name_is_reserved(struct str name)
 {
 	if (str_has_prefix(name, "prov_") ||
 	    str_in_words(name, "inventory_hostname,inventory_hostname_short,inventory_dir,"
-	                       "inventory_file,group_names,role_path,role_name,ansible_facts"))
+	                       "inventory_file,group_names,ansible_facts"))
 		return true;
 	if (!str_take_prefix(&name, "ansible_") ||
 	    (str_has_prefix(name, "ssh_host_key_") && str_contains(name, "_public")))

@@ -139,6 +139,17 @@ def test_facts_do_not_steer_prov(project, sshd):
     assert not (project.path / "ran").exists()
 
 
+def test_a_fact_may_name_a_role_but_not_the_running_one(project):
+    own_module(project, {"ansible_facts": {"role_name": "deployer", "role_path": "/service/"}})
+    project.write("roles/web/tasks/main.yml", "- assert: {that: [role_name == 'web', role_path is search('/web$')]}")
+    project.write_tasks("""
+        - say:
+        - assert: {that: [role_name == 'deployer', role_path == '/service/']}
+        - include_role: name=web
+    """)
+    assert "may not be a variable" not in project.play(status=0).stderr
+
+
 def test_a_host_cannot_choose_the_module_behind_package(project):
     own_module(project, {"ansible_facts": {"pkg_mgr": "add_host"}})
     project.write_tasks("""
