@@ -55,11 +55,6 @@ struct run *run_new(const struct config *config, struct inventory *inventory,
 	enter_folder(run,
 	             config->playbook_dir ? config->playbook_dir : path_absolute(&run->arena, "."));
 	pool_init(&run->pool);
-	run->forks = target_make_room(config->forks);
-	if (run->forks < config->forks)
-		warn_at(NO_LOC,
-		        "the limit on open files (ulimit -Hn) leaves room for only %lld forks",
-		        (long long)run->forks);
 	slice_guard_start(run);
 	return run;
 }

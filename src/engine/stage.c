@@ -1,9 +1,11 @@
 #include "engine/stage.h"
 
+#include "base/warning.h"
 #include "engine/flow.h"
 #include "engine/play_hosts.h"
 #include "engine/prompts.h"
 #include "engine/slice_guard.h"
+#include "target/target.h"
 
 #include <string.h>
 
@@ -102,6 +104,18 @@ static size_t count_out(const struct vec *hosts)
 	return count;
 }
 
+/* Room for forks that have no host would only take it from the connections. */
+static void choose_forks(struct run *run, size_t hosts)
+{
+	int64_t wanted = run->config->forks < (int64_t)hosts ? run->config->forks : (int64_t)hosts;
+
+	run->forks = target_make_room(wanted);
+	if (run->forks < wanted)
+		warn_at(NO_LOC,
+		        "the limit on open files (ulimit -Hn) leaves room for only %lld forks",
+		        (long long)run->forks);
+}
+
 /* False if every host of the batch failed in it. */
 static bool play_batch(struct settings *settings)
 {
@@ -113,6 +127,7 @@ static bool play_batch(struct settings *settings)
 
 	stage->arena = &arena;
 	stage->batch_ended = false;
+	choose_forks(stage->run, stage->batch.len);
 	VEC_EACH (struct host, host, &stage->batch)
 		host->state->progress.has_ended =
 			host->state->has_failed || host->state->is_unreachable;

@@ -13,7 +13,7 @@ struct run {
 	struct inventory *inventory;
 	struct project project;
 	struct pool pool;
-	int64_t forks;           /* the setting, or as many as the open-file limit allows */
+	int64_t forks;           /* of this batch: as many as the open-file limit allows */
 	struct vec hosts;        /* those that have a state */
 	struct value *constants; /* the variables that describe the run and never change */
 	struct value *stats;

@@ -5,7 +5,6 @@
 #include "base/table.h"
 
 #include <limits.h>
-#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -40,7 +39,7 @@ static struct {
 	pthread_t keeper;
 	pthread_cond_t closing;
 	bool keeping;
-	int reserved_from; /* the descriptors that no idle connection may hold; set between runs */
+	int reserved_from; /* the descriptors that no idle connection may hold; set between tasks */
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER,
 	   .closing = PTHREAD_COND_INITIALIZER,
 	   .reserved_from = INT_MAX };
@@ -214,17 +213,10 @@ static bool acquire(struct target *target, struct error *error)
 	return true;
 }
 
-/* A new descriptor is the lowest that is free, so a high one means that few are left. */
-static bool is_in_the_way(struct connection *connection)
-{
-	struct watch watch = connection_watch(connection);
-
-	return watch.count > 0 && watch.fds[0].fd >= pool.reserved_from;
-}
-
 static void give_back(struct lease *lease)
 {
-	if (lease->connection && is_in_the_way(lease->connection))
+	/* A new descriptor is the lowest that is free, so a high one means that few are left. */
+	if (lease->connection && connection_descriptor(lease->connection) >= pool.reserved_from)
 		disconnect(lease);
 	lease->kept = NULL;
 	pthread_mutex_lock(&pool.lock);

@@ -156,7 +156,7 @@ void target_reset(struct target *target);
 /* Gives the connection back. Call it before freeing the arena. */
 void target_finish(struct target *target);
 /*
- * Before a run: keeps enough of the open-file limit free for so many tasks at once, by closing the
+ * Between tasks: keeps enough of the open-file limit free for so many tasks at once, by closing the
  * connections that do not fit after each task. Returns how many tasks there is room for.
  */
 int64_t target_make_room(int64_t tasks);

@@ -24,3 +24,22 @@ def test_every_host_is_played_within_the_limit(project, new_sshd, hard_limit, fo
     assert {host: counts["ok"] for host, counts in run.recap.items()} == dict.fromkeys(HOSTS, 2)
     assert (f"leaves room for only {forks} forks" in run.stderr) == (forks < 8)
     assert sshd.log.count("Accepted publickey") == (30 if hard_limit > 32 else 60)
+
+
+def play_within(project, limit, forks):
+    project.write_tasks("- ping:\n- ping:")
+    process = project.start("play", "site.yml", "-i", "hosts", "-f", str(forks),
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+    return project.finish(process, status=0)
+
+
+def test_forks_without_hosts_take_no_room(project, new_sshd):
+    sshd = new_sshd()
+    project.write("hosts", sshd.inventory("one", "two"))
+    assert "leaves room" not in play_within(project, 1024, forks=500).stderr
+    assert sshd.log.count("Accepted publickey") == 2
+
+
+def test_local_shells_stay_within_the_limit(project):
+    project.write("hosts", "h[1:30] ansible_connection=local\n")
+    assert [counts["ok"] for counts in play_within(project, 64, forks=2).recap.values()] == [2] * 30
