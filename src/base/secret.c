@@ -90,6 +90,11 @@ void secret_add_value(const struct value *value)
 		secret_add_value(entry->value);
 }
 
+bool secret_is_password_variable(struct str name)
+{
+	return str_has_prefix(name, "ansible_") && str_contains(name, "pass");
+}
+
 /* The length of the longest secret at the start of `text`, or 0. */
 static size_t secret_at_start(struct str text)
 {

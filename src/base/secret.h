@@ -14,6 +14,8 @@ void secret_add(struct str text);
 void secret_add_file(struct str content);
 /* Every string in a value. */
 void secret_add_value(const struct value *value);
+/* Whether a variable of this name holds a login's or become's password, or a key's passphrase. */
+bool secret_is_password_variable(struct str name);
 
 /* Appends `text` with each secret replaced by SECRET_MASK. */
 void secret_mask(struct buf *out, struct str text);

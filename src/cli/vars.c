@@ -73,7 +73,7 @@ static void print_variable(struct scope *scope, struct arena *arena, const char 
 	const struct value *value =
 		ok && written ? scope_render(scope, arena, value_in(arena, written), &error) : NULL;
 
-	if (str_has_prefix(str_c(name), "ansible_") && str_contains(str_c(name), "pass"))
+	if (secret_is_password_variable(str_c(name)))
 		secret_add_value(value);
 	if (value)
 		report_print("%s: %s\n", name, as_json(arena, value));

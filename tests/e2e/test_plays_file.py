@@ -199,6 +199,16 @@ def test_secrets_are_masked_untemplated_and_not_inherited(project):
     assert "PLAYS is not set" in project.run("validate", "--from-env", "PLAYS", status=2).stderr
 
 
+def test_password_variables_are_masked_before_any_login(project):
+    passwords = {"ansible_password": "tin whistle", "ansible_become_pass": "brass whistle"}
+    inventory = {"all": {"hosts": {"h1": passwords}, "vars": {"ansible_connection": "local"}}}
+    run = play(project, debug("{{ ansible_password }}/{{ ansible_become_pass }}", inventory=inventory))
+    assert "********/********" in run.stdout
+    project.write("one-line.json", json.dumps({"plays": [PING | {"extra_vars": passwords, "x": 1}]}))
+    run = project.run("play", "one-line.json", status=4)
+    assert "ansible_become_pass" in run.stderr and "whistle" not in run.stderr
+
+
 def test_a_secret_too_short_to_mask_is_named(project):
     run = play(project, PING | {"secret_vars": {"pin": "x7z9", "token": "long enough"}})
     assert run.stderr == "[WARNING]: the secret pin is not masked, as it has fewer than 6 characters\n"

@@ -153,6 +153,7 @@ static void mask_secrets(struct arena *arena, const struct value *value, bool is
 		suggest_offer_words(&like, names);
 		mask_secrets(arena, entry->value,
 		             is_secret || str_in_words(like.word, names) ||
+		                     secret_is_password_variable(like.word) ||
 		                     (like.best[0] && !str_has_suffix(like.word, "_file")));
 	}
 }
