@@ -104,8 +104,8 @@ static enum exit_status run_doc(const struct value *given, const struct value *n
 
 const struct subcommand subcommand_doc = {
 	.name = "doc",
-	.usage = "[NAME...]",
-	.summary = "describe modules, filters, tests and lookups, or list them",
+	.usage = "[NAME...] [FLAGS]",
+	.summary = "List the modules, or describe a module, filter, test or lookup",
 	.flags = { doc_flags },
 	.run = run_doc,
 };

@@ -5,7 +5,7 @@
 
 static const struct flag flags[] = {
 	{ "role-file", 'r', "FILE", "the requirements file", "requirements-file" },
-	{ "roles-path", 'p', "FOLDER", "where the roles go (default: the first of roles_path)" },
+	{ "roles-path", 'p', "FOLDER", "where the roles go (the first of roles_path)" },
 	{ "server", 's', "URL", "the Galaxy server", "api-server" },
 	{ "force", 'f', NULL, "replace roles that are installed" },
 	{ "force-with-deps", 0, NULL, "replace the roles that they depend on too" },

@@ -16,8 +16,7 @@ static const struct flag flags[] = {
 	{ "yaml", 'y', NULL, "print YAML in place of JSON" },
 	{ "export", 0, NULL, "keep a group's variables in the group, not in each of its hosts" },
 	{ "output", 0, "FILE", "write to a file" },
-	{ "playbook-dir", 0, "FOLDER",
-	  "whose group_vars and host_vars count too; the current one" },
+	{ "playbook-dir", 0, "FOLDER", "whose group_vars and host_vars count too (.)" },
 	{ "show-secrets", 0, NULL, "do not mask values from vaults" },
 	{ "verbose", 'v' },
 	{ 0 },
@@ -214,7 +213,7 @@ static enum exit_status run(const struct value *given, const struct value *opera
 const struct subcommand subcommand_inventory = {
 	.name = "inventory",
 	.usage = "-i SOURCE (--list | --host HOST | --graph [GROUP])",
-	.summary = "show hosts, groups and their variables",
+	.summary = "Show hosts, groups and their variables",
 	.flags = { flags, inventory_flags, vault_flags },
 	.run = run,
 };

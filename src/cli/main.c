@@ -40,7 +40,8 @@ static void print_help(void)
 	report_print("usage: prov COMMAND [ARGUMENTS]\n\n");
 	for (const struct subcommand *const *subcommand = subcommands; *subcommand; subcommand++)
 		report_print("  %-10s %s\n", (*subcommand)->name, (*subcommand)->summary);
-	report_print("\n`prov COMMAND --help` lists a command's flags.\n");
+	report_print("\n`prov COMMAND --help` lists a command's flags.\n"
+	             "`prov --version` prints the version.\n");
 }
 
 static enum exit_status dispatch(char **argv)
@@ -49,6 +50,8 @@ static enum exit_status dispatch(char **argv)
 	struct suggestion suggestion = { .word = name };
 	struct error error;
 
+	if (str_is(name, "help") && argv[1] && argv[1][0] != '-')
+		return dispatch((char *[]){ argv[1], "--help", NULL });
 	if (!argv[0] || str_in_words(name, "help,--help,-h")) {
 		print_help();
 		return argv[0] ? EXIT_OK : EXIT_USAGE;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HELP_COLUMN 34
+#define HELP_COLUMN 36
 
 static const struct flag help_flag[] = { { "help", 'h', NULL, "show this help" }, { 0 } };
 

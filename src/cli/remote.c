@@ -16,7 +16,7 @@
 #define PLUGIN_FOLDERS "library,filter_plugins,test_plugins,lookup_plugins"
 
 const struct flag remote_flags[] = {
-	{ "remote", 0, "USER@HOST[:PORT]", "run prov itself on this bastion" },
+	{ "remote", 0, "[USER@]HOST[:PORT]", "run prov itself on this bastion" },
 	{ "remote-env", 0, "NAME", "pass this environment variable to it" },
 	{ "remote-dir", 0, "FOLDER", "where it keeps its files there (~/.cache/prov)" },
 	{ "remote-prov", 0, "PROGRAM", "use this prov there instead of uploading one" },

@@ -29,7 +29,7 @@ const struct flag run_flags[] = {
 	{ "connection-password-file", 0, "FILE", "read the login password", "conn-pass-file" },
 	{ "connection", 'c', "KIND", "ssh or local" },
 	{ "timeout", 'T', "SECONDS", "how long connecting may take" },
-	{ "jump", 0, "USER@HOST[:PORT]", "reach the hosts through this one" },
+	{ "jump", 0, "[USER@]HOST[:PORT]", "reach the hosts through this one" },
 	{ "wait", 0, "SECONDS", "keep trying this long until a login works" },
 	{ "ssh-common-args", 0, "ARGS", "OpenSSH options, such as -o Name=value" },
 	{ "ssh-extra-args", 0, "ARGS", "more of them" },

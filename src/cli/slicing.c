@@ -8,7 +8,7 @@
 #define DIGEST_DIGITS 8
 
 const struct flag slice_flags[] = {
-	{ "slice", 0, "I/N", "only share I, from 0, of N stable shares of the hosts" },
+	{ "slice", 0, "I/N", "split the hosts into N slices, and play slice I (from 0)" },
 	{ "allow-per-slice", 0, NULL, "let serial, run_once and the like apply within each slice" },
 	{ 0 },
 };

@@ -432,7 +432,7 @@ const struct subcommand subcommand_vault = {
 	.name = "vault",
 	.usage = "(create | decrypt | edit | encrypt | rekey | view) FILE... | encrypt_string "
 		 "[TEXT...]",
-	.summary = "encrypt and decrypt files and values",
+	.summary = "Encrypt and decrypt files and values",
 	.flags = { flags, vault_flags },
 	.run = run,
 };
