@@ -1,0 +1,90 @@
+"""What the manual names exists: its links, commands, flags, make targets and files, and the layers of the code."""
+
+import functools
+import re
+import subprocess
+
+from support.project import PROV, REPOSITORY
+
+WRITTEN = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("tests/*/README.md")]
+PAGES = [*WRITTEN, *REPOSITORY.glob("docs/reference/**/*.md")]
+CODE = re.compile(r"^```\w*\n(.*?)^```|^    ([^\n]*)|`([^`]+)`", re.M | re.S)
+FLAG = r"(?<![^\s\[])--?[a-zA-Z][\w-]*"
+
+
+def in_code(pattern):
+    """Each match in the lines of code of the written pages, with the page's name."""
+    found = [(str(page.relative_to(REPOSITORY)), match) for page in WRITTEN for code in CODE.findall(page.read_text())
+             for line in "".join(code).splitlines() for match in re.findall(pattern, line)]
+    assert found
+    return found
+
+
+@functools.cache
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@functools.cache
+def flags_by_command():
+    def help_of(*command):
+        return subprocess.run([PROV, *command, "--help"], capture_output=True, text=True, check=True).stdout
+
+    return {command: set(" ".join(re.findall(r"^ +((?:-\w, )?--\S+)", help_of(command), re.M)).replace(",", "").split())
+            for command in re.findall(r"^  ([a-z]+) ", help_of(), re.M)}
+
+
+def test_links_lead_somewhere_and_to_every_page():
+    broken, reached = [], {REPOSITORY / "README.md"}
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)]*)\)", CODE.sub("", page.read_text())):
+            path, _, anchor = link.partition("#")
+            target = (page.parent / path).resolve() if path else page
+            reached.add(target)
+            if not target.exists() or anchor and anchor not in anchors(target):
+                broken.append((page.name, link))
+    assert broken == []
+    assert set(WRITTEN) - reached == set()
+
+
+def test_the_commands_take_the_flags_that_are_shown():
+    known = flags_by_command()
+    for page, (command, rest) in in_code(r"(?:^|[|&;] |= \")\s*(?:\$ )?prov ([a-z]+)([^|&;#]*)"):
+        assert command in known, page
+        assert set(re.findall(FLAG, re.sub(r"'[^']*'", "", rest))) - known[command] == set(), (page, command)
+
+
+def test_flags_that_stand_alone_exist():
+    known = set().union(*flags_by_command().values())
+    assert [(page, flag) for page, flag in in_code(r"^--[a-z][\w-]*") if flag not in known] == []
+
+
+def test_make_has_the_targets_that_are_shown():
+    makefiles = "".join(path.read_text() for path in [REPOSITORY / "Makefile", *REPOSITORY.glob("*/*.mk")])
+    known = " ".join(re.findall(r"^([a-z][a-z0-9 -]*):", makefiles, re.M)).split()
+    shown = in_code(r"(?:^|sudo |&& )make ([a-z][a-z0-9-]*)(?: |$)")
+    assert [(page, target) for page, target in shown if target not in known] == []
+
+
+def test_the_files_that_are_named_exist():
+    named = in_code(r"^(?:src|lua|tests|scripts|packaging|playbooks)/[a-z0-9_./-]*(?= |$)")
+    named += [(page, f"src/{header}") for page, header in in_code(r"^[a-z]+/[a-z_/]+\.h$") if header[:4] != "src/"]
+    missing = {path for _, path in named if not (REPOSITORY / path).exists()}
+    assert missing == {"src/modules/files/motd.c"}  # the reader is to write it
+
+
+def test_the_layers_include_what_their_table_says():
+    table = re.findall(r"^\| `src/(\w+)/` \|.*\|(.*)\|$", (REPOSITORY / "docs/architecture.md").read_text(), re.M)
+    stated = {layer: set(re.findall(r"`(\w+)`", uses)) for layer, uses in table}
+    used = {layer.name: {other for path in layer.rglob("*.[ch]")
+                         for other in re.findall(r'^#include "(\w+)/', path.read_text(), re.M)} - {"base", layer.name}
+            for layer in (REPOSITORY / "src").iterdir()}
+    assert used == stated
+    order = list(stated)
+    assert [(layer, other) for layer in order for other in used[layer] if other not in order[:order.index(layer)]] == []
+
+
+def test_help_takes_a_command(project):
+    assert project.run("help", "vault", status=0).stdout == project.run("vault", "--help", status=0).stdout
+    assert "unknown command 'valut'" in project.run("help", "valut", status=2).stderr
