@@ -2,11 +2,9 @@
 # For install and uninstall: $root is DESTDIR with PREFIX, and $record lists the files put there.
 
 # Not every shell expands the ~ of `make install PREFIX=~/.local`.
-case ${PREFIX=/usr/local} in
-\~ | \~/*) PREFIX=$HOME${PREFIX#?} ;;
-esac
-root=${DESTDIR-}$PREFIX
+root=${DESTDIR-}${PREFIX-/usr/local}
 case $root in
+\~ | \~/*) root=$HOME${root#?} ;;
 -*) root=./$root ;;
 esac
 record=$root/share/prov/installed-files

@@ -1,6 +1,11 @@
 # Tests, linters, the demo and the benchmarks. pkg-config is asked when a makefile is read, so a
 # target that installs packages does its building in a second make.
 
+# Two such makes at once would write the same files, so under -j these goals take turns.
+ifneq ($(filter bench bundle deb demo docs fuzz image lint test test-fuzz test-system test-threads,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
 # Without WORKLOADS, all. `tests/bench/run --help` lists them, and the flags.
 WORKLOADS ?=
 BENCH_FLAGS ?=

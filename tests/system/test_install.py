@@ -127,6 +127,21 @@ def test_make_install_and_uninstall(clone):
     assert files_in(stage) == ["opt/my prov/share/prov/roles/mine"]
 
 
+def test_make_install_where_git_knows_no_file(clone, prefix):
+    """As in an unpacked archive, also after `git init`."""
+    key = (clone.path / "playbooks/left-by-a-run.key").rename(clone.scratch / "key")
+    history = (clone.path / ".git").rename(clone.scratch / "history")
+    try:
+        clone.make("install", "DESTDIR=~/without", "PREFIX=/usr")
+        output("git", "init", "-q", clone.path)
+        clone.make("install", "DESTDIR=~/empty", "PREFIX=/usr")
+    finally:
+        shutil.rmtree(clone.path / ".git", ignore_errors=True)
+        history.rename(clone.path / ".git")
+        key.rename(clone.path / "playbooks/left-by-a-run.key")
+    assert files_in(clone.scratch / "without/usr") == files_in(clone.scratch / "empty/usr") == files_in(prefix)
+
+
 def test_installed_from_a_clone(clone, prefix, project, hosts):
     host = hosts["busybox"]
     project.write("site.yml", SITE)
@@ -311,9 +326,13 @@ def test_the_manifests_name_the_image():
     assert set(re.findall(r"image: (\S+)", manifests)) == {f"prov:{VERSION}"}
 
 
-def test_the_image_is_reproducible(clone, image):
+def test_the_image_is_reproducible_and_packages_take_turns(clone, image):
     first = hashlib.sha256(image.read_bytes()).digest()
-    assert hashlib.sha256(clone.package("image").read_bytes()).digest() == first
+    image.unlink()
+    (clone.path / "build/prov").unlink()
+    said = clone.make("-j4", "--trace", "image", "deb")
+    assert said.index(f"Wrote build/{image.name}") < said.index("target 'deb'")
+    assert hashlib.sha256(image.read_bytes()).digest() == first
 
 
 def test_the_image_plays_under_runc_with_any_uid_and_a_read_only_root(image, project, sshd, tmp_path):
