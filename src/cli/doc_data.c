@@ -9,6 +9,18 @@ static const char *const type_names[] = {
 	[P_FLOAT] = "float", [P_LIST] = "list", [P_DICT] = "dict", [P_RAW] = "any",
 };
 
+static const char *const fit_names[] = {
+	[FITS_ANYWHERE] = NULL, [FITS_LINE] = "line", [FITS_WORD] = "word"
+};
+
+static struct value *character_list(struct str characters)
+{
+	struct value *list = value_list();
+	for (size_t i = 0; i < characters.len; i++)
+		list_push(list, value_string(str_slice(characters, i, i + 1)));
+	return list;
+}
+
 static struct value *word_list(struct str words)
 {
 	struct value *list = value_list();
@@ -36,6 +48,8 @@ static struct value *describe_param(const struct param *param)
 	map_set(map, "aliases", word_list(str_c(param->aliases)));
 	map_set(map, "help", value_string(str_c(param->help)));
 	map_set(map, "options", options);
+	map_set(map, "fits", value_cstring(fit_names[param->fits]));
+	map_set(map, "never_first", character_list(str_c(param->never_first)));
 	return map;
 }
 

@@ -53,6 +53,9 @@ static void add_params(struct buf *out, const struct value *params, int indent)
 		add_names(&facts, "; one of ", map_get(param, "choices"));
 		if (*text_of(param, "default"))
 			buf_printf(&facts, "; default %s", text_of(param, "default"));
+		if (*text_of(param, "fits"))
+			buf_printf(&facts, "; a single %s", text_of(param, "fits"));
+		add_names(&facts, "; cannot start with ", map_get(param, "never_first"));
 		add_names(&facts, "; also named ", map_get(param, "aliases"));
 		add_row(out, indent, text_of(param, "name"), buf_str(&facts));
 		if (*text_of(param, "help"))

@@ -26,6 +26,13 @@ def test_a_module_has_its_table_and_an_example(project):
     assert project.run("doc", "-t", "module", "ansible.builtin.copy", status=0).stdout == page
 
 
+def test_limits_on_text_are_shown(project):
+    page = project.run("doc", "ini_file", status=0).stdout
+    assert re.search(r"^  option +str; a single line; cannot start with \[$", page, re.M)
+    limits = {each["name"]: (each["fits"], each["never_first"]) for each in entries(project, "pamd")[0]["parameters"]}
+    assert (limits["new_module_path"], limits["name"]) == (("word", ["["]), (None, []))
+
+
 def test_what_templates_offer_is_described(project):
     assert re.search(r"^env +\S", project.run("doc", "-t", "lookup", status=0).stdout, re.M)
     assert "Usage:\n  default(value, " in project.run("doc", "ansible.builtin.d", status=0).stdout
@@ -76,6 +83,7 @@ def test_reference_pages_are_written_and_checked(tmp_path):
     assert pages().returncode == 0
     copy = tmp_path / "modules/copy.md"
     assert "| `dest` | path | required |" in copy.read_text()
+    assert "A single word. Cannot start with `[`." in (tmp_path / "modules/pamd.md").read_text()
     assert "[copy](modules/copy.md)" in (tmp_path / "modules.md").read_text()
     assert "`default(value, " in (tmp_path / "filters.md").read_text()
     assert pages("--check").returncode == 0
