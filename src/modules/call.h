@@ -63,8 +63,7 @@ bool arg_bool(const struct call *call, const char *name);
 int64_t arg_int(const struct call *call, const char *name);
 bool arg_is(const struct call *call, const char *name, const char *text);
 
-/* For what must fit only in some tasks: fails unless it does. `fits` in the table is for the rest.
- */
+/* Like `fits` in the table, for what must fit only in some tasks. It trims nothing. */
 bool arg_fits(struct call *call, const char *name, enum param_fit fit);
 
 /* Keys by which a local module steers the engine, which takes them out of the result. */

@@ -26,7 +26,6 @@ enum param_type {
  */
 enum param_fit {
 	FITS_ANYWHERE,
-	FITS_FOLDED_LINE, /* further lines are indented */
 	FITS_LINE,
 	FITS_WORD,
 };

@@ -147,18 +147,11 @@ struct value *param_convert(enum param_type type, const struct value *value, str
 	return converted;
 }
 
-static bool continues_line(struct str rest)
-{
-	return str_has_prefix(rest, "\n ") || str_has_prefix(rest, "\n\t");
-}
-
 const char *param_misfit(enum param_fit fit, struct str *text)
 {
 	static const struct {
 		const char *breaks, *wanted;
 	} rules[] = {
-		[FITS_FOLDED_LINE] = { "\r\n",
-		                       "a single line, or have its further lines indented" },
 		[FITS_LINE] = { "\r\n", "a single line: it cannot hold a line break" },
 		[FITS_WORD] = { " \t\r\n\v\f",
 		                "a single word: it cannot hold a space or a line break" },
@@ -171,8 +164,7 @@ const char *param_misfit(enum param_fit fit, struct str *text)
 	for (size_t i = 0; i < text->len; i++) {
 		if (text->ptr[i] == '\0')
 			return "text without a NUL byte";
-		if (strchr(breaks, text->ptr[i]) &&
-		    !(fit == FITS_FOLDED_LINE && continues_line(str_from(*text, i))))
+		if (char_in(text->ptr[i], breaks))
 			return rules[fit].wanted;
 	}
 	return NULL;

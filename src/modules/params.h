@@ -27,8 +27,7 @@ void params_review(const struct module *module, const struct value *given,
 /* Converts one value. Returns a new reference, or NULL with the reason alone. */
 struct value *param_convert(enum param_type type, const struct value *value, struct error *error);
 
-/* Drops from the ends of *text what `fit` allows. Returns what it would have to be, or NULL if it
- * is. */
+/* Trims *text as `fit` allows. Returns NULL if it then fits, or else what it must be. */
 const char *param_misfit(enum param_fit fit, struct str *text);
 
 #endif

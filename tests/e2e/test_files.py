@@ -225,3 +225,14 @@ def test_a_missing_tool_is_named(project):
     project.env["PATH"] = tools_without(project, "sha1sum")
     run = play(project, [{"copy": {"content": "same", "dest": "file"}}], status=2)
     assert "sha1sum" in run.results[0]["error"]["message"]
+
+
+def test_ini_values_of_several_lines(project):
+    def setting(option, value, **more):
+        return {"ini_file": {"path": "a.ini", "section": "s", "option": option, "value": value} | more}
+
+    tasks = [setting("start", "\nstart = a \\\n--b"), setting("deps", "\n  a\n  b\n"), setting("last", "a\n")]
+    run = play(project, [*tasks, *tasks, setting("none", "a\n[b]", state="absent"), setting("bad", "a\n[b]")], status=2)
+    assert [result["status"] for result in run.results] == ["changed"] * 3 + ["ok"] * 4 + ["failed"]
+    assert "would be read as a section" in run.results[-1]["error"]["message"]
+    assert project.read("a.ini") == "\n[s]\nstart = \nstart = a \\\n--b\ndeps = \n  a\n  b\nlast = a\n"

@@ -135,6 +135,7 @@ def test_secrets_are_in_no_argument_list(project, gnu):
     ('user: {name: ann, password: "x\\nroot:y"}', "cannot hold a line break"),
     ("user: {name: ann, groups: '$(touch /run/ran)'}", "Group $(touch /run/ran) does not exist"),
     ('cron: {name: a, job: "a\\nb"}', "line break"),
+    ("cron: {name: a, job: b, cron_file: a, user: two words}", "user must be a single word"),
     ("cron: {name: a, job: b, minute: 77}", "bad minute"),
     ("authorized_key: {user: ann, key: junk}", "invalid key specified"),
     (f"authorized_key: {{user: ann, key: {ONE}, key_options: no-pty no-agent}}", "separated by commas"),

@@ -212,6 +212,9 @@ def test_modprobe(project, host):
                         **WITH_STAND_INS)
     assert gone.after.startswith("#br-filter\nblacklist other\n#options br-filter a=1\n#options")
 
+    quoted = """- modprobe: {name: br-filter, params: "\\na=\\"1 2\\"\\n", persistent: present}"""
+    assert check_change(project, host, quoted, probe, **WITH_STAND_INS).after.endswith('options br-filter a="1 2"\n')
+
     host.sh("d=/lib/modules/$(uname -r); mkdir -p $d; echo kernel/fs/built-in.ko >$d/modules.builtin")
     assert_settled(project, host, "- modprobe: name=built_in", **WITH_STAND_INS)
     assert "Module unknown not found" in complaint(project, host, "- modprobe: name=unknown", **WITH_STAND_INS)

@@ -77,6 +77,8 @@ def test_make(project, host):
     host.sh("mkdir /tmp/app; cat >/tmp/app/rules", "out:\n\techo $(WORDS) >$@\n")
     task = "- make: {chdir: /tmp/app, file: rules, target: out, jobs: 2, params: {WORDS: a b}}"
     assert check_change(project, host, task, "cat /tmp/app/out").after == "a b\n"
+    anew = "- make: {chdir: /tmp/app, file: rules, targets: [-B, out], params: {WORDS: c}}"
+    assert play(project, host, anew)[0]["changed"] and host.sh("cat /tmp/app/out") == "c\n"
 
 
 def test_bad_input_is_named(project, host):

@@ -87,15 +87,17 @@ static bool settle_cron_file(struct call *call)
 {
 	const char *given = arg_c(call, "cron_file"), *name = path_basename(given);
 	struct put put = { .path = path_join(call->arena, "/etc/cron.d", given) };
+	bool names_user = arg_is(call, "state", "present") && !arg_bool(call, "env");
 
 	if (strcmp(path_normalize(call->arena, put.path), "/etc/crontab") == 0)
 		return call_fail_arg(call, "cron_file",
 		                     "Will not manage /etc/crontab via cron_file");
-	if (arg_is(call, "state", "present") && !arg_bool(call, "env") &&
-	    arg_str(call, "user").len == 0)
+	if (names_user && !arg_filled(call, "user"))
 		return call_fail_arg(
 			call, "cron_file",
 			"To use cron_file=... parameter you must specify user=... as well");
+	if (names_user && !arg_fits(call, "user", FITS_WORD))
+		return false;
 	if (name[strspn(name, FILE_NAME_CHARACTERS)])
 		result_warn(call,
 		            "cron may ignore the file '%s': its name should have only letters, "
@@ -200,7 +202,6 @@ static bool check_arguments(struct call *call)
 	bool is_variable = arg_bool(call, "env");
 
 	for (size_t i = 0; i < COUNT_OF(time_fields); i++) {
-
 		if (arg(call, "special_time") && !arg_is(call, time_fields[i], "*"))
 			return call_fail_arg(
 				call, time_fields[i],
@@ -233,18 +234,18 @@ static const struct param params[] = {
 	  .help = "The command, in which cron reads % as a newline. With env, the value." },
 	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
 	  .help = "Whether it is to be in the table." },
-	{ "user", P_STR, .fits = FITS_WORD,
+	{ "user", P_STR, .fits = FITS_LINE,
 	  .help = "Whose job it is. By default the task's user." },
 	{ "cron_file", P_PATH,
 	  .help = "A file in /etc/cron.d, or a full path, in place of the user's table. It is "
 	          "removed "
 	          "once it is empty." },
-	{ "minute", P_STR, .fallback = "*", .fits = FITS_WORD, .help = "As in crontab(5)." },
-	{ "hour", P_STR, .fallback = "*", .fits = FITS_WORD, .help = "As in crontab(5)." },
-	{ "day", P_STR, .aliases = "dom", .fallback = "*", .fits = FITS_WORD,
+	{ "minute", P_STR, .fallback = "*", .fits = FITS_LINE, .help = "As in crontab(5)." },
+	{ "hour", P_STR, .fallback = "*", .fits = FITS_LINE, .help = "As in crontab(5)." },
+	{ "day", P_STR, .aliases = "dom", .fallback = "*", .fits = FITS_LINE,
 	  .help = "The day of the month." },
-	{ "month", P_STR, .fallback = "*", .fits = FITS_WORD, .help = "As in crontab(5)." },
-	{ "weekday", P_STR, .aliases = "dow", .fallback = "*", .fits = FITS_WORD,
+	{ "month", P_STR, .fallback = "*", .fits = FITS_LINE, .help = "As in crontab(5)." },
+	{ "weekday", P_STR, .aliases = "dow", .fallback = "*", .fits = FITS_LINE,
 	  .help = "The day of the week." },
 	{ "special_time", P_STR, .choices = "annually,daily,hourly,monthly,reboot,weekly,yearly",
 	  .help = "In place of those five." },

@@ -54,8 +54,9 @@ static bool run(struct call *call)
 
 static const struct param params[] = {
 	{ "chdir", P_PATH, .required = true, .help = "Where make runs." },
-	{ "target", P_STR, .never_first = "-", .help = "What to make." },
-	{ "targets", P_LIST, .never_first = "-", .help = "Several of them." },
+	{ "target", P_STR,
+	  .help = "What to make. As in Ansible, a leading - gives make an option." },
+	{ "targets", P_LIST, .help = "Several of them." },
 	{ "params", P_DICT,
 	  .help = "NAME=value words for make. A null value gives the name alone." },
 	{ "file", P_PATH, .help = "The makefile." },

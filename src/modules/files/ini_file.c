@@ -1,6 +1,8 @@
 #include "modules/files/edit.h"
 #include "modules/files/text.h"
 
+#include <string.h>
+
 #define BLANKS " \t"
 
 struct line {
@@ -174,16 +176,24 @@ static void edit_section(struct job *job)
 			remove_line(job, line);
 }
 
+/* Without the line breaks that YAML leaves at its end. */
+static void add_value(struct value *values, const struct value *value)
+{
+	struct str text = str_trim_right(value_str(value), "\r\n");
+
+	if (!list_has_string(values, text))
+		list_push(values, value_string(text));
+}
+
 /* `value` or `values`, of the arguments or of one of section_has_values, without repeats. */
 static struct value *values_in(struct arena *arena, const struct value *map)
 {
 	struct value *values = value_in(arena, value_list());
 
 	if (!value_is_nothing(map_get(map, "value")))
-		list_push(values, value_retain(map_get(map, "value")));
+		add_value(values, map_get(map, "value"));
 	LIST_EACH (value, map_get(map, "values"))
-		if (!list_has_string(values, value_str(value)))
-			list_push(values, value_retain(value));
+		add_value(values, value);
 	return values;
 }
 
@@ -246,6 +256,19 @@ static bool find_section(const struct call *call, struct str rest, struct str *s
 	return false;
 }
 
+/* Takes the next line off `rest`, or all the lines of a wanted value that has several. */
+static bool next_entry(const struct job *job, struct str *rest, struct str *entry)
+{
+	LIST_EACH (value, job->values) {
+		if (!str_contains(value_str(value), "\n"))
+			continue;
+		*entry = setting(job->call, job->option, value);
+		if (str_take_prefix(rest, entry->ptr))
+			return true;
+	}
+	return text_next_line(rest, entry);
+}
+
 static struct str edited_section(struct job *job, struct str rest)
 {
 	struct arena *arena = job->call->arena;
@@ -258,7 +281,7 @@ static struct str edited_section(struct job *job, struct str rest)
 
 		line->text = text;
 		vec_push(job->lines, line);
-	} while (text_next_line(&rest, &text));
+	} while (next_entry(job, &rest, &text));
 	edit_section(job);
 	VEC_EACH (const struct line, line, job->lines)
 		buf_add(out, line->text);
@@ -314,6 +337,24 @@ static bool edit(struct call *call, struct file_text *text, void *state)
 	return true;
 }
 
+/* Refuses what the next run would not find again. */
+static bool check_values(struct call *call, const struct value *values)
+{
+	const char *name = arg(call, "value") ? "value" : "values";
+
+	LIST_EACH (value, values) {
+		if (strcspn(value_c(value), "\r") < value_str(value).len)
+			return call_fail_arg(
+				call, name, "%s cannot hold a carriage return or a NUL byte", name);
+		if (str_contains(value_str(value), "\n["))
+			return call_fail_arg(
+				call, name,
+				"a line of %s cannot start with '[': it would be read as a section",
+				name);
+	}
+	return true;
+}
+
 static bool run(struct call *call)
 {
 	struct job job = { call, arg_str(call, "option"), values_in(call->arena, call->args) };
@@ -323,7 +364,8 @@ static bool run(struct call *call)
 	if (arg_is(call, "state", "present") && job.bare && !arg_bool(call, "allow_no_value"))
 		return call_fail(call, "Parameter 'value(s)' must be defined if state=present and "
 		                       "allow_no_value=False.");
-	if (!put_from_args(call, arg_c(call, "path"), &put))
+	if ((arg_is(call, "state", "present") && !check_values(call, job.values)) ||
+	    !put_from_args(call, arg_c(call, "path"), &put))
 		return false;
 	put.make_parents = true;
 	put.edit_replaces_link = !arg_bool(call, "follow");
@@ -338,9 +380,8 @@ static bool run(struct call *call)
 static const struct param condition_params[] = {
 	{ "option", P_STR, .required = true, .fits = FITS_LINE, .never_first = "[",
 	  .help = "An option that the section must have." },
-	{ "value", P_STR, .fits = FITS_FOLDED_LINE, .help = "The value that it must have." },
-	{ "values", P_LIST, P_STR, .fits = FITS_FOLDED_LINE,
-	  .help = "Values of which it must have one." },
+	{ "value", P_STR, .fits = FITS_LINE, .help = "The value that it must have." },
+	{ "values", P_LIST, P_STR, .fits = FITS_LINE, .help = "Values of which it must have one." },
 	{ 0 },
 };
 
@@ -352,9 +393,8 @@ static const struct param params[] = {
 	  .help = "Chooses among sections of one name." },
 	{ "option", P_STR, .fits = FITS_LINE, .never_first = "[",
 	  .help = "The option. Without it, absent removes the whole section." },
-	{ "value", P_STR, .fits = FITS_FOLDED_LINE, .help = "Its value." },
-	{ "values", P_LIST, P_STR, .fits = FITS_FOLDED_LINE,
-	  .help = "Its values, each on a line of its own." },
+	{ "value", P_STR, .help = "Its value." },
+	{ "values", P_LIST, P_STR, .help = "Its values, each on a line of its own." },
 	{ "state", P_STR, .choices = "absent,present", .fallback = "present",
 	  .help = "Whether the option is to be there." },
 	{ "exclusive", P_BOOL, .fallback = "true",
@@ -378,6 +418,8 @@ const struct module module_ini_file = {
 	.name = "ini_file",
 	.collection = "community.general",
 	.summary = "Set or remove an option or a section in an INI file.",
+	.notes = "A value of several lines is found again, where Ansible repeats its further lines "
+	         "on each run. When it is replaced by another, those lines stay, as in Ansible.",
 	.example = "- ini_file:\n"
 		   "    path: /etc/app.ini\n"
 		   "    section: server\n"

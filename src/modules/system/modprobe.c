@@ -175,7 +175,8 @@ static bool settle_boot(struct call *call, const struct query *asked)
 	while (str_next_word(&rest, &word))
 		map_set_str(wanted, word, value_null());
 	if (str_contains(arg_str(call, "params"), "\"")) /* a quoted value may hold spaces */
-		buf_printf(lines, "options %s %s\n", name, arg_c(call, "params"));
+		buf_printf(lines, "options %s %.*s\n", name,
+		           STR_FMT(str_trim(arg_str(call, "params"))));
 	else
 		MAP_EACH (setting, wanted)
 			buf_printf(lines, "options %s %s\n", name, value_c(setting->key));

@@ -25,8 +25,9 @@ static const char *kernel_form(struct call *call, struct str value)
 
 static bool read_arguments(struct call *call, struct job *job)
 {
-	job->name = arena_dup(call->arena, str_trim(arg_str(call, "name")));
+	struct str value = str_trim(arg_str(call, "value"));
 
+	job->name = arena_dup(call->arena, str_trim(arg_str(call, "name")));
 	if (!*job->name)
 		return call_fail_arg(call, "name", "name cannot be blank");
 	if (strchr("#;", *job->name))
@@ -43,7 +44,8 @@ static bool read_arguments(struct call *call, struct job *job)
 	job->value = kernel_form(call, arg_str(call, "value"));
 	if (!*job->value)
 		return call_fail_arg(call, "value", "value cannot be blank");
-	return arg_fits(call, "value", FITS_LINE);
+	return strcspn(value.ptr, "\r\n") >= value.len ||
+	       call_fail_arg(call, "value", "value must be a single line");
 }
 
 static bool parse_line(struct str line, struct str *key, struct str *value)

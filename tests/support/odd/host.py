@@ -91,6 +91,7 @@ SYSTEM = [
     Recipe("locale_gen", {"name": "C.UTF-8"}),
     Recipe("make", {"chdir": "<own>"}, {
         "chdir": Use(setup='mv $own "$odd"'), "file": Use(setup='mv $own/Makefile "$own/$odd"'),
+        "target targets": Use(without="-"),  # which starts an option, as in Ansible
         "make": Use("/root/<odd>", setup='ln -s /usr/bin/make "$odd"')},
         setup="mkdir $own; echo all: >$own/Makefile"),
     Recipe("modprobe", {"name": "<own>", "persistent": "present"}, {"params": COMMAND, "name": Use(without="\\")},

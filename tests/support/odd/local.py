@@ -37,7 +37,7 @@ FILES = [
                                           "encoding": UNUSED},
            setup=PARTS, worked=lambda result: result["matched"] == 2),
     Recipe("ini_file", {"path": "<own>", "section": "s", "option": "o", "value": "v"}, ATTRIBUTES | {
-        "values": Use(beside={"value": None}),
+        "value": CONTENT, "values": Use(beside={"value": None}, lines=True),
         "section_has_values.option": Use([{"option": "<odd>", "value": "v"}]),
         "section_has_values.value": Use([{"option": "k", "value": "<odd>"}]),
         "section_has_values.values": Use([{"option": "k", "values": ["<odd>"]}])}, tidy=str.strip),
