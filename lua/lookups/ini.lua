@@ -1,11 +1,14 @@
 -- The ini lookup. Files are read as Python's configparser reads them.
 local arguments = require("lookups.shared.arguments")
+local limits = require("runtime.limits")
 local paths = require("lookups.shared.paths")
 local py = require("runtime.py")
 local strings = require("methods.shared.strings")
 
 local PROPERTIES = "java_properties"
 local MAX_REFERENCE_DEPTH = 10
+-- References multiply from level to level, so each counts as so many loop rounds.
+local REFERENCE_STEPS = 100
 
 ---@class IniReader
 ---@field sections table<string, Dict> the lines of each key's value, or None
@@ -97,6 +100,7 @@ local function value_of(section, key, fold, depth)
       elseif other and not section:has(fold(other)) then
         py.fail("the value of '%s' refers to '%s', which is missing", key, other)
       end
+      limits.spend(other and REFERENCE_STEPS or 0)
       pieces[#pieces + 1] = value:sub(at, percent - 1)
       pieces[#pieces + 1], at = other and value_of(section, fold(other), fold, depth + 1) or "%", after or percent + 2
     end

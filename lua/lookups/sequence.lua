@@ -38,6 +38,9 @@ local function numbers(options)
   if count == 0 or stride == 0 then
     return texts
   end
+  if count and math.abs(start + (count + 0.0) * stride) >= 2.0 ^ 63 then
+    py.fail("the sequence does not fit 64 bits")
+  end
   -- With a negative stride this gives more than `count` numbers, as in Ansible.
   local last = count and start + count * stride - 1 or number(options, "end")
   if last ~= start and (last < start) ~= (stride < 0) then

@@ -184,7 +184,7 @@ local function translate(text, mapping)
     if new == py.None then
       characters[i] = ""
     elseif new and not py.is_undefined(new) then
-      characters[i] = type(new) == "string" and new or utf8.char(py.to_index(new))
+      characters[i] = type(new) == "string" and new or py.percent("%c", py.to_index(new))
     end
   end
   return table.concat(characters)

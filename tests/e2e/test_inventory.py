@@ -63,6 +63,7 @@ def test_ports_and_addresses(project):
     ("hosts.yml", "web:\n  hosts:\n    w1: {a: [}\n", "hosts.yml:3", ""),
     ("hosts.yml", "web:\n  vars:\n    a:\xa01\n    b: 2\n", "hosts.yml:4", "no-break space"),
     ("hosts.yml", "web:\n  hosts:\n    10:\n", "hosts.yml:3", "quotes"),
+    ("hosts.yml", 'web:\n  hosts:\n    "a\\0b":\n', "hosts.yml:3", "NUL"),
     ("hosts.ini", "web:\n  hosts:\n", "hosts.ini:1", "must end in .yml"),
     ("hosts.sh", "#!/bin/sh\necho '{}'\n", "hosts.sh:2", "make it executable"),
 ], ids=lambda value: repr(value)[:24])

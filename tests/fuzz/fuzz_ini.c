@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "load/config_file.h"
-#include "load/inventory.h"
+#include "load/inventory/formats.h"
 
 #include <stdlib.h>
 
@@ -82,9 +82,9 @@ static const struct value *outcome(struct arena *arena, read_fn *read, const cha
 	struct error error = { 0 };
 	struct value *result = read(fuzz_file(name, text), &error);
 
-	/* These two are refused as a whole. */
-	if (!result && str_find(text, STR("\0")) == STR_NOT_FOUND &&
-	    !str_contains(text, "$ANSIBLE_VAULT"))
+	/* These are refused as a whole. */
+	if (!result && str_find(text, STR("\0")) == STR_NOT_FOUND && !vault_is_encrypted(text) &&
+	    !inventory_is_terraform(name, text))
 		expect_placed(&error, text);
 	return value_in(arena, result ? result : value_int(error.loc.line));
 }

@@ -29,6 +29,12 @@ struct host *reading_add_host(struct reading *reading, struct str name, int64_t 
 	return roster_add_host(&reading->roster, name, implied);
 }
 
+static bool check_name(struct str name, struct loc loc, struct error *error)
+{
+	return str_find(name, STR("\0")) == STR_NOT_FOUND ||
+	       error_syntax(error, loc, "a name cannot hold a NUL byte");
+}
+
 bool reading_add_hosts(struct reading *reading, struct group *group, struct str pattern,
                        struct loc loc, const struct value *vars, struct error *error)
 {
@@ -37,6 +43,8 @@ bool reading_add_hosts(struct reading *reading, struct group *group, struct str 
 
 	if (str_trim(pattern).len == 0)
 		return error_syntax(error, loc, "a host's name cannot be empty");
+	if (!check_name(pattern, loc, error))
+		return false;
 	address_parse(pattern, true, &address);
 	names = address_expand(address.host, error);
 	if (!names)
@@ -63,6 +71,8 @@ bool reading_add_group(struct reading *reading, const struct value *name, struct
 		             value_text(&reading->scratch, name));
 		return name->type != V_STRING && error_hint(error, "put it in quotes");
 	}
+	if (!check_name(value_str(name), name->loc, error))
+		return false;
 	*group = roster_add_group(&reading->roster, value_str(name));
 	return true;
 }
