@@ -4,10 +4,10 @@ FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 
-# The two limits are lowered so that any slow input is a finding.
+# The limits are lowered so that any slow input is a finding.
 FUZZ_MAKE = $(MAKE) -s $(PARALLEL) BUILD=build/fuzz CC='$(FUZZ_CC)' $(SANITIZED) \
 	CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
-	CPPFLAGS='-DMAX_RANGE_HOSTS=100 -DYAML_MAX_ALIAS_EXPANSION=2000'
+	CPPFLAGS='-DMAX_RANGE_HOSTS=100 -DYAML_MAX_ALIAS_EXPANSION=2000 -DMAX_MEMORY_MIB=128'
 FUZZED := $(filter-out $(addprefix $(BUILD)/src/,cli/% engine/% galaxy/% modules/% remote/% \
 	report/% load/playbook/% load/plays_file/%),$(OBJECTS))
 

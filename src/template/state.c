@@ -4,7 +4,9 @@
 #include <lualib.h>
 #include <stdlib.h>
 
+#ifndef MAX_MEMORY_MIB
 #define MAX_MEMORY_MIB 1024
+#endif
 #define MAX_USER_STEPS 100000000
 #define STEPS_PER_HOOK 10000
 
