@@ -202,6 +202,8 @@ static bool run(struct call *call)
 
 	if (!check_args(call))
 		return false;
+	if (arg_is(call, "state", "checked"))
+		return anthos_config_from_args(call) != NULL;
 	if (builds) {
 		wanted = anthos_config_from_args(call);
 		if (!wanted)
@@ -229,11 +231,13 @@ static const struct param node_options[] = {
 
 static const struct param params[] = {
 	{ "name", P_STR, .required = true, .help = "The cluster's name." },
-	{ "state", P_STR, .choices = "present,started,attached,absent", .fallback = "present",
+	{ "state", P_STR, .choices = "present,started,attached,absent,checked",
+	  .fallback = "present",
 	  .help = "present creates the cluster with its first control plane, then updates it to "
 	          "match. started only begins that create, if it is needed, and returns. attached "
 	          "starts nothing, and waits for the bmctl that runs. absent stops that one, and "
-	          "resets the machines." },
+	          "resets the machines. checked only judges the parameters, without a look at the "
+	          "host." },
 	{ "version", P_STR, .help = "The Anthos version, which must be bmctl's." },
 	{ "project_id", P_STR, .help = "The Google Cloud project. It cannot change." },
 	{ "location", P_STR, .fallback = "us-central1",
