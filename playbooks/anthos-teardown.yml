@@ -10,15 +10,18 @@
 - name: Reset the cluster
   hosts: control_plane[0]
   become: &become "{{ ansible_user | default('') != 'root' }}"
+  timeout: "{{ anthos_bmctl_task_timeout }}"
   any_errors_fatal: true
   gather_facts: false
   tasks:
     - ansible.builtin.import_role: {name: anthos_cluster, tasks_from: remove}
     - ansible.builtin.import_role: {name: anthos_workstation, tasks_from: remove}
+    - ansible.builtin.import_role: {name: anthos_storage, tasks_from: remove}
 
 - name: Clean the nodes
   hosts: control_plane:workers
   become: *become
+  timeout: "{{ anthos_task_timeout }}"
   gather_facts: false
   tasks:
     - ansible.builtin.import_role: {name: anthos_kube_vip, tasks_from: remove}

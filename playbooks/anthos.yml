@@ -2,10 +2,14 @@
 - name: Check the cluster and prepare its nodes
   hosts: control_plane:workers
   become: &become "{{ ansible_user | default('') != 'root' }}"
+  timeout: &timeout "{{ anthos_task_timeout }}"
   any_errors_fatal: true
   gather_subset: [min]
   tasks:
     - ansible.builtin.import_role: {name: anthos_settings, tasks_from: check}
+    - ansible.builtin.import_role: {name: anthos_settings, tasks_from: system}
+    - ansible.builtin.import_role: {name: anthos_storage, tasks_from: plan}
+      when: inventory_hostname == anthos_workstation
     - ansible.builtin.import_role: {name: anthos_cluster, tasks_from: plan}
       when: inventory_hostname == anthos_workstation
     - ansible.builtin.import_role: {name: anthos_node}
@@ -13,6 +17,7 @@
 - name: Prepare the workstation
   hosts: control_plane[0]
   become: *become
+  timeout: *timeout
   any_errors_fatal: true
   gather_facts: false
   tasks:
@@ -22,6 +27,7 @@
 - name: Let bmctl in
   hosts: control_plane:workers
   become: *become
+  timeout: *timeout
   any_errors_fatal: true
   gather_facts: false
   tasks:
@@ -31,6 +37,7 @@
 - name: Create the cluster
   hosts: control_plane[0]
   become: *become
+  timeout: "{{ anthos_bmctl_task_timeout }}"
   any_errors_fatal: true
   gather_facts: false
   tasks:
@@ -40,6 +47,7 @@
 - name: See the other nodes join
   hosts: control_plane:workers
   become: *become
+  timeout: *timeout
   any_errors_fatal: true
   gather_facts: false
   roles: [anthos_settings]
@@ -51,6 +59,7 @@
 - name: Install what runs in the cluster
   hosts: control_plane[0]
   become: *become
+  timeout: *timeout
   any_errors_fatal: true
   gather_facts: false
   tasks:
@@ -62,6 +71,7 @@
 - name: Install storage
   hosts: control_plane[0]:workers
   become: *become
+  timeout: *timeout
   any_errors_fatal: true
   gather_facts: false
   roles: [anthos_storage]

@@ -1,4 +1,4 @@
-"""anthos_cluster with a shell script for bmctl, and the filter for user data."""
+"""anthos_cluster with a shell script for bmctl, the filter for user data, and what the playbooks check first."""
 
 import email
 import json
@@ -7,6 +7,7 @@ import uuid
 
 import pytest
 import yaml
+from support.fake_equinix import FakeEquinix
 from support.project import REPOSITORY
 
 BMCTL = """
@@ -92,6 +93,12 @@ def test_what_cannot_work_or_change_is_refused(cluster):
     assert cluster.calls == ["check", "create", "update"]
 
 
+def test_state_checked_only_judges_the_parameters(cluster):
+    good, bad = cluster.play({"state": "checked"}, {"state": "checked", "pod_cidrs": ["10.0.0.0/8"]})
+    assert good == "ok" and "overlaps the pod range" in bad
+    assert [path.name for path in cluster.folder.iterdir()] == ["bm ctl"]
+
+
 def test_a_failure_ends_every_wait_and_the_next_run_tries_again(cluster):
     (cluster.folder / "fail").write_text("no Docker here")
     for message in cluster.play({}, {"state": "attached"}, {"state": "attached", "wait_for": ["/nowhere"]}):
@@ -155,3 +162,29 @@ def test_a_teardown_asks_before_it_goes_to_any_host(project, limit, answer, stat
             terminal.expect("type its name")
             terminal.send(f"{answer}\n")
             assert terminal.wait() == status
+
+
+PORTWORX = {"anthos_storage": "portworx", "anthos_storage_disks": ["/dev/sdb"], "anthos_portworx_kvdb_disk": "/dev/sdc"}
+
+
+@pytest.mark.parametrize("words, variables", [
+    ("overlaps the pod range", {"group_vars/control_plane": {"anthos_service_cidrs": ["172.30.4.0/24"]}}),
+    ("port must be 6444", {"group_vars/all": {"anthos_port": 443}}),
+    ("port must be 6444", {"group_vars/all": {"anthos_spec": {"loadBalancer": {"ports": {"controlPlaneLBPort": 1}}}}}),
+    ("needs anthos_storage_disks", {"group_vars/all": {"anthos_storage": "rook"}}),
+    ("needs anthos_storage_disks", {"group_vars/all": {"anthos_storage": "rook", "anthos_storage_disks": "/dev/sdb"}}),
+    ("for all hosts", {"group_vars/workers": PORTWORX}),
+    ("needs anthos_portworx_kvdb_disk", {"group_vars/all": PORTWORX | {"anthos_portworx_kvdb_disk": "/dev/sdb"}}),
+    ("the same anthos_storage_disks",
+     {"group_vars/all": PORTWORX, "host_vars/lab-x-worker-02": {"anthos_storage_disks": ["/dev/sdd"]}}),
+    ("gcr.json is missing", {"group_vars/all": {"anthos_storage": "portworx"}, "group_vars/workers": PORTWORX}),
+])
+def test_nothing_is_ordered_for_a_cluster_that_cannot_work(project, words, variables):
+    """The last settings are sound, so that run gets as far as the missing keys."""
+    for name, values in variables.items():
+        project.write(f"{name}.json", json.dumps(values))
+    with FakeEquinix() as metal:
+        run = project.run("play", REPOSITORY / "playbooks/anthos-equinix.yml", "-i", "hosts", "--output", "json",
+                          "-e", "cluster_name=lab cluster_suffix=x gcp_keys_path=keys", env=metal.environment, status=2)
+    assert words in json.dumps([event.get("error") for event in run.events]) and not metal.writes
+    assert ("is missing" in run.output) == ("is missing" in words)

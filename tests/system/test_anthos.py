@@ -29,7 +29,7 @@ CCM = {"apiVersion": "apps/v1", "kind": "Deployment",
                              "spec": {"containers": [{"name": "ccm", "image": "ccm"}]}}}}
 LEFTOVERS = """
     ls -d /etc/kubernetes /root/baremetal/keys /root/baremetal/*/*/*-kubeconfig /root/.ssh/id_rsa* \
-        /etc/systemd/system/anthos* 2>/dev/null
+        /root/baremetal/*-storage /etc/systemd/system/anthos* 2>/dev/null
     grep anthos- /root/.ssh/authorized_keys
     ip -o -4 address | grep /32
     ip route | grep via
@@ -184,6 +184,9 @@ def test_a_new_worker_joins_and_gives_rook_its_disk(cluster, lab):
         "useAllNodes": False, "useAllDevices": False,
         "nodes": [{"name": name, "devices": [{"name": "/dev/sdb"}]} for name in ["worker1", "worker2"]]}
     assert "(default)" in lab.api.kubectl("get", "storageclass", "rook-ceph-block")
+    for other in ["none", "portworx"]:
+        run = cluster.play("-e", f"anthos_storage={other} anthos_portworx_kvdb_disk=/dev/sdc", status=2)
+        assert f"cannot change anthos_storage from rook to {other}" in run.output and changes(run) == 0
 
 
 PORTWORX_TOOLS = """
@@ -216,6 +219,22 @@ def test_bgp_and_portworx_then_an_upgrade_without_records(cluster, lab):
     assert worker.sh("grep -v status /run/storage-calls; rm /usr/local/sbin/*").splitlines() == [
         "vgs pwx_vg", "vgcreate pwx_vg /dev/sdd", "lvcreate -l 100%FREE -n pwxkvdb pwx_vg",
         "pxctl license activate a licence"]
+
+    worker.sh("echo 'sleep 600' >>/opt/pwx/bin/pxctl")
+    run = cluster.play("-e", "anthos_version=1.9.0 anthos_task_timeout=8", status=2)
+    assert "ran past its time limit" in run.output.partition("Wait until Portworx is operational")[2]
+
+
+def test_an_install_that_hangs_ends_the_play(cluster, lab):
+    worker = lab.hosts["worker1"]
+    worker.sh("""echo 'APT::Update::Pre-Invoke {"sleep 600";};' >/etc/apt/apt.conf.d/hang""")
+    cluster.use("cp1", "worker1", anthos_task_timeout=8)
+    cluster.project.write("host_vars/worker1.yml", "anthos_node_packages: [tree]")
+    try:
+        run = cluster.play(status=2)
+    finally:
+        worker.sh("rm /etc/apt/apt.conf.d/hang")
+    assert "ran past its time limit" in run.output.partition("Install with apt")[2]
 
 
 @pytest.mark.parametrize("fault, causes", [

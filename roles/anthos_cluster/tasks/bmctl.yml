@@ -6,7 +6,8 @@
     bmctl: "{{ anthos_bin }}/bmctl"
     timeout: "{{ anthos_bmctl_timeout }}"
     version: "{{ anthos_version }}"
-    project_id: "{{ anthos_gcp_project | default((anthos_gcp_key_texts.register | from_json).project_id) }}"
+    project_id: >-
+      {{ anthos_gcp_project if anthos_gcp_project is defined else (anthos_gcp_key_texts.register | from_json).project_id }}
     location: "{{ anthos_location }}"
     control_plane: "{{ groups.control_plane | map('extract', anthos_nodes) }}"
     workers: "{{ anthos_workers | map('extract', anthos_nodes) }}"

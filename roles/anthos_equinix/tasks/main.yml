@@ -90,7 +90,7 @@
 - name: Add them to the inventory
   ansible.builtin.add_host:
     name: "{{ item.item.hostname }}"
-    groups: "{{ 'worker' in item.item.tags and 'workers' or 'control_plane' }}"
+    groups: "{{ 'workers' if 'worker' in item.item.tags else 'control_plane' }}"
     ansible_host: "{{ item.item.access_public_ipv4 }}"
     ansible_user: root
     ansible_ssh_private_key_file: "{{ equinix_ssh_key_path }}"
@@ -100,7 +100,7 @@
     anthos_provider_id: equinixmetal://{{ item.item.id }}
     anthos_control_plane_vip: "{{ equinix_vips.results[0].network }}"
     anthos_ingress_vip: "{{ equinix_vips.results[1].network }}"
-    anthos_gcp_keys_path: "{{ gcp_keys_path or state_directory ~ '/keys' }}"
+    anthos_gcp_keys_path: "{{ equinix_gcp_keys_path }}"
     anthos_equinix_token: "{{ metal_auth_token }}"
     anthos_equinix_project_id: "{{ equinix_project.id }}"
     anthos_kube_vip_mode: bgp

@@ -5,6 +5,7 @@ anthos_version: 1.8.7
 anthos_location: us-central1
 anthos_pod_cidrs: [172.30.0.0/16]
 anthos_service_cidrs: [172.31.0.0/16]
+# No other can work: Anthos's API servers listen there, and kube-vip only moves the address.
 anthos_port: 6444
 anthos_spec: {}
 anthos_upgrade: false
@@ -31,6 +32,8 @@ anthos_storage: none
 anthos_bmctl_timeout: 2700
 anthos_wait_timeout: 900
 anthos_poll_interval: 5
+# For any one task. An install may first use up a wait on the package manager's lock.
+anthos_task_timeout: "{{ 2 * anthos_wait_timeout | int }}"
 
 anthos_directory: /root/baremetal
 anthos_bin: /usr/local/bin

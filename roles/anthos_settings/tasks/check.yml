@@ -1,3 +1,4 @@
+# These need no connection, so they can run before the machines exist.
 - name: Check the settings
   ansible.builtin.assert:
     that: "{{ item.holds }}"
@@ -22,18 +23,35 @@
     - about: storage
       holds: "{{ anthos_storage in ['none', 'rook', 'portworx'] }}"
       otherwise: anthos_storage must be none, rook or portworx
+    - about: port
+      holds: "{{ anthos_port | int == 6444 == anthos_spec.loadBalancer.ports.controlPlaneLBPort | default(6444) }}"
+      otherwise: the control plane's port must be 6444, where Anthos listens, as kube-vip only moves the address
 
-- name: Check that the system is supported
+- name: Check the storage
   ansible.builtin.assert:
-    that: ansible_facts.os_family in ['Debian', 'RedHat']
-    fail_msg: "Anthos nodes run a system of the Debian or Red Hat family, not {{ ansible_facts.distribution }}"
-    quiet: true
-
-- name: Check that the disks for storage are named
-  ansible.builtin.assert:
-    that:
-      - anthos_storage_disks | default([]) | length > 0
-      - anthos_storage != 'portworx' or anthos_portworx_kvdb_disk is defined
-    fail_msg: each worker needs anthos_storage_disks, and for Portworx also anthos_portworx_kvdb_disk
+    that: "{{ item.holds }}"
+    fail_msg: "{{ item.otherwise }}"
     quiet: true
   when: anthos_storage != 'none' and inventory_hostname in anthos_workers
+  vars:
+    disks: "{{ anthos_storage_disks | default([]) }}"
+    kinds: "{{ [inventory_hostname, anthos_workstation] | map('extract', hostvars, 'anthos_storage') | map('default') }}"
+  loop_control:
+    label: "{{ item.about }}"
+  loop:
+    - about: kind
+      holds: "{{ kinds[0] == kinds[1] }}"
+      otherwise: set anthos_storage for all hosts, as the first control plane installs it
+    - about: disks
+      holds: "{{ disks is sequence and disks is not string and disks | length > 0 }}"
+      otherwise: each worker needs anthos_storage_disks, a list
+    - about: Portworx's database
+      holds: "{{ anthos_storage != 'portworx' or anthos_portworx_kvdb_disk is defined and anthos_portworx_kvdb_disk not in disks }}"
+      otherwise: each worker needs anthos_portworx_kvdb_disk, which is none of its anthos_storage_disks
+
+- name: Check that the workers name the same disks
+  ansible.builtin.assert:
+    that: anthos_workers | map('extract', hostvars, 'anthos_storage_disks') | map('default', []) | unique | length == 1
+    fail_msg: Portworx needs workers, and the same anthos_storage_disks on each
+    quiet: true
+  when: anthos_storage == 'portworx' and inventory_hostname == anthos_workstation

@@ -6,6 +6,7 @@ anthos_node_address: "{{ anthos_address | default(ansible_host | default(invento
 anthos_kubeconfig: "{{ anthos_directory }}/bmctl-workspace/{{ anthos_name }}/{{ anthos_name }}-kubeconfig"
 anthos_has_ccm: "{{ anthos_equinix_token | length > 0 }}"
 anthos_retries: "{{ anthos_wait_timeout | int // anthos_poll_interval | int }}"
+anthos_bmctl_task_timeout: "{{ anthos_bmctl_timeout | int + anthos_task_timeout | int }}"
 anthos_key_comment: "anthos-{{ anthos_name }}"
 anthos_gcp_key_names: [gcr, connect, register, cloud-ops, bmctl]
 anthos_manifest: /etc/kubernetes/manifests/kube-vip.yaml

@@ -10,15 +10,7 @@
 
 - name: Install Portworx
   when: inventory_hostname == anthos_workstation
-  vars:
-    disks: "{{ anthos_workers | map('extract', hostvars, 'anthos_storage_disks') | unique }}"
   block:
-    - name: Check that the workers name the same disks
-      ansible.builtin.assert:
-        that: disks | length == 1
-        fail_msg: Portworx needs the same anthos_storage_disks on every worker
-        quiet: true
-
     - name: Read the version of Kubernetes
       ansible.builtin.command:
         argv: ["{{ anthos_bin }}/kubectl", --kubeconfig, "{{ anthos_kubeconfig }}", get, --raw, /version]
@@ -28,8 +20,9 @@
     - name: Apply Portworx's manifest
       kubernetes.core.k8s:
         kubeconfig: "{{ anthos_kubeconfig }}"
-        src: "{{ anthos_portworx_url }}?{{ query | urlencode }}&{{ ['s'] | product(disks[0]) | urlencode }}"
+        src: "{{ anthos_portworx_url }}?{{ query | urlencode }}&{{ ['s'] | product(disks) | urlencode }}"
       vars:
+        disks: "{{ hostvars[anthos_workers | first].anthos_storage_disks }}"
         query:
           mc: "false"
           kbver: "{{ (anthos_server_version.stdout | from_json).gitVersion }}"

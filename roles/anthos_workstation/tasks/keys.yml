@@ -17,7 +17,7 @@
 
 - name: Place the SSH key
   ansible.builtin.copy:
-    content: "{{ anthos_ssh_private_key.strip().splitlines() | join('\n') }}\n"
+    content: "{{ anthos_ssh_key_text }}"
     dest: "{{ anthos_ssh_key_path }}"
     mode: "0400"
     backup: true

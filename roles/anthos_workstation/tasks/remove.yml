@@ -20,5 +20,4 @@
     + ([anthos_ssh_key_path] if anthos_own_key.rc == 0 or is_given else [])
     + ([anthos_ssh_key_path ~ '.pub'] if anthos_own_key.rc == 0 else []) }}
   vars:
-    given: "{{ anthos_ssh_private_key.strip().splitlines() | join('\n') }}\n"
-    is_given: "{{ anthos_present_key.stat.checksum | default('') == given | hash('sha1') }}"
+    is_given: "{{ anthos_present_key.stat.checksum | default('') == anthos_ssh_key_text | hash('sha1') }}"
