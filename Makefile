@@ -27,6 +27,7 @@ LDLIBS := $(filter-out $(NOT_LINKED),$(LIBRARY_LIBS)) -lm -ldl
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
+replace_if_changed = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -59,7 +60,7 @@ $(BUILD)/generated/module_list.h: FORCE
 	@mkdir -p $(@D)
 	@sed -n 's/^const struct module module_\([a-z0-9_]*\) = .*/MODULE(\1)/p' \
 		$(filter src/modules/%,$(SOURCES)) </dev/null | LC_ALL=C sort >$@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@$(replace_if_changed)
 
 clean:
 	rm -rf build

@@ -2,7 +2,6 @@
 # Neither Lua modules nor tables of natives are listed by hand.
 
 LUA_SOURCES := $(sort $(shell find lua -name '*.lua'))
-replace_if_changed = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 $(BUILD)/embed_lua: scripts/embed_lua.c
 	@mkdir -p $(@D)

@@ -23,11 +23,9 @@ static bool fault(struct merge *merge, struct loc loc, const char *hint, const c
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *message = xvasprintf(format, arguments);
+	error_vformat(&error, ERROR_GENERAL, loc, format, arguments);
 	va_end(arguments);
-	error_format(&error, ERROR_GENERAL, loc, "%s", message);
 	error_hint(&error, "%s", hint);
-	free(message);
 	report_error(&error);
 	merge->is_faulty = true;
 	return false;
