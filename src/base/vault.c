@@ -358,7 +358,5 @@ void vault_forget(void)
 {
 	vec_free_all(&secrets, wipe_secret);
 	table_free(&derived_keys, wipe_keys);
-	secrets = (struct vec){ 0 };
-	derived_keys = (struct table){ 0 };
 	labels_must_match = false;
 }

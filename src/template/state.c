@@ -253,5 +253,4 @@ void template_shutdown(void)
 	bridge_set_managed_text(NULL);
 	bridge_set_settings(NULL);
 	vec_free(&idle_threads);
-	idle_threads = (struct vec){ 0 };
 }

@@ -65,7 +65,6 @@ void roster_clear(struct roster *roster)
 	roster->hosts.len = roster->groups.len = 0;
 	roster->localhost = NULL;
 	table_free(&roster->groups_by_name, NULL);
-	roster->groups_by_name = (struct table){ 0 };
 	add_standing_groups(roster);
 }
 
