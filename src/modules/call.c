@@ -1,6 +1,8 @@
 #include "modules/call.h"
 
+#include "base/clock.h"
 #include "modules/params.h"
+#include "target/request.h"
 
 #include <stdlib.h>
 
@@ -142,6 +144,15 @@ void result_diff(struct call *call, const char *before_header, struct value *bef
 	map_set(diff, "after", after ? after : value_string(STR("")));
 	if (call->diff)
 		result_append(call, "diff", value_retain(diff));
+}
+
+bool call_sleep(struct call *call, int64_t milliseconds)
+{
+	if (call->target)
+		target_finish(call->target);
+	if (!clock_sleep(clock_earlier(milliseconds, call->deadline - clock_ms())))
+		return error_cancelled(call->error);
+	return clock_ms() < call->deadline || target_timed_out(call->error);
 }
 
 bool call_module(struct call *call, const struct module *module, const struct value *given)

@@ -85,6 +85,12 @@ void result_warn(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 void result_diff(struct call *call, const char *before_header, struct value *before,
                  const char *after_header, struct value *after);
 
+/*
+ * Sleeps, with the host's connection given back to the pool, which keeps it alive. False if the
+ * run is interrupted or the task's time is up.
+ */
+bool call_sleep(struct call *call, int64_t milliseconds);
+
 #define call_fail(call, ...) error_set((call)->error, __VA_ARGS__)
 /* Fails at the place where the argument was written. */
 #define call_fail_arg(call, name, ...) error_at((call)->error, arg_loc(call, name), __VA_ARGS__)

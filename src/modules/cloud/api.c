@@ -155,7 +155,7 @@ bool api_back_off(struct api *api, int failures)
 		return error_hint(call->error, "it was tried %d times", failures);
 	call->controller->progress(call, arena_printf(api->arena, "trying again in %.1f s: %s",
 	                                              (double)pause / 1000, call->error->message));
-	return wait_sleep(call, pause);
+	return call_sleep(call, pause);
 }
 
 /* With an empty name, "." or "..", the request would reach the collection or its parent. */

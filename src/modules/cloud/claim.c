@@ -37,7 +37,7 @@ static bool try_to_take(const char *name, bool patient)
 bool claim_take(struct call *call, const char *name)
 {
 	for (bool patient = false; !try_to_take(name, patient); patient = true)
-		if (!wait_sleep(call, 0))
+		if (!call_sleep(call, 0))
 			return false;
 	return true;
 }

@@ -11,18 +11,6 @@ struct wait wait_begin(struct api *api)
 	return (struct wait){ api, clock_ms() + api->wait_ms, .said = "" };
 }
 
-bool wait_sleep(struct call *call, int64_t milliseconds)
-{
-	/* Meanwhile the pool keeps the host's connection alive. */
-	if (call->target)
-		target_finish(call->target);
-	if (!clock_sleep(clock_earlier(milliseconds, call->deadline - clock_ms())) ||
-	    cancel_requested())
-		return error_cancelled(call->error);
-	return clock_ms() < call->deadline ||
-	       error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's timeout has passed");
-}
-
 bool wait_for(struct wait *wait, const char *format, ...)
 {
 	struct call *call = wait->api->call;
@@ -44,6 +32,6 @@ bool wait_for(struct wait *wait, const char *format, ...)
 		wait->said = what;
 		wait->next_word = clock_after(REPEAT_SECONDS);
 	}
-	return wait_sleep(call, clock_earlier(wait->api->poll_ms, left)) ||
+	return call_sleep(call, clock_earlier(wait->api->poll_ms, left)) ||
 	       error_prefix(call->error, "while waiting for %s", what);
 }

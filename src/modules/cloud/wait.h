@@ -21,7 +21,5 @@ struct wait {
 struct wait wait_begin(struct api *api);
 /* Pauses for `poll_interval`. False once `wait_timeout` has passed. */
 bool wait_for(struct wait *wait, const char *format, ...) PRINTF_LIKE(2, 3);
-/* False if the run is interrupted, or the task's time is up. */
-bool wait_sleep(struct call *call, int64_t milliseconds);
 
 #endif

@@ -12,27 +12,9 @@ int64_t waiting_seconds(const struct call *call, const char *name)
 	return seconds < 0 ? 0 : clock_earlier(seconds, MAX_SECONDS);
 }
 
-static bool is_in_time(struct call *call)
-{
-	if (cancel_requested())
-		return error_cancelled(call->error);
-	return clock_ms() < call->deadline ||
-	       error_of(call->error, ERROR_TIMEOUT, NO_LOC, "the task's time limit passed");
-}
-
-static bool sleep_until(struct call *call, int64_t end)
-{
-	int64_t left = clock_earlier(end, call->deadline) - clock_ms();
-
-	target_finish(call->target);
-	if (left > 0)
-		clock_sleep(left);
-	return is_in_time(call);
-}
-
 bool waiting_sleep(struct call *call, int64_t seconds)
 {
-	return sleep_until(call, clock_after(seconds));
+	return call_sleep(call, seconds * 1000);
 }
 
 enum wait_outcome waiting_until(struct call *call, const struct waiting *waiting)
@@ -50,7 +32,7 @@ enum wait_outcome waiting_until(struct call *call, const struct waiting *waiting
 				call, arena_printf(call->arena, "waiting for %s", waiting->what));
 			told = true;
 		}
-		if (!sleep_until(call, clock_earlier(clock_ms() + pause, waiting->end)))
+		if (!call_sleep(call, clock_earlier(pause, waiting->end - clock_ms())))
 			return WAIT_FAILED;
 		if (clock_ms() >= waiting->end)
 			return WAIT_NOT_YET;
@@ -76,5 +58,5 @@ enum wait_outcome waiting_ask(struct call *call, struct step *step, int64_t conn
 	target->deadline = deadline;
 	if (ok)
 		return WAIT_DONE;
-	return is_in_time(call) ? WAIT_NOT_YET : WAIT_FAILED;
+	return call_sleep(call, 0) ? WAIT_NOT_YET : WAIT_FAILED;
 }

@@ -1,5 +1,4 @@
-/* Trying again until something holds. The host's connection is free for others during each pause.
- */
+/* Trying again until something holds. Each pause frees the host's connection for others. */
 #ifndef PROV_MODULES_NETWORK_WAITING_H
 #define PROV_MODULES_NETWORK_WAITING_H
 
@@ -20,7 +19,7 @@ struct waiting {
 };
 
 enum wait_outcome waiting_until(struct call *call, const struct waiting *waiting);
-/* False if the task's time limit or an interruption ends it. */
+/* call_sleep() for what waiting_seconds() gives. */
 bool waiting_sleep(struct call *call, int64_t seconds);
 /* An argument that counts seconds, kept within what a deadline can hold. */
 int64_t waiting_seconds(const struct call *call, const char *name);
