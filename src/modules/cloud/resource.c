@@ -1,6 +1,6 @@
 #include "modules/cloud/resource.h"
 
-#include "modules/cloud/claim.h"
+#include "modules/claim.h"
 #include "modules/cloud/fields.h"
 
 static bool check_names(struct object *object)

@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "base/secret.h"
 #include "base/table.h"
-#include "modules/cloud/claim.h"
+#include "modules/claim.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,52 +1,14 @@
 #include "modules/files/edit.h"
 
 #include "base/path.h"
+#include "modules/claim.h"
 #include "modules/files/text.h"
 #include "target/file_script.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 enum { RC_IS_FOLDER = 256, RC_MISSING = 257 };
-
-/* The files that are being edited now: a list of entries on their editors' stacks. */
-struct turn {
-	const char *key;
-	struct turn *next;
-};
-
-static struct turn *turns;
-static pthread_mutex_t turns_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
-
-static struct turn **find_turn(const char *key)
-{
-	struct turn **link = &turns;
-
-	while (*link && strcmp((*link)->key, key) != 0)
-		link = &(*link)->next;
-	return link;
-}
-
-static void begin_turn(struct turn *turn)
-{
-	struct turn **link;
-
-	pthread_mutex_lock(&turns_lock);
-	while (*(link = find_turn(turn->key)))
-		pthread_cond_wait(&turn_ended, &turns_lock);
-	*link = turn;
-	pthread_mutex_unlock(&turns_lock);
-}
-
-static void end_turn(const struct turn *turn)
-{
-	pthread_mutex_lock(&turns_lock);
-	*find_turn(turn->key) = turn->next;
-	pthread_cond_broadcast(&turn_ended);
-	pthread_mutex_unlock(&turns_lock);
-}
 
 /* By address, not by inventory name: several names may stand for one machine. */
 static const char *turn_key(const struct call *call, const char *path)
@@ -55,8 +17,8 @@ static const char *turn_key(const struct call *call, const char *path)
 
 	path = path_normalize(call->arena, path);
 	if (login->kind == LOGIN_LOCAL)
-		return arena_printf(call->arena, ":%s", path);
-	return arena_printf(call->arena, "%s:%d:%s", login->host, login->port, path);
+		return arena_printf(call->arena, "edit :%s", path);
+	return arena_printf(call->arena, "edit %s:%d:%s", login->host, login->port, path);
 }
 
 static bool check_readable(struct call *call, const struct host_file *file)
@@ -134,23 +96,25 @@ bool edit_file(struct call *call, struct put *put, file_editor *editor, void *st
 bool edit_file_asking(struct call *call, struct put *put, struct query *queries, size_t count,
                       file_editor *editor, void *state)
 {
-	struct turn turn = { .key = turn_key(call, put->path) };
+	const char *key = turn_key(call, put->path);
 	bool ok;
 
-	begin_turn(&turn);
+	if (!claim_take(call, key))
+		return false;
 	ok = read_edit_write(call, put, queries, count, editor, state);
-	end_turn(&turn);
+	claim_release(key);
 	return ok;
 }
 
 bool edit_in_turn(struct call *call, const char *name, bool (*work)(struct call *call))
 {
-	struct turn turn = { .key = turn_key(call, name) };
+	const char *key = turn_key(call, name);
 	bool ok;
 
-	begin_turn(&turn);
+	if (!claim_take(call, key))
+		return false;
 	ok = work(call);
-	end_turn(&turn);
+	claim_release(key);
 	return ok;
 }
 

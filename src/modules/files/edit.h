@@ -1,8 +1,8 @@
 /*
  * Edits a file on a host with a pure function: read it, compute what it should hold, put that.
  *
- * Everything that put.h says holds here too.  Tasks that edit one
- * file on one machine take turns, so delegated tasks lose none of each other's edits.
+ * Everything that put.h says holds here too. Tasks that edit one file on one machine take turns,
+ * so delegated tasks lose none of each other's edits.
  */
 #ifndef PROV_MODULES_FILES_EDIT_H
 #define PROV_MODULES_FILES_EDIT_H

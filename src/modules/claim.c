@@ -1,7 +1,6 @@
-#include "modules/cloud/claim.h"
+#include "modules/claim.h"
 
 #include "base/condition.h"
-#include "modules/cloud/wait.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,0 +1,11 @@
+/* Locks by name, so that one host at a time edits a file, logs in or works on a resource. */
+#ifndef PROV_MODULES_CLAIM_H
+#define PROV_MODULES_CLAIM_H
+
+#include "modules/call.h"
+
+/* Waits for its turn, as call_sleep() does. `name` must last until its release. */
+bool claim_take(struct call *call, const char *name);
+void claim_release(const char *name);
+
+#endif
