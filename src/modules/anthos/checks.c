@@ -5,9 +5,6 @@
 
 #include <arpa/inet.h>
 
-#define PODS "spec.clusterNetwork.pods.cidrBlocks"
-#define SERVICES "spec.clusterNetwork.services.cidrBlocks"
-#define VERSION "spec.anthosBareMetalVersion"
 #define ADDRESS_BITS 32
 #define MAX_PORT 65535
 
@@ -19,7 +16,7 @@ struct range {
 };
 
 static const char *const immutable_fields[] = {
-	PODS,
+	ANTHOS_PODS,
 	"spec.loadBalancer.mode",
 	"spec.loadBalancer.ports.controlPlaneLBPort",
 	"spec.loadBalancer.vips.controlPlaneVIP",
@@ -107,12 +104,13 @@ bool anthos_config_check(struct call *call, const struct value *config)
 
 	if (arg_int(call, "port") < 1 || arg_int(call, "port") > MAX_PORT)
 		return call_fail_arg(call, "port", "`port` must be from 1 to %d", MAX_PORT);
-	if (list_len(anthos_config_field(config, "spec.controlPlane.nodePoolSpec.nodes")) % 2 == 0)
+	if (list_len(anthos_config_field(config, ANTHOS_CONTROL_PLANES)) % 2 == 0)
 		return call_fail_arg(call, "control_plane",
 		                     "etcd needs an odd number of control planes");
-	if (!claim_networks(call, taken, anthos_config_field(config, PODS), "pod range", 8, 18) ||
-	    !claim_networks(call, taken, anthos_config_field(config, SERVICES), "service range", 12,
-	                    24) ||
+	if (!claim_networks(call, taken, anthos_config_field(config, ANTHOS_PODS), "pod range", 8,
+	                    18) ||
+	    !claim_networks(call, taken, anthos_config_field(config, ANTHOS_SERVICES),
+	                    "service range", 12, 24) ||
 	    !claim_address(call, taken, map_get(vips, "controlPlaneVIP"), "control plane VIP"))
 		return false;
 	if (map_get(vips, "ingressVIP") &&
@@ -136,8 +134,7 @@ static bool check_same(struct call *call, const char *name, const struct value *
 
 static const struct value *cloud_provider(const struct value *config)
 {
-	return map_get(anthos_config_field(config, "metadata.annotations"),
-	               "baremetal.cluster.gke.io/external-cloud-provider");
+	return map_get(anthos_config_field(config, "metadata.annotations"), ANTHOS_CLOUD_PROVIDER);
 }
 
 static bool is_covered(struct call *call, const struct value *network, const struct value *networks)
@@ -182,14 +179,14 @@ bool anthos_config_check_change(struct call *call, const struct value *old,
 	if (!check_same(call, "external_cloud_provider", cloud_provider(old),
 	                cloud_provider(wanted)))
 		return false;
-	LIST_EACH (network, anthos_config_field(old, SERVICES)) {
-		if (!is_covered(call, network, anthos_config_field(wanted, SERVICES)))
+	LIST_EACH (network, anthos_config_field(old, ANTHOS_SERVICES)) {
+		if (!is_covered(call, network, anthos_config_field(wanted, ANTHOS_SERVICES)))
 			return call_fail(call, "the service range %s can only grow",
 			                 shown(call, network));
 	}
 	if (!arg_bool(call, "upgrade") &&
-	    !check_same(call, "the version", anthos_config_field(old, VERSION),
-	                anthos_config_field(wanted, VERSION)))
+	    !check_same(call, "the version", anthos_config_field(old, ANTHOS_VERSION),
+	                anthos_config_field(wanted, ANTHOS_VERSION)))
 		return error_hint(call->error, "to upgrade the cluster, set `upgrade`");
 	return arg_bool(call, "remove_nodes") || check_nodes_stay(call, old, wanted);
 }

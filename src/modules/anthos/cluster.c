@@ -51,7 +51,7 @@ static bool api_has_cluster(struct call *call, const struct bmctl *bmctl)
 	map_set(question, "namespace", value_printf("cluster-%s", arg_c(call, "name")));
 	asking.result = value_in(call->arena, value_map());
 	asking.error = &ignored;
-	return info && call_module(&asking, info, question) &&
+	return call_module(&asking, info, question) &&
 	       list_len(map_get(asking.result, "resources")) > 0;
 }
 
@@ -263,8 +263,7 @@ static const struct param params[] = {
 	{ "spec", P_DICT, .help = "Laid over the Cluster's spec, for any other field." },
 	{ "directory", P_PATH, .fallback = "/root/baremetal",
 	  .help = "Where bmctl runs. Its folder `keys` holds gcr.json, connect.json, "
-	          "register.json, "
-	          "cloud-ops.json and bmctl.json." },
+	          "register.json, cloud-ops.json and bmctl.json." },
 	{ "ssh_key", P_PATH, .fallback = "/root/.ssh/id_rsa",
 	  .help = "The key with which bmctl logs in to the nodes." },
 	{ "bmctl", P_PATH, .fallback = "bmctl", .help = "The program." },

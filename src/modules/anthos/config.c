@@ -2,8 +2,7 @@
 
 #include "base/path.h"
 #include "base/yaml.h"
-
-#define CONTROL_PLANES "spec.controlPlane.nodePoolSpec.nodes"
+#include "modules/data.h"
 
 static const struct {
 	const char *field, *file;
@@ -18,10 +17,10 @@ static const struct {
 	const char *path, *param;
 } cluster_fields[] = {
 	{ "spec.type", "type" },
-	{ "spec.anthosBareMetalVersion", "version" },
+	{ ANTHOS_VERSION, "version" },
 	{ "spec.gkeConnect.projectID", "project_id" },
-	{ "spec.clusterNetwork.pods.cidrBlocks", "pod_cidrs" },
-	{ "spec.clusterNetwork.services.cidrBlocks", "service_cidrs" },
+	{ ANTHOS_PODS, "pod_cidrs" },
+	{ ANTHOS_SERVICES, "service_cidrs" },
 	{ "spec.loadBalancer.ports.controlPlaneLBPort", "port" },
 	{ "spec.loadBalancer.vips.controlPlaneVIP", "control_plane_vip" },
 	{ "spec.loadBalancer.vips.ingressVIP", "ingress_vip" },
@@ -30,46 +29,16 @@ static const struct {
 	{ "spec.nodeAccess.loginUser", "login_user" },
 };
 
-/* Takes the value. Maps on the way are made, or copied if they are shared. */
-static void set_field(struct value *map, struct str path, struct value *value)
-{
-	struct str key, rest;
-	struct value *inner;
-
-	if (!str_split(path, '.', &key, &rest)) {
-		map_set_str(map, key, value);
-		return;
-	}
-	inner = map_get_str(map, key);
-	inner = value_is(inner, V_MAP) ? value_copy(inner) : value_map();
-	set_field(inner, rest, value);
-	map_set_str(map, key, inner);
-}
-
 static void set_text(struct value *map, const char *path, const char *text)
 {
-	set_field(map, str_c(path), value_cstring(text));
-}
-
-static const struct value *field(const struct value *value, const char *path)
-{
-	struct str rest = str_c(path), key;
-
-	while (str_next_field(&rest, '.', &key))
-		value = map_get_str(value, key);
-	return value;
-}
-
-static bool is_kind(const struct value *document, const char *kind)
-{
-	return str_is(value_str(map_get(document, "kind")), kind);
+	data_set(map, path, value_cstring(text));
 }
 
 const struct value *anthos_config_field(const struct value *config, const char *path)
 {
 	LIST_EACH (document, config) {
-		if (is_kind(document, "Cluster"))
-			return field(document, path);
+		if (data_is(document, "kind", "Cluster"))
+			return data_at(document, path);
 	}
 	return NULL;
 }
@@ -122,23 +91,19 @@ static struct value *cluster(struct call *call, const char *namespace)
 	if (arg_bool(call, "external_cloud_provider")) {
 		struct value *annotations = value_map();
 
-		map_set(annotations, "baremetal.cluster.gke.io/external-cloud-provider",
-		        value_cstring("true"));
-		set_field(made, STR("metadata.annotations"), annotations);
+		map_set(annotations, ANTHOS_CLOUD_PROVIDER, value_cstring("true"));
+		data_set(made, "metadata.annotations", annotations);
 	}
-	for (size_t i = 0; i < COUNT_OF(cluster_fields); i++) {
-		const struct value *given = arg(call, cluster_fields[i].param);
-
-		if (given)
-			set_field(made, str_c(cluster_fields[i].path), value_retain(given));
-	}
-	set_field(made, STR(CONTROL_PLANES), nodes(arg(call, "control_plane")));
+	for (size_t i = 0; i < COUNT_OF(cluster_fields); i++)
+		data_set(made, cluster_fields[i].path,
+		         value_retain(arg(call, cluster_fields[i].param)));
+	data_set(made, ANTHOS_CONTROL_PLANES, nodes(arg(call, "control_plane")));
 	set_text(made, "spec.loadBalancer.mode", "manual");
 	set_text(made, "spec.storage.lvpNodeMounts.path", "/mnt/localpv-disk");
 	set_text(made, "spec.storage.lvpNodeMounts.storageClassName", "local-disks");
 	set_text(made, "spec.storage.lvpShare.path", "/mnt/localpv-share");
 	set_text(made, "spec.storage.lvpShare.storageClassName", "local-shared");
-	set_field(made, STR("spec.storage.lvpShare.numPVUnderSharedPath"), value_int(5));
+	data_set(made, "spec.storage.lvpShare.numPVUnderSharedPath", value_int(5));
 	if (arg(call, "spec"))
 		map_set(made, "spec", value_merge(map_get(made, "spec"), arg(call, "spec")));
 	return made;
@@ -149,7 +114,7 @@ static struct value *node_pool(struct call *call, const char *namespace)
 	struct value *made = object(ANTHOS_API_VERSION, "NodePool", "node-pool-1", namespace);
 
 	set_text(made, "spec.clusterName", arg_c(call, "name"));
-	set_field(made, STR("spec.nodes"), nodes(arg(call, "workers")));
+	data_set(made, "spec.nodes", nodes(arg(call, "workers")));
 	return made;
 }
 
@@ -218,11 +183,11 @@ static const struct value *with_field(struct call *call, const struct value *con
 	struct value *changed = value_in(call->arena, value_list());
 
 	LIST_EACH (document, config) {
-		bool is_cluster = is_kind(document, "Cluster");
+		bool is_cluster = data_is(document, "kind", "Cluster");
 		struct value *copy = is_cluster ? value_copy(document) : value_retain(document);
 
 		if (is_cluster)
-			set_field(copy, str_c(path), value_retain(value));
+			data_set(copy, path, value_retain(value));
 		list_push(changed, copy);
 	}
 	return changed;
@@ -232,14 +197,15 @@ const struct value *anthos_config_first_only(struct call *call, const struct val
 {
 	struct value *first = value_in(call->arena, value_list());
 
-	list_push(first, value_retain(list_at(anthos_config_field(config, CONTROL_PLANES), 0)));
-	return with_field(call, config, CONTROL_PLANES, first);
+	list_push(first,
+	          value_retain(list_at(anthos_config_field(config, ANTHOS_CONTROL_PLANES), 0)));
+	return with_field(call, config, ANTHOS_CONTROL_PLANES, first);
 }
 
 const struct value *anthos_config_with_version(struct call *call, const struct value *config,
                                                const char *version)
 {
-	return with_field(call, config, "spec.anthosBareMetalVersion",
+	return with_field(call, config, ANTHOS_VERSION,
 	                  value_in(call->arena, value_cstring(version)));
 }
 
@@ -248,9 +214,10 @@ struct value *anthos_config_addresses(struct call *call, const struct value *con
 	struct value *addresses = value_in(call->arena, value_list());
 
 	LIST_EACH (document, config) {
-		const char *path = is_kind(document, "Cluster") ? CONTROL_PLANES : "spec.nodes";
+		const char *path =
+			data_is(document, "kind", "Cluster") ? ANTHOS_CONTROL_PLANES : "spec.nodes";
 
-		LIST_EACH (node, field(document, path))
+		LIST_EACH (node, data_at(document, path))
 			list_push(addresses, value_string(value_str(map_get(node, "address"))));
 	}
 	return addresses;

@@ -6,6 +6,13 @@
 
 #define ANTHOS_API_VERSION "baremetal.cluster.gke.io/v1"
 
+/* Fields of the Cluster, and one of its annotations. */
+#define ANTHOS_CONTROL_PLANES "spec.controlPlane.nodePoolSpec.nodes"
+#define ANTHOS_PODS "spec.clusterNetwork.pods.cidrBlocks"
+#define ANTHOS_SERVICES "spec.clusterNetwork.services.cidrBlocks"
+#define ANTHOS_VERSION "spec.anthosBareMetalVersion"
+#define ANTHOS_CLOUD_PROVIDER "baremetal.cluster.gke.io/external-cloud-provider"
+
 /* What the arguments describe, or NULL if bmctl could not build that. */
 const struct value *anthos_config_from_args(struct call *call);
 /* NULL unless the text holds a Cluster. */

@@ -8,7 +8,7 @@
 #ifndef PROV_MODULES_CLOUD_API_H
 #define PROV_MODULES_CLOUD_API_H
 
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 #include "modules/network/request.h"
 
 struct api;

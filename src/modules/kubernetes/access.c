@@ -3,7 +3,7 @@
 #include "base/convert.h"
 #include "base/digest.h"
 #include "base/secret.h"
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 #include "modules/kubernetes/kubeconfig.h"
 
 #include <ctype.h>

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "base/yaml.h"
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 #include "modules/kubernetes/secrets.h"
 #include "modules/network/download.h"
 

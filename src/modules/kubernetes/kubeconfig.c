@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/suggest.h"
 #include "base/yaml.h"
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 #include "modules/tool.h"
 #include "target/file_inspect.h"
 

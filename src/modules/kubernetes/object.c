@@ -10,13 +10,6 @@
 #define FOREIGN_KIND_SECONDS 3
 #define OWN_KIND_SECONDS 30
 
-static const char *text_or_null(struct arena *arena, const struct value *data, const char *path)
-{
-	const char *text = data_text(arena, data, path);
-
-	return *text ? text : NULL;
-}
-
 bool kube_locate(struct kube *kube, struct kube_object *object, bool must_exist)
 {
 	struct call *call = kube->call;
@@ -25,8 +18,8 @@ bool kube_locate(struct kube *kube, struct kube_object *object, bool must_exist)
 	const struct kube_kind *kind;
 
 	object->selection.kind = asked;
-	object->selection.name = text_or_null(call->arena, definition, "metadata.name");
-	object->selection.namespace = text_or_null(call->arena, definition, "metadata.namespace");
+	object->selection.name = data_filled(call->arena, definition, "metadata.name");
+	object->selection.namespace = data_filled(call->arena, definition, "metadata.namespace");
 	/* Copies, since the definition gets the server's spelling. */
 	*asked = (struct kube_kind){
 		arena_dup(call->arena, value_str(map_get(definition, "apiVersion"))),
@@ -181,7 +174,7 @@ bool kube_ensure(struct kube *kube, const struct kube_policy *policy, struct kub
 		return call->check && kube->status == 404 && !object->before &&
 		       assume_creation(kube, object, "namespace");
 	kube_note_secret(call->arena, object->after);
-	object->selection.name = text_or_null(call->arena, object->after, "metadata.name");
+	object->selection.name = data_filled(call->arena, object->after, "metadata.name");
 	record(kube, object, object->after);
 	return call->check || !object->changed ||
 	       !data_is(object->after, "kind", "CustomResourceDefinition") ||

@@ -1,7 +1,7 @@
 #include "modules/kubernetes/vip_manifest.h"
 
 #include "base/yaml.h"
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 
 static const char static_pod[] = "- apiVersion: v1\n"
 				 "  kind: Pod\n"

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/suggest.h"
 #include "base/yaml.h"
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 #include "modules/network/request.h"
 #include "target/file_inspect.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/convert.h"
 #include "base/secret.h"
-#include "modules/cloud/data.h"
 #include "modules/cloud/openstack/clouds_file.h"
+#include "modules/data.h"
 #include "modules/network/request.h"
 #include "modules/params.h"
 

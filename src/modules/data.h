@@ -2,8 +2,8 @@
  * Reading and building JSON by dotted paths, such as "metro.code". A reply may have any shape, so
  * every reader accepts NULL or another type.
  */
-#ifndef PROV_MODULES_CLOUD_DATA_H
-#define PROV_MODULES_CLOUD_DATA_H
+#ifndef PROV_MODULES_DATA_H
+#define PROV_MODULES_DATA_H
 
 #include "base/value.h"
 
@@ -11,6 +11,8 @@
 struct value *data_at(const struct value *data, const char *path);
 /* A string as it is, and a number as text. Anything else is "". */
 NEVER_NULL const char *data_text(struct arena *arena, const struct value *data, const char *path);
+/* The same, but NULL in place of "". */
+const char *data_filled(struct arena *arena, const struct value *data, const char *path);
 /* Whether the string there is one of the comma-separated `words`. */
 bool data_is(const struct value *data, const char *path, const char *words);
 

@@ -1,4 +1,4 @@
-#include "modules/cloud/data.h"
+#include "modules/data.h"
 
 #include "base/convert.h"
 
@@ -21,6 +21,13 @@ const char *data_text(struct arena *arena, const struct value *data, const char 
 	return value_is(value, V_STRING) || value_is(value, V_INT) || value_is(value, V_BIGINT)
 	               ? value_text(arena, value)
 	               : "";
+}
+
+const char *data_filled(struct arena *arena, const struct value *data, const char *path)
+{
+	const char *text = data_text(arena, data, path);
+
+	return *text ? text : NULL;
 }
 
 bool data_is(const struct value *data, const char *path, const char *words)
