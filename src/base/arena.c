@@ -63,6 +63,15 @@ char *arena_dup_lower(struct arena *arena, struct str s)
 	return copy;
 }
 
+char *arena_dup_upper(struct arena *arena, struct str s)
+{
+	char *copy = arena_dup(arena, s);
+
+	for (size_t i = 0; i < s.len; i++)
+		copy[i] = (char)toupper((unsigned char)copy[i]);
+	return copy;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	va_list arguments;

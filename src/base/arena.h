@@ -17,6 +17,7 @@ struct arena {
 NEVER_NULL void *arena_alloc(struct arena *arena, size_t size);
 NEVER_NULL char *arena_dup(struct arena *arena, struct str s);
 NEVER_NULL char *arena_dup_lower(struct arena *arena, struct str s); /* only A to Z change */
+NEVER_NULL char *arena_dup_upper(struct arena *arena, struct str s); /* only a to z change */
 NEVER_NULL char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 /* An empty buffer, vector or table that is freed with the arena. */
 NEVER_NULL struct buf *arena_buf(struct arena *arena);

@@ -41,12 +41,9 @@ bool api_setting(struct api *api, const char *param, const char *variables, cons
 	*out = arg_c(api->call, param);
 	if (*out && !**out)
 		return call_fail_arg(api->call, param, "%s is empty", param);
-	while (!*out && str_next_field(&rest, ',', &name)) {
+	while (!*out && str_next_field(&rest, ',', &name))
 		if (!host_variable(api->call, arena_dup(api->arena, name), out))
 			return false;
-		if (*out && !**out)
-			*out = NULL;
-	}
 	return true;
 }
 

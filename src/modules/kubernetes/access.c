@@ -6,8 +6,6 @@
 #include "modules/data.h"
 #include "modules/kubernetes/kubeconfig.h"
 
-#include <ctype.h>
-
 #define ATTEMPTS 3
 
 const struct param kube_access_params[] = {
@@ -47,14 +45,13 @@ static struct value *read_settings(struct call *call)
 
 		data_set(settings, param->name, value_retain(arg(call, param->name)));
 		while (!map_get(settings, param->name) && str_next_field(&names, ',', &name)) {
-			char *variable = arena_printf(call->arena, "K8S_AUTH_%.*s", STR_FMT(name));
+			const char *variable = arena_printf(call->arena, "K8S_AUTH_%s",
+			                                    arena_dup_upper(call->arena, name));
 			const char *text;
 
-			for (char *c = variable; *c; c++)
-				*c = (char)toupper((unsigned char)*c);
 			if (!host_variable(call, variable, &text))
 				return NULL;
-			if (text && *text)
+			if (text)
 				map_set(settings, param->name, value_cstring(text));
 		}
 	}
@@ -101,7 +98,7 @@ static bool load_config(struct call *call, const struct value *settings, struct 
 	if (has_host && names_identity(settings) && !text_of(settings, "context"))
 		return true;
 	return host_variable(call, "KUBECONFIG", &paths) &&
-	       load_files(call, config, paths && *paths ? paths : "~/.kube/config",
+	       load_files(call, config, paths ? paths : "~/.kube/config",
 	                  !has_host || text_of(settings, "context"));
 }
 

@@ -73,7 +73,7 @@ static bool choose_paths(struct call *call, struct download *download)
 		return false;
 	if (!folder && !host_variable(call, "TMPDIR", &folder))
 		return false;
-	folder = path_join(call->arena, identity->directory, folder && *folder ? folder : "/tmp");
+	folder = path_join(call->arena, identity->directory, folder ? folder : "/tmp");
 	random_fill(chance, sizeof(chance));
 	buf_add_c(name, ".prov-");
 	hex_encode(name, (struct str){ chance, sizeof(chance) });

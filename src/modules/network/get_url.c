@@ -20,7 +20,7 @@ struct fetch {
 
 static bool look(struct call *call, struct fetch *fetch)
 {
-	const char *tmp_dest = arg_c(call, "tmp_dest"), *tmpdir;
+	const char *tmp_dest = arg_filled(call, "tmp_dest"), *tmpdir;
 	struct vec *files = arena_vec(call->arena);
 	struct put *put = &fetch->put;
 
@@ -33,8 +33,7 @@ static bool look(struct call *call, struct fetch *fetch)
 	put->file.want |= INSPECT_FOLLOW;
 	fetch->dest_sum = checksum_ask(&fetch->checksum, put->path);
 	/* /tmp is often in memory, and downloads can be large. */
-	fetch->scratch = (struct host_file){ tmp_dest && *tmp_dest ? tmp_dest : "/var/tmp",
-		                             INSPECT_NO_STAT };
+	fetch->scratch = (struct host_file){ tmp_dest ? tmp_dest : "/var/tmp", INSPECT_NO_STAT };
 	vec_push(files, &put->file);
 	vec_push(files, &fetch->dest_sum);
 	vec_push(files, &fetch->scratch);

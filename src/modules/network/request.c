@@ -22,8 +22,9 @@ bool host_is_remote(const struct call *call)
 	return call->target && call->target->login->kind != LOGIN_LOCAL;
 }
 
-bool host_variable(struct call *call, const char *name, const char **out)
+static bool read_variable(void *state, const char *name, const char **out)
 {
+	struct call *call = state;
 	const struct identity *identity;
 
 	*out = call->target ? value_c(map_get(call->target->environment, name)) : NULL;
@@ -39,14 +40,18 @@ bool host_variable(struct call *call, const char *name, const char **out)
 	return identity != NULL;
 }
 
-static bool variable_of_host(void *call, const char *name, const char **out)
+bool host_variable(struct call *call, const char *name, const char **out)
 {
-	return host_variable(call, name, out);
+	if (!read_variable(call, name, out))
+		return false;
+	if (*out && !**out)
+		*out = NULL;
+	return true;
 }
 
 bool host_proxies(struct call *call, struct http_proxies *out)
 {
-	return http_read_proxies(variable_of_host, call, out);
+	return http_read_proxies(read_variable, call, out);
 }
 
 static bool collect(void *state, struct str data, struct error *error)

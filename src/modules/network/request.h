@@ -23,7 +23,7 @@ bool host_send_spooled(struct call *call, const struct http_request *request,
 
 /* Whether the task's host is another machine than the controller. */
 bool host_is_remote(const struct call *call);
-/* From the task's `environment`, or else the host's own. Sets *out to NULL if it is not set. */
+/* From the task's `environment`, or else the host's own. One that is unset or empty is NULL. */
 bool host_variable(struct call *call, const char *name, const char **out);
 /* From http_proxy and its like, in either case. */
 bool host_proxies(struct call *call, struct http_proxies *out);

@@ -9,7 +9,6 @@
 #include "modules/network/uri_body.h"
 #include "modules/network/web.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { NO_STATUS = -1, NOT_MODIFIED = 304 };
@@ -52,10 +51,8 @@ static bool is_held_back(struct call *call, const struct exchange *exchange)
 
 static bool read_method(struct call *call, struct http_request *request)
 {
-	char *method = arena_dup(call->arena, arg_str(call, "method"));
+	const char *method = arena_dup_upper(call->arena, arg_str(call, "method"));
 
-	for (char *c = method; *c; c++)
-		*c = (char)toupper((unsigned char)*c);
 	request->method = method;
 	return (*method && !method[strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]) ||
 	       call_fail_arg(call, "method", "method must be one word, such as GET or POST");

@@ -161,8 +161,7 @@ static bool read_condition(struct call *call, struct condition *out)
 	int64_t port = arg_int(call, "port");
 	bool drained = arg_is(call, "state", "drained");
 
-	*out = (struct condition){ arg_str(call, "path").len ? arg_c(call, "path") : NULL,
-		                   (int)port,
+	*out = (struct condition){ arg_filled(call, "path"), (int)port,
 		                   str_in_words(arg_str(call, "state"), "absent,stopped") };
 	if (port < 0 || port > MAX_PORT)
 		return call_fail_arg(call, "port", "port must be between 1 and %d", MAX_PORT);

@@ -14,7 +14,7 @@ static bool ask_for_netrc(struct call *call, struct host_file *netrc)
 		                     .content_limit = NETRC_MAX_BYTES };
 	if (!host_variable(call, "NETRC", &netrc->path))
 		return false;
-	if (!netrc->path || !*netrc->path)
+	if (!netrc->path)
 		netrc->path = target_expand(call->target, "~/.netrc", call->error);
 	return netrc->path != NULL;
 }
@@ -38,10 +38,9 @@ bool web_begin(struct call *call, struct vec *files, struct http_request *out)
 
 static bool read_pem(struct call *call, const char *name, struct http_pem *out)
 {
-	const char *path = arg_c(call, name);
+	const char *path = arg_filled(call, name);
 
-	return !path || !*path || host_read(call, path, &out->text) ||
-	       error_prefix(call->error, "%s", name);
+	return !path || host_read(call, path, &out->text) || error_prefix(call->error, "%s", name);
 }
 
 bool web_add_certificates(struct call *call, struct http_request *request)

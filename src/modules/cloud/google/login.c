@@ -94,9 +94,9 @@ static bool use_application_default(struct api *api)
 {
 	const char *file, *folder, *home;
 
-	if (!api_setting(api, "", "GOOGLE_APPLICATION_CREDENTIALS", &file) ||
-	    !api_setting(api, "", "CLOUDSDK_CONFIG", &folder) ||
-	    !api_setting(api, "", "HOME", &home))
+	if (!host_variable(api->call, "GOOGLE_APPLICATION_CREDENTIALS", &file) ||
+	    !host_variable(api->call, "CLOUDSDK_CONFIG", &folder) ||
+	    !host_variable(api->call, "HOME", &home))
 		return false;
 	if (!folder)
 		folder = arena_printf(api->arena, "%s/.config/gcloud", home ? home : "");
@@ -122,7 +122,7 @@ static bool read_sources(struct api *api, struct sources *out)
 	return api_setting(api, "access_token", given ? NULL : "GCP_ACCESS_TOKEN", &out->token) &&
 	       api_setting(api, "service_account_file", given ? NULL : "GCP_SERVICE_ACCOUNT_FILE",
 	                   &out->file) &&
-	       api_setting(api, "", given ? NULL : "GCP_SERVICE_ACCOUNT_CONTENTS", &out->contents);
+	       (given || host_variable(api->call, "GCP_SERVICE_ACCOUNT_CONTENTS", &out->contents));
 }
 
 static bool use_key(struct api *api, const struct sources *sources)

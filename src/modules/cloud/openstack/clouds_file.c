@@ -38,7 +38,7 @@ static struct vec *places_of(struct call *call, const char *stem, const char *ch
 
 	if (!own)
 		return NULL;
-	if (chosen && *chosen)
+	if (chosen)
 		add_place(call->arena, places, chosen);
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
 		for (size_t j = 0; j < COUNT_OF(suffixes); j++)

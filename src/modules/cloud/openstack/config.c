@@ -7,8 +7,6 @@
 #include "modules/network/request.h"
 #include "modules/params.h"
 
-#include <ctype.h>
-
 const struct param openstack_auth_options[] = {
 	{ "auth_url", P_STR, .help = "Keystone's address, with or without /v3." },
 	{ "username", P_STR, .aliases = "user_name", .help = "The user, within a domain." },
@@ -115,16 +113,9 @@ static bool add_region(struct call *call, struct value *config, const struct val
 
 static bool read_variable(struct call *call, struct str key, const char **out)
 {
-	struct buf *name = arena_buf(call->arena);
+	const char *name = arena_printf(call->arena, "OS_%s", arena_dup_upper(call->arena, key));
 
-	buf_add_c(name, "OS_");
-	for (size_t i = 0; i < key.len; i++)
-		buf_add_char(name, (char)toupper((unsigned char)key.ptr[i]));
-	if (!host_variable(call, buf_c(name), out))
-		return false;
-	if (*out && !**out)
-		*out = NULL;
-	return true;
+	return host_variable(call, name, out);
 }
 
 static bool add_variables(struct call *call, struct value *config, const struct param *option)

@@ -1,20 +1,14 @@
 #include "modules/cloud/openstack/neutron.h"
 
-#include <ctype.h>
-
 /* As Neutron stores it: in lower case, with a final dot. */
 static void normalize_domain(struct object *object)
 {
 	struct str given = value_str(wanted(object, "dns_domain"));
-	struct buf *domain = arena_buf(object->arena);
 
-	if (given.len == 0)
-		return;
-	for (size_t i = 0; i < given.len; i++)
-		buf_add_char(domain, (char)tolower((unsigned char)given.ptr[i]));
-	if (!str_has_suffix(given, "."))
-		buf_add_char(domain, '.');
-	map_set(object->wanted, "dns_domain", value_string(buf_str(domain)));
+	if (given.len > 0)
+		map_set(object->wanted, "dns_domain",
+		        value_printf("%s%s", arena_dup_lower(object->arena, given),
+		                     str_has_suffix(given, ".") ? "" : "."));
 }
 
 /* Fields go by their names in the result, so that check mode predicts them there. */
