@@ -9,6 +9,14 @@
 
 enum { FIRST_PAUSE_MS = 500, MAX_PAGES = 10000, MAX_REPLY_SIZE = 64 << 20 };
 
+const char *api_url_ending(struct arena *arena, const char *url, const char *ending)
+{
+	struct str base = str_trim_right(str_trim(str_c(url)), "/");
+
+	return arena_printf(arena, "%.*s%s", STR_FMT(base),
+	                    str_has_suffix(base, ending) ? "" : ending);
+}
+
 const char *api_path(struct api *api, const char *format, ...)
 {
 	struct buf *path = arena_buf(api->arena);
@@ -70,7 +78,7 @@ static bool fail_with(struct api *api, const struct api_request *request, const 
 	return http_fail(&shown, &api->last.http, str_c(detail), api->call->error);
 }
 
-bool api_refuse(struct api *api, const struct api_request *request)
+static bool refuse(struct api *api, const struct api_request *request)
 {
 	return fail_with(api, request,
 	                 (api->service->message ? api->service->message
@@ -127,7 +135,7 @@ static bool exchange(struct api *api, const struct api_request *request, const s
 	if (!http_succeeded(&reply->http))
 		return str_in_words(str_c(arena_printf(api->arena, "%d", reply->status)),
 		                    request->accepted) ||
-		       api_refuse(api, request);
+		       refuse(api, request);
 	/* Else a proxy's page would read as an empty list, and all would be created again. */
 	return reply->json || !reads || fail_with(api, request, "the reply is not JSON");
 }

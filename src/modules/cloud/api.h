@@ -2,8 +2,9 @@
  * A client for one JSON API, for the length of one task. It logs in, retries, reads every page and
  * words errors. A failure fills call->error, and all that it returns lives in the call's arena.
  *
- * It repeats only GET, PUT, DELETE and what is marked `repeatable`. Any other request that meets
- * a transient fault fails with `look_again` set, and the loop in resource.h starts over from find.
+ * It repeats only GET, PUT, DELETE and what is marked `repeatable` or `anonymous`. Any other
+ * request that meets a transient fault fails with `look_again` set, and the loop in resource.h
+ * starts over from find.
  */
 #ifndef PROV_MODULES_CLOUD_API_H
 #define PROV_MODULES_CLOUD_API_H
@@ -111,18 +112,20 @@ struct api {
 struct api *api_open(struct call *call, const struct service *service);
 /* A parameter, or else the first of the host's `variables` ("A,B") that is not empty, or NULL. */
 bool api_setting(struct api *api, const char *param, const char *variables, const char **out);
-/* The same for a credential: it must be there, and is masked in the output. */
+/* The same for one that must be there. */
+bool api_required(struct api *api, const char *param, const char *variables, const char **out);
+/* The same for a credential, which is masked in the output. */
 bool api_secret(struct api *api, const char *param, const char *variables, const char **out);
 /* Requests log in by themselves. This is for a configure() that needs api->token_data. */
 bool api_login(struct api *api);
 
+/* The address without a final slash, and with `ending`, such as "/v3", unless it has that. */
+NEVER_NULL const char *api_url_ending(struct arena *arena, const char *url, const char *ending);
 /* Each %s, the only conversion, is encoded as one segment. */
 NEVER_NULL const char *api_path(struct api *api, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* True for 2xx and what is `accepted`. Either way the reply is in api->last. */
 bool api_send(struct api *api, const struct api_request *request);
-/* Fails with "METHOD URL: STATUS: message" for api->last, as api_send() does. */
-bool api_refuse(struct api *api, const struct api_request *request);
 /* The body, or NULL on failure. */
 struct value *api_get(struct api *api, const char *path);
 /* The same, but 404 is no failure: it sets *out to NULL. */

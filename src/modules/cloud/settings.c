@@ -47,16 +47,21 @@ bool api_setting(struct api *api, const char *param, const char *variables, cons
 	return true;
 }
 
-bool api_secret(struct api *api, const char *param, const char *variables, const char **out)
+bool api_required(struct api *api, const char *param, const char *variables, const char **out)
 {
 	struct str first, others;
 
 	if (!api_setting(api, param, variables, out))
 		return false;
 	str_split(str_c(variables), ',', &first, &others);
-	if (!*out)
-		return call_fail(api->call, "%s needs the parameter %s, or the variable %.*s",
-		                 api->service->name, param, STR_FMT(first));
+	return *out || call_fail(api->call, "%s needs the parameter %s, or the variable %.*s",
+	                         api->service->name, param, STR_FMT(first));
+}
+
+bool api_secret(struct api *api, const char *param, const char *variables, const char **out)
+{
+	if (!api_required(api, param, variables, out))
+		return false;
 	secret_add(str_c(*out));
 	return true;
 }

@@ -2,7 +2,6 @@
 
 #include "modules/cloud/google/login.h"
 
-#define ACCOUNT_DOMAIN ".iam.gserviceaccount.com"
 #define OVERRIDE "CLOUDSDK_API_ENDPOINT_OVERRIDES_"
 
 /* The pauses add up to 90 s, since a new account can stay hidden for more than a minute. */
@@ -45,13 +44,10 @@ static bool configure(struct api *api, const char *param, const char *variable, 
 {
 	static const char *const unused[] = { "service_account_email", "env_type" };
 	const char *url;
-	struct str base;
 
 	if (!api_setting(api, param, variable, &url))
 		return false;
-	base = str_trim_right(str_c(url ? url : usual), "/");
-	api->url = arena_printf(api->arena, "%.*s%s", STR_FMT(base),
-	                        str_has_suffix(base, "/v1") ? "" : "/v1");
+	api->url = api_url_ending(api->arena, url ? url : usual, "/v1");
 	api->attempts = ATTEMPTS;
 	for (size_t i = 0; i < COUNT_OF(unused); i++)
 		if (arg(api->call, unused[i]))
@@ -181,7 +177,7 @@ static bool email_from_id(struct object *object, struct str id)
 		project = str_c(
 			arena_printf(object->arena, "%.*s.%.*s", STR_FMT(name), STR_FMT(domain)));
 	map_set(object->wanted, "email",
-	        value_printf("%.*s@%.*s" ACCOUNT_DOMAIN, STR_FMT(id), STR_FMT(project)));
+	        value_printf("%.*s@%.*s" GOOGLE_ACCOUNT_DOMAIN, STR_FMT(id), STR_FMT(project)));
 	return true;
 }
 
@@ -189,9 +185,9 @@ static bool project_from_domain(struct object *object, struct str domain)
 {
 	struct str project, name, owner;
 
-	if (!str_has_suffix(domain, ACCOUNT_DOMAIN))
+	if (!str_has_suffix(domain, GOOGLE_ACCOUNT_DOMAIN))
 		return google_prepare_project(object);
-	project = str_slice(domain, 0, domain.len - STR(ACCOUNT_DOMAIN).len);
+	project = str_slice(domain, 0, domain.len - STR(GOOGLE_ACCOUNT_DOMAIN).len);
 	if (str_split(project, '.', &name, &owner))
 		project = str_c(
 			arena_printf(object->arena, "%.*s:%.*s", STR_FMT(owner), STR_FMT(name)));

@@ -5,6 +5,7 @@
 #include "modules/cloud/resource.h"
 
 #define GOOGLE_NOTE "This was tried only on a fake."
+#define GOOGLE_ACCOUNT_DOMAIN ".iam.gserviceaccount.com"
 #define GOOGLE_EXCLUSIVE "access_token,service_account_contents,service_account_file"
 
 extern const struct service google_service_usage, google_iam, google_resource_manager;

@@ -6,8 +6,7 @@
 
 #define GOOGLE_TOKEN_URL "https://oauth2.googleapis.com/token"
 
-/* Sets api->credentials to the file's fields, with `token_uri` and `scope` as they are to be used.
- */
+/* Sets api->credentials to the file's fields, with the `token_uri` and `scope` to be used. */
 bool google_choose_login(struct api *api);
 bool google_login(struct api *api, struct api_token *token);
 /* Parses a file of credentials, and masks the secrets in it. NULL unless it is a JSON object. */

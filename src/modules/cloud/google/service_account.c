@@ -38,7 +38,7 @@ static bool check(struct object *object)
 
 	if (object->current)
 		return true;
-	if (!str_has_suffix(value_str(wanted(object, "email")), ".iam.gserviceaccount.com"))
+	if (!str_has_suffix(value_str(wanted(object, "email")), GOOGLE_ACCOUNT_DOMAIN))
 		return call_fail_arg(object->call, "name",
 		                     "there is no %s, and none can be made in that domain",
 		                     object_title(object));

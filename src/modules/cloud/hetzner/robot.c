@@ -21,13 +21,8 @@ static bool configure(struct api *api)
 	struct buf *basic = arena_buf(api->arena);
 
 	if (!api_setting(api, "api_url", "HROBOT_API_URL", &api->url) ||
-	    !api_setting(api, "user", "HROBOT_API_USER", &http->user))
-		return false;
-	if (!http->user)
-		return call_fail(api->call,
-		                 "%s needs the parameter user, or the variable HROBOT_API_USER",
-		                 api->service->name);
-	if (!api_secret(api, "password", "HROBOT_API_PASSWORD", &http->password))
+	    !api_required(api, "user", "HROBOT_API_USER", &http->user) ||
+	    !api_secret(api, "password", "HROBOT_API_PASSWORD", &http->password))
 		return false;
 	base64_encode(basic, str_c(arena_printf(api->arena, "%s:%s", http->user, http->password)));
 	secret_add(buf_str(basic));

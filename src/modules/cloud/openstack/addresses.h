@@ -1,5 +1,4 @@
-/* Addresses and ranges as Neutron spells them: 10.0.1.7/24 is 10.0.1.0/24, and FD00:0::1 fd00::1.
- */
+/* Addresses and ranges as Neutron spells them: 10.0.1.7/24 is 10.0.1.0/24, FD00:0::1 fd00::1. */
 #ifndef PROV_MODULES_CLOUD_OPENSTACK_ADDRESSES_H
 #define PROV_MODULES_CLOUD_OPENSTACK_ADDRESSES_H
 

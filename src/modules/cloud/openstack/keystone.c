@@ -4,14 +4,6 @@
 
 #include <string.h>
 
-const char *with_version(struct arena *arena, const char *url, const char *version)
-{
-	struct str base = str_trim_right(str_trim(str_c(url)), "/");
-
-	return arena_printf(arena, "%.*s%s", STR_FMT(base),
-	                    str_has_suffix(base, version) ? "" : version);
-}
-
 static bool lacks(struct api *api, const char *what)
 {
 	call_fail(api->call, "the OpenStack login needs %s", what);
@@ -109,7 +101,7 @@ bool keystone_configure(struct api *api, const struct value *config)
 
 	if (!url)
 		return lacks(api, "auth_url");
-	url = with_version(api->arena, url, "/v3");
+	url = api_url_ending(api->arena, url, "/v3");
 	if (!url_has_scheme(url))
 		return call_fail(api->call, "auth_url must start with https:// or http://");
 	if (!build_auth(api, auth, config))

@@ -13,7 +13,4 @@ const char *keystone_network_url(struct api *api, const struct value *config);
 /* The id of the project with that name or id. For NULL, that of the login. */
 const char *keystone_project_id(struct api *api, const char *project);
 
-/* The address without a final slash, ending in `version`: "/v3". */
-NEVER_NULL const char *with_version(struct arena *arena, const char *url, const char *version);
-
 #endif

@@ -25,8 +25,7 @@ bool neutron_remove(struct object *object);
 
 /* Sets *out to the `noun` with this id, or to NULL. */
 bool neutron_read(struct api *api, const char *noun, const char *id, struct value **out);
-/* Sets *id to that of the `noun` which a parameter names, or to NULL. Names must pass the filter.
- */
+/* Sets *id to that of the `noun` which a parameter names, or to NULL. `filter` narrows names. */
 bool neutron_resolve(struct object *object, const char *param, const char *noun,
                      struct value *filter, const char **id);
 

@@ -68,7 +68,7 @@ static bool configure(struct api *api)
 	if (!config || !configure_transport(api, config) || !keystone_configure(api, config) ||
 	    !api_login(api) || (!url && !(url = keystone_network_url(api, config))))
 		return false;
-	api->url = with_version(api->arena, url, "/v2.0");
+	api->url = api_url_ending(api->arena, url, "/v2.0");
 	return true;
 }
 

@@ -10,10 +10,8 @@
 
 const char *tmc_url(struct arena *arena, const char *host, const char *path)
 {
-	struct str base = str_trim_right(str_c(host), "/");
-
-	return arena_printf(arena, "%s%.*s%s", url_has_scheme(host) ? "" : "https://",
-	                    STR_FMT(base), str_has_suffix(base, path) ? "" : path);
+	return arena_printf(arena, "%s%s", url_has_scheme(host) ? "" : "https://",
+	                    api_url_ending(arena, host, path));
 }
 
 static bool read_saas(struct api *api)

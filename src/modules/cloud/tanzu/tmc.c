@@ -35,13 +35,9 @@ static bool configure(struct api *api)
 {
 	const char *host, *project;
 
-	if (!api_setting(api, "api_url", "TMC_ENDPOINT", &host) ||
+	if (!api_required(api, "api_url", "TMC_ENDPOINT", &host) ||
 	    !api_setting(api, "project_id", "PROJECT_ID", &project))
 		return false;
-	if (!host)
-		return call_fail(api->call,
-		                 "%s needs the parameter api_url, or the variable TMC_ENDPOINT",
-		                 api->service->name);
 	api->url = tmc_url(api->arena, host, "/v1alpha1");
 	http_set_header(api->arena, &api->http, "Content-Type", "application/json");
 	if (project)
