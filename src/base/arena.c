@@ -4,6 +4,7 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Under ASan each allocation is a chunk of its own, so that an overrun is seen. */
 #ifdef __SANITIZE_ADDRESS__
@@ -135,6 +136,19 @@ void arena_defer(struct arena *arena, void (*cleanup)(void *), void *argument)
 
 	*entry = (struct arena_cleanup){ arena->cleanups, cleanup, argument };
 	arena->cleanups = entry;
+}
+
+static void close_descriptor(void *fd)
+{
+	close(*(int *)fd);
+}
+
+void arena_own_fd(struct arena *arena, int fd)
+{
+	int *kept = ARENA_NEW(arena, int);
+
+	*kept = fd;
+	arena_defer(arena, close_descriptor, kept);
 }
 
 void arena_free(struct arena *arena)

@@ -25,6 +25,8 @@ NEVER_NULL struct vec *arena_vec(struct arena *arena);
 NEVER_NULL struct table *arena_table(struct arena *arena);
 /* Takes over malloc'd memory, which may be NULL, and returns it. */
 void *arena_own(struct arena *arena, void *memory);
+/* Takes over an open descriptor. */
+void arena_own_fd(struct arena *arena, int fd);
 /* Has arena_free() call `cleanup`, latest first. */
 void arena_defer(struct arena *arena, void (*cleanup)(void *), void *argument);
 void arena_free(struct arena *arena);

@@ -150,3 +150,12 @@ void random_fill(void *bytes, size_t size)
 		done += count > 0 ? (size_t)count : 0;
 	}
 }
+
+void random_add_hex(struct buf *out, size_t size)
+{
+	char *bytes = xmalloc(size);
+
+	random_fill(bytes, size);
+	hex_encode(out, (struct str){ bytes, size });
+	free(bytes);
+}

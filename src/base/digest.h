@@ -23,5 +23,7 @@ bool base64_decode(struct buf *out, struct str text);
 
 /* Fit for keys and nonces. */
 void random_fill(void *bytes, size_t size);
+/* Appends `size` such bytes, in hex. */
+void random_add_hex(struct buf *out, size_t size);
 
 #endif

@@ -9,10 +9,8 @@
 static struct str random_hex(struct arena *arena)
 {
 	struct buf *hex = arena_buf(arena);
-	char bytes[8];
 
-	random_fill(bytes, sizeof(bytes));
-	hex_encode(hex, (struct str){ bytes, sizeof(bytes) });
+	random_add_hex(hex, 8);
 	return buf_str(hex);
 }
 

@@ -96,23 +96,14 @@ struct str source_preview(struct call *call, const struct source *source)
 	return buf_str(content);
 }
 
-static void close_payload(void *fd)
-{
-	close(*(int *)fd);
-}
-
 bool source_payload(struct call *call, const struct source *source, struct payload *out)
 {
-	int *fd;
-
 	*out = (struct payload){ .data = source->data, .size = source->size };
 	if (source->data)
 		return true;
 	out->fd = source_open(call, source);
 	if (out->fd < 0)
 		return false;
-	fd = ARENA_NEW(call->arena, int);
-	*fd = out->fd;
-	arena_defer(call->arena, close_payload, fd);
+	arena_own_fd(call->arena, out->fd);
 	return true;
 }

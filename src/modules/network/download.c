@@ -67,16 +67,14 @@ static bool choose_paths(struct call *call, struct download *download)
 	const struct identity *identity = target_identity(call->target, call->error);
 	struct buf *name = arena_buf(call->arena);
 	const char *folder = download->folder;
-	char chance[8];
 
 	if (!identity)
 		return false;
 	if (!folder && !host_variable(call, "TMPDIR", &folder))
 		return false;
 	folder = path_join(call->arena, identity->directory, folder ? folder : "/tmp");
-	random_fill(chance, sizeof(chance));
 	buf_add_c(name, ".prov-");
-	hex_encode(name, (struct str){ chance, sizeof(chance) });
+	random_add_hex(name, 8);
 	download->private_folder = path_join(call->arena, folder, buf_c(name));
 	download->path = path_join(call->arena, download->private_folder,
 	                           download_name(call->arena, download->request.url));
@@ -112,11 +110,10 @@ static bool through_controller(struct call *call, struct download *download)
 	       check_status(call, download) && store(call, download, "prov_payload", &body);
 }
 
-static bool produce(struct call *call, struct download *download, bool *touched_host)
+static bool produce(struct call *call, struct download *download)
 {
 	const char *path = download_local_path(call->arena, download->request.url);
 
-	*touched_host = false;
 	if (path) {
 		download->response = (struct http_response){ HTTP_ANSWERED, .reason = "OK",
 			                                     .url = download->request.url };
@@ -128,8 +125,10 @@ static bool produce(struct call *call, struct download *download, bool *touched_
 	case CLIENT_UNFIT:
 		return through_controller(call, download);
 	case CLIENT_ANSWERED:
-		*touched_host = true;
-		return check_status(call, download);
+		if (check_status(call, download))
+			return true;
+		download_discard(call, download);
+		return false;
 	default:
 		return false;
 	}
@@ -165,12 +164,8 @@ bool download_reserve(struct call *call, struct download *download)
 
 bool download_to_host(struct call *call, struct download *download)
 {
-	bool touched_host = false;
-
-	if (download_reserve(call, download) && produce(call, download, &touched_host))
+	if (download_reserve(call, download) && produce(call, download))
 		return true;
-	if (touched_host)
-		download_discard(call, download);
 	download->path = download->private_folder = NULL;
 	return false;
 }

@@ -1,6 +1,6 @@
 /*
  * "Fetch this URL, as the host sees it", for modules that accept one: http, https, ftp or file.
- * The task's proxies apply. Any status but 2xx fails the task. Both also act in check mode.
+ * The task's proxies apply. Any status but 2xx fails the task. Check mode fetches too.
  *
  *	struct download download = download_of(call, url);
  *

@@ -75,6 +75,12 @@ static bool keep(struct call *call, struct put *put)
 	return true;
 }
 
+static void drop_checksums(struct call *call)
+{
+	map_remove(call->result, STR("checksum_src"));
+	map_remove(call->result, STR("checksum_dest"));
+}
+
 /* Ansible leaves the attributes alone after a 304. So does this, but not in silence. */
 static bool keep_unmodified(struct call *call, struct fetch *fetch)
 {
@@ -90,8 +96,7 @@ static bool keep_unmodified(struct call *call, struct fetch *fetch)
 		            "checksum, or use the file module",
 		            file->path);
 	describe_file(call, &file->stat, file->context);
-	map_remove(call->result, STR("checksum_src"));
-	map_remove(call->result, STR("checksum_dest"));
+	drop_checksums(call);
 	return true;
 }
 
@@ -108,8 +113,7 @@ static bool transfer(struct call *call, struct fetch *fetch)
 
 static bool fail_request(struct call *call, const struct http_response *response)
 {
-	map_remove(call->result, STR("checksum_src"));
-	map_remove(call->result, STR("checksum_dest"));
+	drop_checksums(call);
 	if (response->status) {
 		result_text(call, "response", web_summary(call->arena, response));
 		return call_fail(call, "Request failed");

@@ -163,11 +163,6 @@ static bool spool(void *state, struct str data, struct error *error)
 	       error_set(error, "cannot write a temporary file: %s", strerror(errno));
 }
 
-static void close_spool(void *fd)
-{
-	close(*(int *)fd);
-}
-
 bool host_send_spooled(struct call *call, const struct http_request *request,
                        struct http_response *response, struct payload *body)
 {
@@ -175,19 +170,18 @@ bool host_send_spooled(struct call *call, const struct http_request *request,
 	char *path =
 		arena_printf(call->arena, "%s/prov-XXXXXX", folder && *folder ? folder : "/tmp");
 	struct http_request own = *request;
-	int *fd = ARENA_NEW(call->arena, int);
+	int fd = mkostemp(path, O_CLOEXEC);
 	bool ok;
 
 	*response = (struct http_response){ .reason = "", .url = request->url };
-	*fd = mkostemp(path, O_CLOEXEC);
-	if (*fd < 0)
+	if (fd < 0)
 		return call_fail(call, "cannot make %s: %s", path, strerror(errno));
 	unlink(path);
-	arena_defer(call->arena, close_spool, fd);
-	*body = (struct payload){ .fd = *fd };
+	arena_own_fd(call->arena, fd);
+	*body = (struct payload){ .fd = fd };
 	own.sink = spool;
 	own.sink_state = body;
 	ok = host_send(call, &own, response);
-	lseek(*fd, 0, SEEK_SET);
+	lseek(fd, 0, SEEK_SET);
 	return ok;
 }

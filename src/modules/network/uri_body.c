@@ -137,12 +137,10 @@ static bool add_multipart(struct call *call, const struct value *fields, struct 
 {
 	struct buf *boundary = arena_buf(call->arena);
 	struct vec *names = arena_vec(call->arena);
-	char chance[16];
 
 	if (!value_is(fields, V_MAP))
 		return call_fail_arg(call, "body", "for form-multipart, body must be a dict");
-	random_fill(chance, sizeof(chance));
-	hex_encode(boundary, (struct str){ chance, sizeof(chance) });
+	random_add_hex(boundary, 16);
 	MAP_EACH (field, fields)
 		vec_push(names, value_text(call->arena, field->key));
 	vec_sort_strings(names);
