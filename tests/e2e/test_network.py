@@ -77,6 +77,12 @@ def test_requests_and_their_failures(routed, web):
     assert [request["path"] for request in web.requests if request["path"] != "/"] == ["/drop"]
 
 
+def test_a_number_may_name_a_part_of_a_form(project, web):
+    project.write_tasks(f"- uri: {{url: '{web.url()}', method: POST, body_format: form-multipart, body: {{1: one}}}}")
+    project.play(status=0)
+    assert 'name="1"\r\n\r\none\r\n' in web.requests[0]["body"]
+
+
 def test_tls_is_verified(routed):
     own, client, stranger = (certificate(routed.path, name) for name in ("own", "client", "stranger"))
     with web_server(tls=tls_context(own)) as plain, web_server(tls=tls_context(own, client[0])) as strict:

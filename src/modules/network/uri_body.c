@@ -136,16 +136,19 @@ static bool add_multipart(struct call *call, const struct value *fields, struct 
                           struct http_request *request)
 {
 	struct buf *boundary = arena_buf(call->arena);
+	struct value *by_name = value_in(call->arena, value_map());
 	struct vec *names = arena_vec(call->arena);
 
 	if (!value_is(fields, V_MAP))
 		return call_fail_arg(call, "body", "for form-multipart, body must be a dict");
 	random_add_hex(boundary, 16);
 	MAP_EACH (field, fields)
-		vec_push(names, value_text(call->arena, field->key));
+		map_set(by_name, value_text(call->arena, field->key), value_retain(field->value));
+	MAP_EACH (field, by_name)
+		vec_push(names, value_c(field->key));
 	vec_sort_strings(names);
 	VEC_EACH (const char, name, names) {
-		const struct value *field = map_get(fields, name);
+		const struct value *field = map_get(by_name, name);
 		struct part part = { name, .type = "text/plain", .content = value_str(field) };
 
 		if (!value_is(field, V_STRING) && !value_is(field, V_MAP))
