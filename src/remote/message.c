@@ -1,7 +1,7 @@
 #include "remote/message.h"
 
 #include "base/file.h"
-#include "transport/ssh/public_key.h"
+#include "transport/ssh/wire.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "transport/socket.h"
 #include "transport/ssh/public_key.h"
+#include "transport/ssh/wire.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -5,6 +5,7 @@
 #include "base/prompt.h"
 #include "base/table.h"
 #include "transport/ssh/public_key.h"
+#include "transport/ssh/wire.h"
 
 #include <pthread.h>
 

@@ -6,19 +6,12 @@
 
 #include <libssh/libssh.h>
 
-/* Numbers have 32 bits, and a string is its length and its bytes. False if `rest` is too short. */
-bool wire_take_number(struct str *rest, uint32_t *number);
-bool wire_take_string(struct str *rest, struct str *string);
-void wire_add_number(struct buf *out, uint32_t number);
-void wire_add_string(struct buf *out, struct str string);
-
 /* These give an empty blob for what they cannot read. A line is "TYPE BASE64 [COMMENT]". */
 struct str blob_from_line(struct arena *arena, struct str line);
 struct str blob_from_file(struct arena *arena, const char *path);
 struct str blob_from_key(struct arena *arena, ssh_key key);
 
 struct str blob_type(struct str blob);
-NEVER_NULL const char *blob_base64(struct arena *arena, struct str blob);
 /* "SHA256:...", as ssh-keygen -l prints it. */
 NEVER_NULL const char *blob_fingerprint(struct arena *arena, struct str blob);
 /* Hands the key to the arena, and returns it. */
