@@ -1,3 +1,4 @@
+/* Opens a shell on a connection: through become, past login scripts, or at once. */
 #include "base/clock.h"
 #include "transport/become.h"
 #include "transport/greeting.h"

@@ -1,3 +1,4 @@
+/* Hands each call on a connection or a channel to its backend. */
 #include "transport/backend.h"
 #include "transport/greeting.h"
 

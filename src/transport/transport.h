@@ -28,8 +28,7 @@ struct login {
 	const char *host_key; /* pinned: "TYPE BASE64" or "SHA256:FINGERPRINT" */
 	const char *ssh_args; /* OpenSSH's command-line options, as one line */
 	bool skip_host_key_check;
-	/* For new machines: unless a setting says how to check, the first key holds for this run.
-	 */
+	/* For new machines: the first key holds for this run, unless a setting says otherwise. */
 	bool trusts_first_key;
 	int timeout; /* seconds to connect and log in */
 	int retries; /* further attempts after a failure to connect */
@@ -72,7 +71,8 @@ enum forward_outcome {
 
 /*
  * Opens a byte stream to a port as the connection's host sees it. *socket is non-blocking and the
- * caller's: closing it ends the forward. Any other outcome sets the error.
+ * caller's: closing it ends the forward. Any other outcome sets the error. Over SSH, port 0 makes
+ * `host` the path of a socket.
  *
  * Bytes move only while the connection is served. So a loop that waits on the socket also waits
  * on connection_watch(), and calls connection_poll() each time round.

@@ -1,3 +1,4 @@
+/* ssh_config files with all that they include, each read once in a run. */
 #include "base/caller.h"
 #include "base/file.h"
 #include "base/path.h"

@@ -9,8 +9,8 @@
 #define SSH_CONFIG_MAX_FILES 10000
 
 struct directive {
-	const struct ssh_keyword
-		*keyword;  /* NULL if unknown, which matters only where it applies */
+	/* NULL if unknown, which matters only where it applies. */
+	const struct ssh_keyword *keyword;
 	const char *name;  /* as written */
 	const char *value; /* the first word */
 	struct vec *words;

@@ -237,8 +237,7 @@ static bool converse(struct dialogue *dialogue, bool trusted)
 	const int passwords = SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE;
 	int status;
 
-	/* Asked for apart, so that the server's signature algorithms are known for the first key.
-	 */
+	/* Asked for apart, so that the first key knows the server's signature algorithms. */
 	do
 		status = ssh_service_request(session->ssh, "ssh-userauth");
 	while (status != SSH_OK &&

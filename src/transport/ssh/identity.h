@@ -1,4 +1,4 @@
-/* Private keys. Each is read, and unlocked, once in a run. */
+/* Private keys. Each is parsed, and unlocked, once in a run. */
 #ifndef PROV_TRANSPORT_SSH_IDENTITY_H
 #define PROV_TRANSPORT_SSH_IDENTITY_H
 

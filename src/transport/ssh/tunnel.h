@@ -9,7 +9,10 @@ struct tunnel;
 /* Told once how the opening went. `reason` is the server's, and NULL if the session died. */
 typedef void tunnel_listener(void *argument, enum forward_outcome outcome, const char *reason);
 
-/* Asks the server to connect to a port. Takes over the socket, which is non-blocking. */
+/*
+ * Asks the server to connect to a port, or for port 0 a path. Takes over the socket,
+ * which is non-blocking.
+ */
 struct tunnel *tunnel_open(struct session *session, int socket, const char *host, int port,
                            tunnel_listener *listener, void *argument);
 /* For a tunnel whose listener has not been told, and now never will be. */
