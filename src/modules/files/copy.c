@@ -77,9 +77,9 @@ bool copy_report(struct call *call, const struct put *put, struct source *source
 
 static bool check_checksum(struct call *call, struct source *source)
 {
-	const char *expected = arg_c(call, "checksum");
+	const char *expected = arg_filled(call, "checksum");
 
-	if (!expected || !*expected)
+	if (!expected)
 		return true;
 	if (!source_checksum(call, source))
 		return false;

@@ -18,14 +18,6 @@ struct download {
 	struct digest *digest;
 };
 
-static bool is_inside(const char *path, const char *folder)
-{
-	struct str rest = str_c(path), top = str_trim_right(str_c(folder), "/");
-
-	return str_eq(str_slice(rest, 0, top.len), top) && rest.len > top.len + 1 &&
-	       path[top.len] == '/';
-}
-
 /* `src` may have come from the host, by way of a variable: it must not lead out of `dest`. */
 static const char *local_path(struct call *call, const char *src)
 {
@@ -44,7 +36,7 @@ static const char *local_path(struct call *call, const char *src)
 	path = path_normalize(arena,
 	                      arena_printf(arena, "%s/%s", strcmp(dest, "/") == 0 ? "/." : dest,
 	                                   arg_bool(call, "flat") ? path_basename(src) : src));
-	if (is_inside(path, dest) &&
+	if (path_is_within(path, dest) && strcmp(path, dest) != 0 &&
 	    !str_contains(str_c(arena_printf(arena, "/%s/", call->host)), "/../"))
 		return path;
 	call_fail_arg(call, "src",
@@ -54,13 +46,17 @@ static const char *local_path(struct call *call, const char *src)
 	return NULL;
 }
 
+static bool fail_writing(const char *path, struct error *error)
+{
+	return error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
 static bool store(void *state, struct str data, struct error *error)
 {
 	struct download *download = state;
 
 	digest_add(download->digest, data);
-	return file_write_fd(download->fd, data) ||
-	       error_set(error, "cannot write %s: %s", download->path, strerror(errno));
+	return file_write_fd(download->fd, data) || fail_writing(download->path, error);
 }
 
 static bool receive(struct call *call, const struct host_file *file, struct download *download)
@@ -70,7 +66,7 @@ static bool receive(struct call *call, const struct host_file *file, struct down
 	bool ok;
 
 	if (stat(download->path, &old) == 0 && fchmod(download->fd, old.st_mode & 0777) != 0)
-		return call_fail(call, "cannot write %s: %s", download->path, strerror(errno));
+		return fail_writing(download->path, call->error);
 	download->digest = digest_begin("sha1");
 	ok = file_download(call->target, file->path, store, download, call->error);
 	digest_end(download->digest, hex);
@@ -96,7 +92,7 @@ static bool give_name(struct call *call, const struct download *download, const 
 	const char *file = arena_printf(call->arena, OWN_FILES "/%d", download->fd);
 
 	return linkat(AT_FDCWD, file, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ||
-	       call_fail(call, "cannot write %s: %s", download->path, strerror(errno));
+	       fail_writing(download->path, call->error);
 }
 
 static bool download_to(struct call *call, const struct host_file *file, const char *path)
@@ -113,11 +109,11 @@ static bool download_to(struct call *call, const struct host_file *file, const c
 	if (!is_nameless)
 		download.fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (download.fd < 0)
-		return call_fail(call, "cannot write %s: %s", path, strerror(errno));
+		return fail_writing(path, call->error);
 	ok = receive(call, file, &download) &&
 	     (!is_nameless || give_name(call, &download, temporary));
 	if (close(download.fd) != 0 || (ok && rename(temporary, path) != 0))
-		ok = call_fail(call, "cannot write %s: %s", path, strerror(errno));
+		ok = fail_writing(path, call->error);
 	if (!ok)
 		unlink(temporary);
 	return ok;

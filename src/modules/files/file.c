@@ -387,7 +387,7 @@ static bool run_job(struct job *job)
 static bool run(struct call *call)
 {
 	struct job job = { .call = call,
-		           .src = arg_str(call, "src").len > 0 ? arg_c(call, "src") : NULL,
+		           .src = arg_filled(call, "src"),
 		           .follow = arg_bool(call, "follow"),
 		           .force = arg_bool(call, "force") };
 	bool ok;

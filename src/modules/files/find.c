@@ -243,8 +243,7 @@ const struct module module_find_files = {
 	.name = "find",
 	.summary = "List the files on the host that meet some conditions.",
 	.notes = "Results are sorted by folder and name. `contains` brings each candidate, of at "
-		 "most "
-		 "256 MiB, to the controller.",
+		 "most 256 MiB, to the controller.",
 	.example = "- find:\n"
 		   "    paths: /var/log/app\n"
 		   "    patterns: '*.gz'\n"

@@ -6,15 +6,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct class
-{
+struct audience {
 	char letter;
 	unsigned shift;
 	char special_letter;
 	mode_t special;
 };
 
-static const struct class classes[] = {
+static const struct audience audiences[] = {
 	{ 'u', 6, 's', S_ISUID },
 	{ 'g', 3, 's', S_ISGID },
 	{ 'o', 0, 't', S_ISVTX },
@@ -32,31 +31,33 @@ static bool has(struct str letters, char letter)
 	return letters.len > 0 && memchr(letters.ptr, letter, letters.len);
 }
 
-static mode_t bits_for(const struct class *class, struct str letters, mode_t mode, mode_t umask)
+static mode_t bits_for(const struct audience *audience, struct str letters, mode_t mode,
+                       mode_t umask)
 {
 	mode_t plain = has(letters, 'r') << 2 | has(letters, 'w') << 1 | has(letters, 'x');
-	mode_t bits = (plain << class->shift) & ~umask;
+	mode_t bits = (plain << audience->shift) & ~umask;
 
 	if (has(letters, 'X') && (S_ISDIR(mode) || mode & 0111))
-		bits |= 1U << class->shift;
-	if (has(letters, class->special_letter))
-		bits |= class->special;
-	for (size_t i = 0; i < COUNT_OF(classes); i++)
-		if (has(letters, classes[i].letter))
-			bits |= (mode >> classes[i].shift & 7) << class->shift;
+		bits |= 1U << audience->shift;
+	if (has(letters, audience->special_letter))
+		bits |= audience->special;
+	for (size_t i = 0; i < COUNT_OF(audiences); i++)
+		if (has(letters, audiences[i].letter))
+			bits |= (mode >> audiences[i].shift & 7) << audience->shift;
 	return bits;
 }
 
-static void operate(struct str who, char operator, struct str letters, mode_t umask, mode_t *mode)
+static void operate(struct str who, char sign, struct str letters, mode_t umask, mode_t *mode)
 {
-	for (const struct class *class = classes; class < classes + COUNT_OF(classes); class ++) {
-		mode_t bits = bits_for(class, letters, *mode, who.len == 0 ? umask : 0);
+	for (const struct audience *audience = audiences;
+	     audience < audiences + COUNT_OF(audiences); audience++) {
+		mode_t bits = bits_for(audience, letters, *mode, who.len == 0 ? umask : 0);
 
-		if (who.len > 0 && !has(who, 'a') && !has(who, class->letter))
+		if (who.len > 0 && !has(who, 'a') && !has(who, audience->letter))
 			continue;
-		if (operator== '=')
-			*mode &= ~(7U << class->shift | class->special);
-		*mode = operator== '-' ? *mode & ~bits : * mode | bits;
+		if (sign == '=')
+			*mode &= ~(7U << audience->shift | audience->special);
+		*mode = sign == '-' ? *mode & ~bits : *mode | bits;
 	}
 }
 
@@ -74,9 +75,9 @@ static bool apply_symbolic(const char *text, mode_t umask, mode_t *mode)
 		struct str who = take_span(&text, "ugoa");
 
 		while (*text && strchr("+-=", *text)) {
-			char operator= * text++;
+			char sign = *text++;
 
-			operate(who, operator, take_span(&text, "rwxXstugo"), umask, mode);
+			operate(who, sign, take_span(&text, "rwxXstugo"), umask, mode);
 		}
 	} while (*text++ == ',');
 	return text[-1] == '\0';

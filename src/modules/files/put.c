@@ -14,9 +14,9 @@
 
 bool put_from_args(struct call *call, const char *path, struct put *out)
 {
-	*out = (struct put){ .path = path, .backup = arg_bool(call, "backup") };
-	if (arg_str(call, "validate").len > 0)
-		out->validate = arg_c(call, "validate");
+	*out = (struct put){ .path = path,
+		             .backup = arg_bool(call, "backup"),
+		             .validate = arg_filled(call, "validate") };
 	return attributes_from_args(call, &out->attributes);
 }
 

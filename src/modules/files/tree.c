@@ -222,9 +222,7 @@ static bool plan_root(struct plan *plan, struct folder *top)
 static bool plan_items(struct plan *plan)
 {
 	VEC_EACH (struct tree_item, item, plan->tree->items) {
-		const char *slash = strrchr(item->name, '/');
-		struct str above = { item->name, slash ? (size_t)(slash - item->name) : 0 };
-		struct folder *parent = table_get(&plan->folders, above);
+		struct folder *parent = table_get(&plan->folders, path_folder_part(item->name));
 
 		if (!parent)
 			return call_fail(plan->call, "%s is listed before its folder", item->name);
