@@ -1,4 +1,4 @@
-/* Downloads by a remote host's own curl or GNU wget, whose bytes do not cross the controller. */
+/* Downloads by a remote host's own curl or GNU wget: the bytes do not cross the controller. */
 #ifndef PROV_MODULES_NETWORK_CLIENT_H
 #define PROV_MODULES_NETWORK_CLIENT_H
 
