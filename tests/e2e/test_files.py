@@ -168,7 +168,8 @@ def test_a_timeout_ends_the_wait_for_another_hosts_edit(project):
     project.write("hosts", "slow ansible_connection=local\nhasty ansible_connection=local\n")
     hold = project.write("hold", "#!/bin/sh\ntouch held; until [ -e released ]; do sleep 0.05; done\n", mode=0o755)
     edit = {"path": f"{project.path}/list", "line": "{{ inventory_hostname }}", "create": True}
-    play(project, [{"lineinfile": edit | {"validate": f"{hold} %s"}, "timeout": 20, "when": "inventory_hostname == 'slow'"},
+    play(project, [{"lineinfile": edit | {"validate": f"{hold} %s"}, "timeout": 20,
+                    "when": "inventory_hostname == 'slow'"},
                    {"wait_for": {"path": f"{project.path}/held"}},
                    {"lineinfile": edit, "timeout": 1, "ignore_errors": True, "when": "inventory_hostname == 'hasty'"},
                    {"file": {"path": f"{project.path}/released", "state": "touch"}}], strategy="free")
