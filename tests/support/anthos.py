@@ -5,39 +5,21 @@ import functools
 import json
 import platform
 import socket
-import socketserver
 import subprocess
 import tempfile
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Iterator
 from urllib.parse import urlsplit
 
 from support import kubernetes
 from support.relay import relay
-from support.testbed import Host, booted
+from support.testbed import Host, booted, serving
 
 NAMES = ["cp1", "cp2", "cp3", "worker1", "worker2"]
 VIP, INGRESS_VIP = "198.19.255.200", "198.19.255.201"
 EQUINIX_VIP = "198.51.100.0"  # the first block that the fake reserves
-
-
-def definition(kind: str, group: str) -> dict:
-    """A CRD without a schema."""
-    plural = f"{kind.lower()}s"
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-            "metadata": {"name": f"{plural}.{group}"},
-            "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
-                     "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}]}}
-
-
-def near_address(host: Host) -> str:
-    """This machine's end of the host's own link."""
-    return str(ip_address(host.address) - 1)
 
 
 def in_network_of(host: Host) -> list[str]:
@@ -48,18 +30,6 @@ def in_network_of(host: Host) -> list[str]:
 class Files(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
-
-
-@contextlib.contextmanager
-def serving(host: Host, handler) -> Iterator[str]:
-    """A TCP server for that host alone, as ADDRESS:PORT."""
-    with socketserver.ThreadingTCPServer((near_address(host), 0), handler) as server:
-        server.daemon_threads, server.block_on_close = True, False
-        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
-        try:
-            yield "{}:{}".format(*server.server_address)
-        finally:
-            server.shutdown()
 
 
 class Lab:
@@ -94,7 +64,7 @@ class Lab:
                         f"subjectAltName=IP:127.0.0.1,IP:{VIP},IP:{EQUINIX_VIP}"], cwd=self.api.folder, check=True)
         (self.api.folder / "new.crt").replace(self.api.folder / "server.crt")
         self.api.kubectl("create", "-f", "-", stdin="\n".join(
-            json.dumps(definition(kind, "baremetal.cluster.gke.io")) for kind in ["Cluster", "NodePool"]))
+            json.dumps(kubernetes.definition(kind, "baremetal.cluster.gke.io")) for kind in ["Cluster", "NodePool"]))
 
     def _prepare_workstation(self) -> None:
         suite = platform.freedesktop_os_release()["VERSION_CODENAME"]

@@ -23,6 +23,16 @@ def tools() -> Path:
     return Path(script("tools"))
 
 
+def definition(kind: str, group: str) -> dict:
+    """A CRD without a schema."""
+    plural = f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": f"{plural}.{group}"},
+            "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+                     "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}]}}
+
+
 @dataclass
 class ApiServer:
     """`folder` holds ca.crt, admin.crt, admin.key, admin.token and nobody.token."""

@@ -1,8 +1,11 @@
 """Throwaway machines from tests/testbed/host, whose header describes them. They need root."""
 
 import contextlib
+import ipaddress
+import socketserver
 import subprocess
 import tempfile
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable, Iterator
@@ -25,6 +28,11 @@ class Host:
     def private_address(self) -> str:
         return (self.folder / "private-address").read_text().strip()
 
+    @property
+    def near_address(self) -> str:
+        """This machine's end of the host's own link."""
+        return str(ipaddress.ip_address(self.address) - 1)
+
     def inventory(self, login: str = "root") -> Path:
         """`login` is root, or on Debian `sudo` (no password) or `password` (sudo, with one)."""
         return self.folder / {"root": "hosts", "sudo": "hosts-sudo", "password": "hosts-password"}[login]
@@ -45,6 +53,18 @@ class Host:
         done = self.exec("sh", "-ec", script, stdin=stdin)
         assert done.returncode == 0, f"{script}: exit status {done.returncode}\n{done.stdout}{done.stderr}"
         return done.stdout
+
+
+@contextlib.contextmanager
+def serving(host: Host, handler) -> Iterator[str]:
+    """A TCP server for that host alone, as ADDRESS:PORT."""
+    with socketserver.ThreadingTCPServer((host.near_address, 0), handler) as server:
+        server.daemon_threads, server.block_on_close = True, False
+        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
+        try:
+            yield "{}:{}".format(*server.server_address)
+        finally:
+            server.shutdown()
 
 
 @contextlib.contextmanager

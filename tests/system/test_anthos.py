@@ -12,9 +12,10 @@ import tarfile
 
 import pytest
 import yaml
-from support.anthos import INGRESS_VIP, NAMES, VIP, anthos_lab, definition
+from support.anthos import INGRESS_VIP, NAMES, VIP, anthos_lab
 from support.fake_equinix import TOKEN, FakeEquinix
 from support.fake_google import PROJECT, FakeGoogle
+from support.kubernetes import definition
 from support.project import REPOSITORY
 from support.terraform import Terraform
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import ipaddress
 import json
 import re
 import shlex
@@ -227,17 +226,13 @@ def check_late_libraries(host, prov, url):
     assert "served" in host.sh(f"{prov} run localhost -m uri -a 'url={url}/?body=served return_content=true'")
 
 
-def machines_end(host) -> str:
-    return str(ipaddress.ip_address(host.address) - 1)
-
-
 def test_installed_from_the_deb(deb, hosts):
     debian = hosts["debian"]
     send(debian, deb, "cat >/tmp/prov.deb")
     debian.sh("DEBIAN_FRONTEND=noninteractive apt-get install -qy /tmp/prov.deb")
     assert debian.sh("prov --version; dpkg --verify prov") == f"prov {VERSION}\n"
     check_plays(debian, hosts["busybox"])
-    with web_server(machines_end(debian)) as web:
+    with web_server(debian.near_address) as web:
         check_late_libraries(debian, "prov", web.base)
     debian.sh("apt-get purge -qy prov; test ! -e /usr/share/prov")
 
@@ -301,7 +296,7 @@ def name_server(address: str):
 
 
 def test_the_bundle_needs_no_c_library(bundled, tmp_path):
-    address, prov = machines_end(bundled), "chroot /bare /prov/bin/prov"
+    address, prov = bundled.near_address, "chroot /bare /prov/bin/prov"
     bundled.sh(f"echo nameserver {address} >/bare/etc/resolv.conf; echo 'hosts: other' >/bare/etc/nsswitch.conf")
     message = """msg={{ "~root" | expanduser }},{{ "é€" | b64encode("cp1252") }}"""
     assert "/root,6YA=" in bundled.sh(f"{prov} run localhost -m debug -a '{message}'")

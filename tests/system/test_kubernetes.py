@@ -3,21 +3,19 @@
 import base64
 import contextlib
 import http.client
-import ipaddress
 import itertools
 import json
-import socketserver
 import ssl
-import threading
 from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
-from support.kubernetes import api_server
+from support import kubernetes
 from support.project import REPOSITORY
 from support.relay import relay
 from support.sshd import free_port
+from support.testbed import serving
 from support.web import outcomes, web_server
 
 NUMBERS = itertools.count()
@@ -26,7 +24,7 @@ AWKWARD = "a: 'b' \"c\" $(d) é € \U0001f600 \x7f\x85\u2028\ufeff\t\n# end\n"
 
 @pytest.fixture(scope="module")
 def server():
-    with api_server() as started:
+    with kubernetes.api_server() as started:
         yield started
 
 
@@ -53,12 +51,7 @@ def deployment(ns, **container):
 
 def custom(ns):
     """A CustomResourceDefinition, and an object of its kind."""
-    version = {"name": "v1", "served": True, "storage": True,
-               "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}
-    spec = {"group": f"{ns}.test", "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
-            "versions": [version]}
-    return [{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-             "metadata": {"name": f"widgets.{ns}.test"}, "spec": spec},
+    return [kubernetes.definition("Widget", f"{ns}.test"),
             {"apiVersion": f"{ns}.test/v1", "kind": "Widget", "metadata": {"name": "w", "namespace": ns},
              "spec": {"size": 1}}]
 
@@ -343,19 +336,6 @@ def test_the_life_of_the_kube_vip_daemonset(project, server, ns):
     assert "made by another tool" in failure(r["foreign"]) and r["go"]["changed"]
 
 
-@contextlib.contextmanager
-def door(server, host):
-    """A URL at which that host reaches the server: this machine's end of its link."""
-    with socketserver.ThreadingTCPServer((str(ipaddress.ip_address(host.address) - 1), 0),
-                                         lambda near, *_: relay(near, urlsplit(server.url).port)) as listener:
-        listener.daemon_threads, listener.block_on_close = True, False
-        threading.Thread(target=listener.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield "https://{}:{}".format(*listener.server_address)
-        finally:
-            listener.shutdown()
-
-
 def test_super_admin_conf_is_used_only_until_admin_conf_has_rights(project, server, busybox):
     def step(context=None, url=None):
         if context:
@@ -371,7 +351,8 @@ def test_super_admin_conf_is_used_only_until_admin_conf_has_rights(project, serv
     busybox.sh("mkdir /etc/kubernetes; touch /etc/kubernetes/super-admin.conf")
     try:
         assert step() == ("super-admin.conf", True)
-        with door(server, busybox) as url:
+        with serving(busybox, lambda near, *_: relay(near, urlsplit(server.url).port)) as door:
+            url = f"https://{door}"
             assert step("nobody", url) == ("super-admin.conf", False)
             assert step("cert", url) == ("admin.conf", True)
         assert step() == ("admin.conf", False), "an outage changes nothing"

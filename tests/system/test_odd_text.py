@@ -1,6 +1,5 @@
 """Odd text through the modules that need a test host or a real API server. support/odd/text.py says how."""
 
-import ipaddress
 import json
 from pathlib import Path
 
@@ -55,7 +54,7 @@ def host():
 
 @pytest.mark.parametrize("group", recipes.GROUPS)
 def test_on_a_host(project, host, group):
-    with KeyServer(address=str(ipaddress.ip_address(host.address) - 1)) as web:
+    with KeyServer(address=host.near_address) as web:
         try_recipes(project, Site(project, host), recipes.GROUPS[group], words={"web": web.url}, servers=[web])
 
 

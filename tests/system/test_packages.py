@@ -2,7 +2,6 @@
 
 import functools
 import http.server
-import ipaddress
 import json
 import subprocess
 import threading
@@ -66,7 +65,7 @@ def publish(tmp_path):
     def serve(host, name, content):
         if host.address not in servers:
             handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "www")
-            server = http.server.ThreadingHTTPServer((str(ipaddress.ip_address(host.address) - 1), 0), handler)
+            server = http.server.ThreadingHTTPServer((host.near_address, 0), handler)
             threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
             servers[host.address] = server
         (tmp_path / "www" / name).parent.mkdir(parents=True, exist_ok=True)

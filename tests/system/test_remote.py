@@ -1,7 +1,6 @@
 """prov itself on a bastion, for hosts that only the bastion can reach."""
 
 import http.server
-import ipaddress
 import json
 import re
 import shutil
@@ -108,7 +107,7 @@ def test_it_loads_nothing_of_the_bastions(project, hosts, bastion, target):
 def test_https_trusts_the_bastions_authorities_or_else_the_callers(project, hosts):
     bastion = hosts["busybox"]
     flags = behind(project, bastion, hosts["debian"])
-    address, pem = str(ipaddress.ip_address(bastion.address) - 1), project.home / "certificate"
+    address, pem = bastion.near_address, project.home / "certificate"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-out", pem,
                     "-keyout", project.home / "key", "-addext", f"subjectAltName=IP:{address}"], check=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
