@@ -35,7 +35,7 @@ local function load_code(template, unit, root)
   for name, code in pairs(unit.blocks) do
     blocks[#blocks + 1] = "[" .. Unit.quote(name) .. "]=" .. code
   end
-  local code, offsets = Unit.resolve_marks("return function(c,out) " .. root .. " end"
+  local code, offsets = Unit.resolve_marks("local texts=... return function(c,out) " .. root .. " end"
     .. (#blocks > 0 and ",{" .. table.concat(blocks, ",") .. "}" or ""))
   chunk_count = chunk_count + 1
   local name = "=template " .. chunk_count
@@ -45,14 +45,18 @@ local function load_code(template, unit, root)
   end
   place.templates[name] = template
   template.offsets, template.literals, template.uses = offsets, unit.literals, unit.uses
-  template.root, template.blocks = chunk()
+  template.root, template.blocks = chunk(unit.texts)
 end
 
 ---@param template Template
 local function compile_template(template)
   local source, start = template.source
   template.syntax, start = syntax.with_header(template.syntax, source)
-  template.final_newlines = #source:reverse():match("^\n*")
+  local last = #source
+  while last > 0 and source:byte(last) == 10 do
+    last = last - 1
+  end
+  template.final_newlines = #source - last
   if template.final_newlines > 0 and not template.syntax.keep_trailing_newline then
     source = source:sub(1, -2)
   end
@@ -88,7 +92,8 @@ end
 ---@param settings Syntax?
 ---@return Template
 local function build(compile, source, path, settings)
-  local template = { source = source:gsub("\r\n?", "\n"), path = path, syntax = settings }
+  local plain = source:find("\r", 1, true) and source:gsub("\r\n?", "\n") or source
+  local template = { source = plain, path = path, syntax = settings }
   local ok, failure = pcall(compile, template)
   if not ok then
     failure = problem.from(failure)

@@ -87,7 +87,7 @@ end
 
 function NODES.data(unit, node)
   unit.literals[node.text] = true
-  return "out[#out+1]=" .. quote(node.text)
+  return "out[#out+1]=" .. unit:text(node.text)
 end
 
 function NODES.print(unit, node)

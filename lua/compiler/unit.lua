@@ -19,6 +19,7 @@
 ---@class Unit
 ---@field frame Frame? nil at the top level
 ---@field literals table<string, boolean> the strings written in the template
+---@field texts string[] the long ones, which the code has as `texts`
 ---@field uses Use[]
 ---@field blocks table<string, string> their code
 ---@field assigned table<string, boolean> the names that the template has set so far
@@ -29,9 +30,12 @@
 local Unit = {}
 Unit.__index = Unit
 
+local LONG_TEXT = 200 -- bytes
+
 ---@return Unit
 function Unit.new()
-  return setmetatable({ literals = {}, uses = {}, blocks = {}, assigned = {}, guarded = 0, depth = 0 }, Unit)
+  local unit = { literals = {}, texts = {}, uses = {}, blocks = {}, assigned = {}, guarded = 0, depth = 0 }
+  return setmetatable(unit, Unit)
 end
 
 ---A Lua string literal on one line, with no control character in it.
@@ -39,6 +43,17 @@ end
 ---@return string
 function Unit.quote(text)
   return '"' .. text:gsub('[%c"\\]', function(character) return ("\\%03d"):format(character:byte()) end) .. '"'
+end
+
+---Code for a text. A long one stays out of it, since code is copied many times as it is put together.
+---@param text string
+---@return string
+function Unit:text(text)
+  if #text < LONG_TEXT then
+    return Unit.quote(text)
+  end
+  self.texts[#self.texts + 1] = text
+  return "texts[" .. #self.texts .. "]"
 end
 
 ---Code for a call whose errors belong to `node`. The mark becomes a line break and an entry in the line map.
