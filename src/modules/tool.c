@@ -92,6 +92,26 @@ static const char *query_script(struct arena *arena, const struct query *query)
 	                    argv_line(arena, query->argv));
 }
 
+/* The spaces that pad a column count as one. */
+static size_t count_of(struct str text, const char *set)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < text.len; i++)
+		count += char_in(text.ptr[i], set) && !str_has_prefix(str_from(text, i), "  ");
+	return count;
+}
+
+bool tool_check_size(struct call *call, const char *what, struct str text)
+{
+	if (text.len <= TOOL_MAX_LINES)
+		return true;
+	if (count_of(text, "\n") > TOOL_MAX_LINES || count_of(text, "\r") > TOOL_MAX_LINES)
+		return call_fail(call, "%s is past the limit of %d lines", what, TOOL_MAX_LINES);
+	return count_of(text, " \t\v\f:,") <= VALUE_MAX_COUNT ||
+	       call_fail(call, "%s is past the limit of %d fields", what, VALUE_MAX_COUNT);
+}
+
 bool tool_ask(struct call *call, struct query *queries, size_t count)
 {
 	struct step *steps = arena_alloc(call->arena, count * sizeof(*steps));
@@ -107,6 +127,8 @@ bool tool_ask(struct call *call, struct query *queries, size_t count)
 		struct reply *reply = &queries[i].reply;
 
 		*reply = steps[i].reply;
+		if (!queries[i].is_bulk && !tool_check_size(call, "the host's answer", reply->out))
+			return false;
 		if (queries[i].argv && reply->status == STATUS_NOT_FOUND && reply->err.len == 0)
 			reply->launch = LAUNCH_NO_PROGRAM;
 	}

@@ -32,9 +32,17 @@ struct query {
 	const struct value *argv;
 	const char *script; /* as for target_steps() */
 	struct reply reply; /* a missing argv[0] gives LAUNCH_NO_PROGRAM and status 127 */
+	bool is_bulk;       /* it may rightly say more than tool_check_size() allows */
 };
 
-/* Asks them all, in order, in one round trip. False only if no reply came. */
+#define TOOL_MAX_LINES 500000
+/*
+ * Fails the task if a host's text has too many lines or fields to keep a record of each, which
+ * takes hundreds of times the memory of the shortest. tool_ask() and edit_file() see to this.
+ */
+bool tool_check_size(struct call *call, const char *what, struct str text);
+
+/* Asks them all, in order, in one round trip. False only if no usable reply came. */
 bool tool_ask(struct call *call, struct query *queries, size_t count);
 /* Fails the task if the query's tool is missing. */
 bool tool_found(struct call *call, const struct query *query);

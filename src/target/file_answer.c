@@ -353,6 +353,21 @@ static const char *next_mime(struct arena *arena, struct sections *errors)
 	return NULL;
 }
 
+static bool check_entry_count(struct sections sections, struct error *error)
+{
+	size_t count = 0;
+	struct str body;
+	char tag;
+
+	if (sections.rest.len <= TREE_MAX_ENTRIES)
+		return true;
+	while (sections_next(&sections, &tag, &body))
+		count += tag == 'e' || tag == 'F';
+	return count <= TREE_MAX_ENTRIES ||
+	       error_set(error, "the list of files is past the limit of %d entries",
+	                 TREE_MAX_ENTRIES);
+}
+
 bool file_inspect_parse(struct arena *arena, struct str marker, const struct reply *reply,
                         struct host_file *const *files, struct error *error)
 {
@@ -360,6 +375,8 @@ bool file_inspect_parse(struct arena *arena, struct str marker, const struct rep
 	struct str body;
 	char tag = 0;
 
+	if (!check_entry_count(sections, error))
+		return false;
 	while (tag != 'f' && sections_next(&sections, &tag, &body))
 		continue;
 	for (; *files; files++) {

@@ -11,6 +11,9 @@
 #include "target/target.h"
 
 #define NO_ID (-1)
+/* In the trees of one request. Real entries are so long that more would hardly fit in its output.
+ */
+#define TREE_MAX_ENTRIES 2000000
 
 enum inspect_flag {
 	INSPECT_NO_STAT = 1 << 0,      /* only what the shell's own tests tell */

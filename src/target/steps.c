@@ -4,8 +4,6 @@
 #include "target/markers.h"
 #include "target/target.h"
 
-#include <string.h>
-
 /* Takes one step's output, and its status, off the front of a stream. */
 static bool take_step(struct arena *arena, const char *marker, struct str *rest, struct str *output,
                       int *status)
@@ -43,18 +41,6 @@ static bool share_out(struct arena *arena, const char *marker, struct reply whol
 	return true;
 }
 
-/* Callers make a value of each line or field, which takes far more memory than its text. */
-static bool check_field_count(struct str text, struct error *error)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; text.len > VALUE_MAX_COUNT && i < text.len; i++)
-		count += strchr("\n\t:,", text.ptr[i]) != NULL;
-	return count <= VALUE_MAX_COUNT ||
-	       error_set(error, "the host's answer is past the limit of %d fields",
-	                 VALUE_MAX_COUNT);
-}
-
 bool target_steps(struct target *target, struct step *steps, size_t count, struct error *error)
 {
 	struct buf *text = arena_buf(target->arena);
@@ -72,6 +58,5 @@ bool target_steps(struct target *target, struct step *steps, size_t count, struc
 			           words_quoted(target->arena, steps[i].script));
 	buf_add_char(text, ')');
 	return target_script(target, buf_str(text), &whole, error) &&
-	       check_field_count(whole.out, error) &&
 	       share_out(target->arena, marker, whole, steps, count, error);
 }

@@ -10,6 +10,8 @@ import subprocess
 
 import pytest
 
+from support.memory import memory_growth
+
 
 def results(project, tasks, *args, status=0, **options):
     project.write_tasks(tasks)
@@ -157,11 +159,9 @@ def test_a_large_script_arrives_whole_without_being_held_in_memory(project, sshd
     script = b'#!/bin/sh\nexec sha1sum <"$0"\n' + random.Random(1).randbytes(1 << 20) * 16
     project.write("hosts", sshd.inventory())
     project.write("installer", script)
-    project.env["ASAN_OPTIONS"] = project.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1"
-    peak = """- debug: msg="{{ lookup('file', '/proc/self/status') | regex_search('VmHWM.*') }}"\n"""
-    _, before, ran, after = results(project, f"- ping:\n{peak}- script: installer\n{peak}")
+    ran, growth = memory_growth(project, "ping:", "script: installer")
     assert ran["stdout"].split()[0] == hashlib.sha1(script).hexdigest()
-    assert 1024 * (int(after["msg"].split()[1]) - int(before["msg"].split()[1])) < len(script) / 2
+    assert growth < len(script) / 2
 
 
 def test_a_script_with_crlf_is_told_why_it_fails(project):

@@ -1,9 +1,11 @@
 """Hosts that never stop talking. tests/system has the cases that take hundreds of megabytes."""
 
 import contextlib
+import os
 import socket
 import threading
 
+from support.memory import memory_growth
 from support.mock_hosts import CONTROL, SSHD_CONFIG, mock_host
 
 
@@ -59,7 +61,7 @@ def test_in_place_of_an_ssh_banner(project, new_sshd):
 
 
 def test_facts_that_would_grow_beyond_measure(project):
-    project.write("many/words.fact", "#!/bin/sh\nyes | head -n 2000001", 0o755)
+    project.write("many/words.fact", "#!/bin/sh\nyes a a a a a | head -n 400001", 0o755)
     project.write("odd/deep.fact", "[" * 100_000)
     project.write("odd/square.fact", "[DEFAULT]\n" + "".join(f"k{n}=\n" for n in range(3000)) +
                   "".join(f"[s{n}]\n" for n in range(3000)))
@@ -80,3 +82,27 @@ def test_a_tool_that_lists_millions_of_fields(project):
     tools = project.write("bin/getent", "#!/bin/sh\nhead -c 5000001 /dev/zero | tr '\\0' :", 0o755).parent
     project.write_tasks("- getent: database=passwd", environment={"PATH": f"{tools}:/usr/bin:/bin"})
     assert "past the limit of 5000000 fields" in project.play(status=2).stdout
+
+
+def test_only_editors_that_keep_each_line_limit_them(project):
+    project.write("long", b"\n" * 500_001)
+    project.write_tasks("""
+        - pamd: {path: ., name: long, type: auth, control: required, module_path: x.so, state: absent}
+        - authorized_key: {path: long, user: root, key: ssh-ed25519 AAAA, manage_dir: false}
+        - lineinfile: {path: long, line: end}
+        - blockinfile: {path: long, block: end}
+        - replace: {path: long, regexp: start}
+    """, ignore_errors=True)
+    pamd, keys, *passing = project.play("--check", "--output", "json", status=0).results
+    assert "long is past the limit of 500000 lines" in pamd["error"]["message"]
+    assert "answer is past the limit of 500000 lines" in keys["error"]["message"]
+    assert [result["status"] for result in passing] == ["changed", "changed", "ok"]
+
+
+def test_find_forgets_the_files_that_it_has_searched(project):
+    size = 32 << 20
+    for name in "abcde":
+        os.truncate(project.write(f"logs/{name}", f"{name}\n"), size)
+    found, growth = memory_growth(project, "find: paths=logs patterns=a contains=a", "find: paths=logs contains=[bd]")
+    assert [file["path"] for file in found["files"]] == ["logs/b", "logs/d"]
+    assert growth < 2 * size

@@ -43,3 +43,28 @@ def test_short_text_that_would_become_millions_of_values(project):
     run = project.play(status=0)
     assert run.stdout.count("data is past the limit of 5000000 values") == 2
     assert "a result has no stdout_lines" in run.stderr
+
+
+@pytest.mark.parametrize("count, cause", [
+    (500_001, "500001 matches are past the limit of 500000"),
+    (2_000_001, "is past the limit of 2000000 entries"),
+])
+def test_a_folder_of_countless_files(project, count, cause):
+    # Among find's arguments is the marker that starts each entry.
+    tools = project.write("bin/find", f"""
+        #!/bin/sh
+        for word; do case $word in @*) marker=$word; esac; done
+        seq {count} | awk -v marker="$marker" '{{ printf "%se0 81a4 0 0 1 1 1 0 0 0 0 0 0 0\\n./%s", marker, $0 }}'
+    """, 0o755).parent
+    project.write_tasks("- find: paths=.")
+    assert cause in project.play(env={"PATH": f"{tools}:/usr/bin:/bin"}, status=2).stdout
+
+
+def test_the_acls_of_a_large_tree(project):
+    project.write("bin/setfacl", "#!/bin/sh\nyes 'file: *,*' | head -n 600000", 0o755)
+    tools = project.write("bin/getfacl", "#!/bin/sh\nyes default:user:web:r | head -n 1800000", 0o755).parent
+    project.write_tasks("""
+        - {acl: path=. entry=user:web:r state=present recursive=true, register: set}
+        - assert: {that: [set.acl | length == 1800000, set is not changed]}
+    """, environment={"PATH": f"{tools}:/usr/bin:/bin"})
+    project.play(status=0)

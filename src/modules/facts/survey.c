@@ -1,6 +1,7 @@
 #include "modules/facts/survey.h"
 
 #include "base/table.h"
+#include "modules/tool.h"
 
 #include <stdlib.h>
 
@@ -99,6 +100,8 @@ static bool check_size(struct call *call, const struct step *steps, size_t count
 	for (size_t i = 0; i < count; i++) {
 		struct str rest = steps[i].reply.out, word;
 
+		if (!tool_check_size(call, "the host's answer", rest))
+			return false;
 		while (str_next_word(&rest, &word))
 			if (++words > WORDS_MAX)
 				return call_fail(call,

@@ -81,10 +81,13 @@ static bool would_change(struct str report)
 static void describe(struct call *call, struct str listing)
 {
 	struct value *entries = value_list();
+	struct str line;
 
-	for (struct str line; str_next_line(&listing, &line);)
+	while (list_len(entries) < VALUE_MAX_COUNT && str_next_line(&listing, &line))
 		if (line.len > 0)
 			list_push(entries, value_string(line));
+	if (str_trim(listing).len > 0)
+		result_warn(call, "the result lists only the first %d entries", VALUE_MAX_COUNT);
 	result_set(call, "acl", entries);
 	if (arg_is(call, "state", "query"))
 		result_text(call, "msg", "current acl");
@@ -99,6 +102,7 @@ static bool run(struct call *call)
 
 	if (!check_arguments(call))
 		return false;
+	test->is_bulk = list->is_bulk = true;
 	if (!arg_is(call, "state", "query"))
 		test->argv = setfacl(call, "--test");
 	list->argv = ARGV_ADD(tool(call, "getfacl", is_default(call)), "--omit-header",

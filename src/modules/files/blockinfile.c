@@ -173,7 +173,7 @@ static bool run(struct call *call)
 	job.block = marked_block(&job);
 	if (!compile_anchor(&job) || !put_from_args(call, arg_c(call, "path"), &put))
 		return false;
-	put.make_parents = true;
+	put.make_parents = put.edit_keeps_no_lines = true;
 	if (!edit_file(call, &put, edit, &job))
 		return false;
 	edit_set_message(call, &put, job.message);

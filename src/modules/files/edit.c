@@ -50,7 +50,7 @@ static bool inspect(struct call *call, struct host_file *file, struct query *que
 	file_inspect_script(call->arena, script, file);
 	all = arena_alloc(call->arena, (count + 1) * sizeof(*all));
 	memcpy(all, queries, count * sizeof(*all));
-	all[count].script = buf_c(script);
+	all[count] = (struct query){ .script = buf_c(script), .is_bulk = true };
 	if (!tool_ask(call, all, count + 1))
 		return false;
 	memcpy(queries, all, count * sizeof(*all));
@@ -73,7 +73,8 @@ static bool read_edit_write(struct call *call, struct put *put, struct query *qu
 	if (!inspect(call, file, queries, count) || !check_readable(call, file))
 		return false;
 	text = (struct file_text){ file->resolves, file->content.ptr ? file->content : STR("") };
-	if (!text_decode(call, encoding, &text.content))
+	if (!text_decode(call, encoding, &text.content) ||
+	    (!put->edit_keeps_no_lines && !tool_check_size(call, file->path, text.content)))
 		return false;
 	before = text.content;
 	if (!editor(call, &text, state))

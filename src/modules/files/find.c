@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How much content one round trip may bring for `contains`. */
+/* How much one round trip may bring for `contains` and `get_checksum`. */
 #define READ_BATCH_BYTES ((uint64_t)32 << 20)
+#define READ_BATCH_FILES 10000
+/* Each takes over a kilobyte. */
+#define MAX_MATCHES 500000
 
 struct hit {
-	struct host_file file; /* for what the listing does not tell */
+	const char *path;
 	const struct file_stat *stat;
 };
 
@@ -85,7 +88,7 @@ static bool search_folder(struct search *search, const struct host_file *folder)
 		if (!accepted)
 			continue;
 		hit = ARENA_NEW(arena, struct hit);
-		hit->file.path = path_normalize(arena, path_join(arena, folder->path, entry->name));
+		hit->path = path_normalize(arena, path_join(arena, folder->path, entry->name));
 		hit->stat = &entry->stat;
 		vec_push(search->hits, hit);
 	}
@@ -115,23 +118,41 @@ static bool is_full(const struct search *search)
 	       (int64_t)list_len(search->files) >= arg_int(search->call, "limit");
 }
 
-static bool report_hit(struct search *search, const struct hit *hit)
+/* Files have the same keys and mostly the same values, which need be in memory only once. */
+static void add_match(struct value *matches, struct value *match)
+{
+	const struct value *previous = list_at(matches, list_len(matches) - 1);
+	struct value *lean = value_map();
+
+	MAP_EACH (entry, match) {
+		const struct map_entry *old = map_find(previous, entry->key->string);
+		bool is_same = old && value_equal(old->value, entry->value);
+
+		map_set_key(lean, value_retain(old ? old->key : entry->key),
+		            value_retain(is_same ? old->value : entry->value));
+	}
+	value_release(match);
+	list_push(matches, lean);
+}
+
+/* `file` has what the listing does not tell. */
+static bool report_hit(struct search *search, const struct hit *hit, const struct host_file *file)
 {
 	bool found = !search->contains;
-	struct value *file;
+	struct value *match;
 
-	if (search->contains && !hit->file.content.ptr)
-		skip(search, hit->file.path, "it cannot be read");
-	else if (search->contains && !holds_text(search, hit->file.content, &found))
-		return error_prefix(search->call->error, "%s", hit->file.path);
+	if (search->contains && !file->content.ptr)
+		skip(search, hit->path, "it cannot be read");
+	else if (search->contains && !holds_text(search, file->content, &found))
+		return error_prefix(search->call->error, "%s", hit->path);
 	if (!found || is_full(search))
 		return true;
-	file = describe_stat(hit->file.path, hit->stat);
-	map_set(file, "pw_name", value_string(str_c(hit->stat->owner)));
-	map_set(file, "gr_name", value_string(str_c(hit->stat->group)));
-	if (hit->file.checksum)
-		map_set(file, "checksum", value_cstring(hit->file.checksum));
-	list_push(search->files, file);
+	match = describe_stat(hit->path, hit->stat);
+	map_set(match, "pw_name", value_string(str_c(hit->stat->owner)));
+	map_set(match, "gr_name", value_string(str_c(hit->stat->group)));
+	if (file->checksum)
+		map_set(match, "checksum", value_cstring(file->checksum));
+	add_match(search->files, match);
 	return true;
 }
 
@@ -141,24 +162,56 @@ static bool report_batch(struct search *search, size_t *next)
 	struct call *call = search->call;
 	unsigned want = (search->contains ? INSPECT_CONTENT : 0) |
 	                (arg_bool(call, "get_checksum") ? INSPECT_CHECKSUM : 0);
-	struct vec *files = arena_vec(call->arena);
+	struct vec *files = arena_vec(call->arena), *asked = arena_vec(call->arena);
+	uint64_t bytes = 0;
 	size_t first = *next;
 
-	for (uint64_t bytes = 0; *next < search->hits->len && bytes < READ_BATCH_BYTES; ++*next) {
-		struct hit *hit = search->hits->items[*next];
+	while (*next < search->hits->len && bytes < READ_BATCH_BYTES &&
+	       files->len < READ_BATCH_FILES) {
+		const struct hit *hit = search->hits->items[(*next)++];
+		struct host_file *file = ARENA_NEW(call->arena, struct host_file);
 
-		hit->file.want = want | INSPECT_NO_STAT;
-		hit->file.algorithm = arg_c(call, "checksum_algorithm");
+		*file = (struct host_file){ hit->path, want | INSPECT_NO_STAT,
+			                    .algorithm = arg_c(call, "checksum_algorithm") };
+		vec_push(files, file);
 		if (want && S_ISREG(hit->stat->mode))
-			vec_push(files, &hit->file);
+			vec_push(asked, file);
 		bytes += search->contains ? hit->stat->size : 0;
 	}
-	if (!file_inspect_all(call->target, files, call->error))
+	if (!file_inspect_all(call->target, asked, call->error))
 		return false;
-	for (size_t i = first; i < *next; i++)
-		if (!report_hit(search, search->hits->items[i]))
+	for (size_t i = 0; i < files->len; i++)
+		if (!report_hit(search, search->hits->items[first + i], files->items[i]))
 			return false;
 	return true;
+}
+
+static bool check_hit_count(const struct search *search)
+{
+	struct call *call = search->call;
+
+	if (search->hits->len <= MAX_MATCHES ||
+	    (arg(call, "limit") && arg_int(call, "limit") <= MAX_MATCHES))
+		return true;
+	call_fail(call, "%zu matches are past the limit of %d", search->hits->len, MAX_MATCHES);
+	return error_hint(call->error, "narrow the search, or set `limit`");
+}
+
+/* Each batch is freed before the next: together the files may be larger than memory. */
+static bool report_hits(struct search *search)
+{
+	struct call *call = search->call;
+	struct arena scratch = { 0 }, *calls = call->arena, *targets = call->target->arena;
+	bool ok = true;
+
+	call->arena = call->target->arena = &scratch;
+	for (size_t next = 0; ok && next < search->hits->len && !is_full(search);) {
+		ok = report_batch(search, &next);
+		arena_free(&scratch);
+	}
+	call->arena = calls;
+	call->target->arena = targets;
+	return ok;
 }
 
 static void report(const struct search *search)
@@ -192,9 +245,8 @@ static bool run(struct call *call)
 	VEC_EACH (const struct host_file, folder, folders)
 		if (!search_folder(&search, folder))
 			return false;
-	for (size_t next = 0; next < search.hits->len && !is_full(&search);)
-		if (!report_batch(&search, &next))
-			return false;
+	if (!check_hit_count(&search) || !report_hits(&search))
+		return false;
 	report(&search);
 	return true;
 }
@@ -242,8 +294,8 @@ static const struct returned returns[] = {
 const struct module module_find_files = {
 	.name = "find",
 	.summary = "List the files on the host that meet some conditions.",
-	.notes = "Results are sorted by folder and name. `contains` brings each candidate, of at "
-		 "most 256 MiB, to the controller.",
+	.notes = "Results are sorted by folder and name. Past 500,000 matches it needs `limit`. "
+		 "`contains` brings each candidate, of at most 256 MiB, to the controller.",
 	.example = "- find:\n"
 		   "    paths: /var/log/app\n"
 		   "    patterns: '*.gz'\n"

@@ -210,7 +210,7 @@ static bool run(struct call *call)
 	if (!check_arguments(call, present) || !compile_patterns(&job) ||
 	    !put_from_args(call, arg_c(call, "path"), &put))
 		return false;
-	put.make_parents = true;
+	put.make_parents = put.edit_keeps_no_lines = true;
 	if (!edit_file(call, &put, present ? ensure_present : ensure_absent, &job))
 		return false;
 	edit_set_message(call, &put, job.message);

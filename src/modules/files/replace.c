@@ -80,7 +80,10 @@ static bool run(struct call *call)
 	struct put *put = &job.put;
 
 	if (!job.regexp || !compile_section(call, &job) ||
-	    !put_from_args(call, arg_c(call, "path"), put) || !edit_file(call, put, edit, &job))
+	    !put_from_args(call, arg_c(call, "path"), put))
+		return false;
+	put->edit_keeps_no_lines = true;
+	if (!edit_file(call, put, edit, &job))
 		return false;
 	result_int(call, "rc", 0);
 	edit_set_message(call, put, job.message);

@@ -58,7 +58,7 @@ static bool list_keys(struct call *call, const struct key *key, const char *name
 	struct reply reply;
 	struct str line;
 
-	if (!tool_run(call, &list, &reply))
+	if (!tool_run(call, &list, &reply) || !tool_check_size(call, "the list of keys", reply.out))
 		return false;
 	while (str_next_line(&reply.out, &line)) {
 		struct str fields[FIELDS] = { 0 };

@@ -80,15 +80,17 @@ static struct entry parse_entry(struct arena *arena, struct str line)
 
 static bool has_source(const struct job *job, struct str content, bool enabled)
 {
+	bool found = false;
 	struct str line;
 
-	while (str_next_line(&content, &line)) {
-		struct entry entry = parse_entry(job->call->arena, line);
+	while (!found && str_next_line(&content, &line)) {
+		struct arena scratch = { 0 };
+		struct entry entry = parse_entry(&scratch, line);
 
-		if (entry.enabled == enabled && str_eq(entry.source, job->source))
-			return true;
+		found = entry.enabled == enabled && str_eq(entry.source, job->source);
+		arena_free(&scratch);
 	}
-	return false;
+	return found;
 }
 
 static void add_line(struct buf *out, struct str source, struct str comment)

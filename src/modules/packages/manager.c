@@ -102,7 +102,8 @@ bool manager_try(struct call *call, const struct package_lock *lock, const struc
 	wait.deadline = clock_after(wait.seconds);
 	while (tool_try(call, command, reply)) {
 		if (!was_locked_out(lock, reply))
-			return true;
+			return tool_check_size(call, "the package manager's output", reply->out) &&
+			       tool_check_size(call, "the package manager's output", reply->err);
 		if (!await_release(call, lock, &wait)) {
 			result_int(call, "rc", reply->status);
 			manager_report_output(call, reply);

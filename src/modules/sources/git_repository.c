@@ -10,6 +10,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* With anything shorter, a list of refs could take fifty times its size in memory. */
+#define SHORTEST_ID 40
+
 #define CREDENTIAL_HELPER "!printf '%s\\n' \"$PROV_GIT_LOGIN\"; :"
 
 /* The sections that the survey prints. */
@@ -303,9 +306,9 @@ static struct value *read_refs(struct repository *repository, struct str text)
 	while (str_next_line(&text, &line)) {
 		if (!str_next_word(&line, &id) || !str_next_word(&line, &name))
 			continue;
-		if (!str_is(id, "ref:"))
+		if (id.len >= SHORTEST_ID)
 			map_set_str(refs, name, value_string(id));
-		else if (str_is(str_trim(line), "HEAD"))
+		else if (str_is(id, "ref:") && str_is(str_trim(line), "HEAD"))
 			repository->remote_branch = branch_name(arena, name);
 	}
 	return refs;

@@ -241,18 +241,23 @@ static struct str stripped(struct str name, int64_t count)
 	return name;
 }
 
-static void read_members(struct unpack *unpack, struct str listing, bool is_gnu)
+static bool read_members(struct unpack *unpack, struct str listing, bool is_gnu)
 {
 	struct str line;
 
 	unpack->members = value_in(unpack->call->arena, value_list());
 	while (str_next_field(&listing, '\n', &line)) {
+		if (list_len(unpack->members) == TREE_MAX_ENTRIES)
+			return call_fail(unpack->call,
+			                 "the archive is past the limit of %d members",
+			                 TREE_MAX_ENTRIES);
 		if (unpack->kind == ARCHIVE_ZIP)
 			line = zip_member(line);
 		else if (!is_gnu)
 			line = stripped(line, unpack->options.strip);
 		list_push(unpack->members, value_string(str_trim_left(line, "/")));
 	}
+	return true;
 }
 
 static bool read_sections(struct unpack *unpack, struct sections sections)
@@ -267,8 +272,8 @@ static bool read_sections(struct unpack *unpack, struct sections sections)
 		is_gnu |= tag == TAG_GNU;
 		if (tag == TAG_MISSING)
 			return tool_missing(unpack->call, arena_dup(unpack->call->arena, body));
-		if (tag == TAG_MEMBERS)
-			read_members(unpack, body, is_gnu);
+		if (tag == TAG_MEMBERS && !read_members(unpack, body, is_gnu))
+			return false;
 		if (tag == TAG_KIND && str_in_words(body, "zip,gzip"))
 			unpack->kind = str_is(body, "zip") ? ARCHIVE_ZIP : ARCHIVE_TGZ;
 	}
