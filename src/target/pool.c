@@ -5,6 +5,7 @@
 #include "base/table.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -43,21 +44,6 @@ static struct {
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER,
 	   .closing = PTHREAD_COND_INITIALIZER,
 	   .reserved_from = INT_MAX };
-
-int64_t target_make_room(int64_t tasks)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT_MAX)
-		return tasks;
-
-	int64_t spare = (int64_t)limit.rlim_cur - OTHER_FILES;
-
-	if (tasks > spare / FILES_A_TASK)
-		tasks = spare < FILES_A_TASK ? 1 : spare / FILES_A_TASK;
-	pool.reserved_from = (int)(spare - tasks * FILES_A_TASK);
-	return tasks;
-}
 
 /* A dead connection stays where it is: the next task to lease it finds out, and reopens it. */
 static void *keep_alive(void *unused)
@@ -213,11 +199,50 @@ static bool acquire(struct target *target, struct error *error)
 	return true;
 }
 
+/* A new descriptor is the lowest that is free, so a high one means that few are left. */
+static void disconnect_if_in_the_way(struct lease *lease)
+{
+	struct watch watch = { 0 };
+
+	if (lease->connection)
+		watch = connection_watch(lease->connection);
+	if (watch.count > 0 && watch.fds[0].fd >= pool.reserved_from)
+		disconnect(lease);
+}
+
+static void reserve_from(int descriptor)
+{
+	bool takes_more = descriptor < pool.reserved_from;
+
+	pthread_mutex_lock(&pool.lock);
+	pool.reserved_from = descriptor;
+	for (size_t i = 0; takes_more && i < pool.sites.len; i++) {
+		const struct site *site = pool.sites.items[i];
+
+		VEC_EACH (struct lease, lease, &site->idle)
+			disconnect_if_in_the_way(lease);
+	}
+	pthread_mutex_unlock(&pool.lock);
+}
+
+int64_t target_make_room(int64_t tasks)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT_MAX)
+		return tasks;
+
+	int64_t spare = (int64_t)limit.rlim_cur - OTHER_FILES;
+
+	if (tasks > spare / FILES_A_TASK)
+		tasks = spare < FILES_A_TASK ? 1 : spare / FILES_A_TASK;
+	reserve_from((int)(spare - tasks * FILES_A_TASK));
+	return tasks;
+}
+
 static void give_back(struct lease *lease)
 {
-	/* A new descriptor is the lowest that is free, so a high one means that few are left. */
-	if (lease->connection && connection_descriptor(lease->connection) >= pool.reserved_from)
-		disconnect(lease);
+	disconnect_if_in_the_way(lease);
 	lease->kept = NULL;
 	pthread_mutex_lock(&pool.lock);
 	vec_push(&lease->site->idle, lease);
@@ -319,8 +344,7 @@ bool pool_send(struct target *target, struct shell *shell, struct request *reque
 	bool ok = request_send(target, shell, request, reply, error);
 
 	target->round_trips++;
-	/* A kept shell stays with its lost connection, so that the next request says what happened.
-	 */
+	/* A kept shell stays with its lost connection, so that the next request names the loss. */
 	if (shell->spent && (shell != lease->kept || connection_poll(lease->connection)))
 		shell_close(take_shell(lease, lease->shells.len - 1));
 	return ok;

@@ -29,7 +29,6 @@ struct backend {
 struct connection {
 	const struct backend *backend;
 	int timeout;
-	int highest_pipe;           /* of a local one */
 	bool has_login_scripts;     /* which may print before a shell starts */
 	bool become_needs_terminal; /* learnt from a refusal, so that it is met only once */
 	bool outlasts_cancel;

@@ -80,14 +80,10 @@ static struct channel *local_start(struct connection *connection, const char *co
 
 	*no_room = false;
 	*channel = (struct local_channel){ .base.connection = connection, .fds = { -1, -1, -1 } };
-	if (!(terminal ? start_on_terminal : start_on_pipes)(channel, command, error)) {
-		local_close_channel(&channel->base);
-		return NULL;
-	}
-	for (int i = 0; i < STREAMS; i++)
-		if (channel->fds[i] > connection->highest_pipe)
-			connection->highest_pipe = channel->fds[i];
-	return &channel->base;
+	if ((terminal ? start_on_terminal : start_on_pipes)(channel, command, error))
+		return &channel->base;
+	local_close_channel(&channel->base);
+	return NULL;
 }
 
 static void send_input(int *fd, struct str *input)

@@ -2,8 +2,6 @@
 #include "transport/backend.h"
 #include "transport/greeting.h"
 
-#include <poll.h>
-
 struct connection *connection_open(const struct login *login, struct error *error)
 {
 	if (login->kind == LOGIN_LOCAL)
@@ -36,13 +34,6 @@ enum forward_outcome connection_forward(struct connection *connection, const cha
 struct watch connection_watch(struct connection *connection)
 {
 	return connection->backend->watch(connection);
-}
-
-int connection_descriptor(struct connection *connection)
-{
-	struct watch watch = connection_watch(connection);
-
-	return watch.count > 0 ? watch.fds[0].fd : connection->highest_pipe;
 }
 
 enum channel_state channel_exchange(struct channel *channel, struct str *input, struct buf *out,

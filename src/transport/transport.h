@@ -88,8 +88,6 @@ struct watch {
 };
 
 struct watch connection_watch(struct connection *connection);
-/* Its socket; for a local one, the highest of its shells' pipes. */
-int connection_descriptor(struct connection *connection);
 
 /*
  * Starts a shell, through `become` unless that is NULL. On return its script may be sent, and

@@ -27,7 +27,6 @@ def test_every_host_is_played_within_the_limit(project, new_sshd, hard_limit, fo
 
 
 def play_within(project, limit, forks):
-    project.write_tasks("- ping:\n- ping:")
     process = project.start("play", "site.yml", "-i", "hosts", "-f", str(forks),
                             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
     return project.finish(process, status=0)
@@ -36,10 +35,17 @@ def play_within(project, limit, forks):
 def test_forks_without_hosts_take_no_room(project, new_sshd):
     sshd = new_sshd()
     project.write("hosts", sshd.inventory("one", "two"))
+    project.write_tasks("- ping:\n- ping:")
     assert "leaves room" not in play_within(project, 1024, forks=500).stderr
     assert sshd.log.count("Accepted publickey") == 2
 
 
-def test_local_shells_stay_within_the_limit(project):
-    project.write("hosts", "h[1:30] ansible_connection=local\n")
-    assert [counts["ok"] for counts in play_within(project, 64, forks=2).recap.values()] == [2] * 30
+def test_a_wider_play_takes_room_from_idle_connections(project, new_sshd):
+    sshd = new_sshd()
+    project.write("hosts", sshd.inventory(*HOSTS[:3]))
+    project.write("site.yml", """
+        - {hosts: all, gather_facts: false, serial: 1, tasks: [ping: ]}
+        - {hosts: all, gather_facts: false, tasks: [ping: ]}
+    """)
+    play_within(project, 40, forks=3)
+    assert sshd.log.count("Accepted publickey") == 6
