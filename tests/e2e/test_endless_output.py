@@ -1,11 +1,9 @@
 """Hosts that never stop talking. tests/system has the cases that take hundreds of megabytes."""
 
 import contextlib
-import os
 import socket
 import threading
 
-from support.memory import memory_growth
 from support.mock_hosts import CONTROL, SSHD_CONFIG, mock_host
 
 
@@ -97,12 +95,3 @@ def test_only_editors_that_keep_each_line_limit_them(project):
     assert "long is past the limit of 500000 lines" in pamd["error"]["message"]
     assert "answer is past the limit of 500000 lines" in keys["error"]["message"]
     assert [result["status"] for result in passing] == ["changed", "changed", "ok"]
-
-
-def test_find_forgets_the_files_that_it_has_searched(project):
-    size = 32 << 20
-    for name in "abcde":
-        os.truncate(project.write(f"logs/{name}", f"{name}\n"), size)
-    found, growth = memory_growth(project, "find: paths=logs patterns=a contains=a", "find: paths=logs contains=[bd]")
-    assert [file["path"] for file in found["files"]] == ["logs/b", "logs/d"]
-    assert growth < 2 * size

@@ -96,3 +96,13 @@ def test_endless_loops_meet_the_limit(project):
     loops = "{% set r = range(1000000) %}" + "{% for a in r %}" * 11 + "{% endfor %}" * 11
     project.write_tasks(f"- debug: {{msg: '{loops}'}}")
     assert "past the limit of 10000000 loop rounds" in project.play(status=2).output
+
+
+def test_long_texts_come_out_as_written(project):
+    first, second = '"\\\x01' + "a" * 300, "]]\n" * 100
+    project.write("base.j2", first + "{% block part %}{% endblock %}\n\n")
+    project.write("page.j2", "{% extends 'base.j2' %}{% block part %}{% for n in '12' %}" + second +
+                  "{% endfor %}{% endblock %}")
+    project.write_tasks("- template: src=page.j2 dest=page")
+    project.play(status=0)
+    assert project.read("page") == first + second * 2 + "\n"

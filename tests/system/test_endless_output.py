@@ -1,9 +1,11 @@
 """Output that takes hundreds of megabytes to refuse, and too long for tests/e2e. None of it needs root."""
 
+import os
 import resource
 
 import pytest
 
+from support.memory import memory_growth
 from support.mock_hosts import SSHD_CONFIG, mock_host
 
 TOO_LONG, NO_ROOM = "the output is longer than 256 MiB", "does not fit in memory beside that of other hosts"
@@ -68,3 +70,12 @@ def test_the_acls_of_a_large_tree(project):
         - assert: {that: [set.acl | length == 1800000, set is not changed]}
     """, environment={"PATH": f"{tools}:/usr/bin:/bin"})
     project.play(status=0)
+
+
+def test_find_forgets_the_files_that_it_has_searched(project):
+    size = 32 << 20
+    for name in "abcde":
+        os.truncate(project.write(f"logs/{name}", f"{name}\n"), size)
+    found, growth = memory_growth(project, "find: paths=logs patterns=a contains=a", "find: paths=logs contains=[bd]")
+    assert [file["path"] for file in found["files"]] == ["logs/b", "logs/d"]
+    assert growth < 2 * size
