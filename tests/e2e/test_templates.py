@@ -105,4 +105,4 @@ def test_long_texts_come_out_as_written(project):
                   "{% endfor %}{% endblock %}")
     project.write_tasks("- template: src=page.j2 dest=page")
     project.play(status=0)
-    assert project.read("page") == first + second * 2 + "\n"
+    assert project.read("page") == first + second * 2

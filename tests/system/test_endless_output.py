@@ -59,7 +59,9 @@ def test_a_folder_of_countless_files(project, count, cause):
         seq {count} | awk -v marker="$marker" '{{ printf "%se0 81a4 0 0 1 1 1 0 0 0 0 0 0 0\\n./%s", marker, $0 }}'
     """, 0o755).parent
     project.write_tasks("- find: paths=.")
-    assert cause in project.play(env={"PATH": f"{tools}:/usr/bin:/bin"}, status=2).stdout
+    # ASan's memmem() checks all that follows a match too, which takes quadratic time.
+    env = {"PATH": f"{tools}:/usr/bin:/bin", "ASAN_OPTIONS": "intercept_memmem=0"}
+    assert cause in project.play(env=env, status=2).stdout
 
 
 def test_the_acls_of_a_large_tree(project):
