@@ -323,3 +323,15 @@ struct value *value_lines(struct str text)
 		list_push(lines, value_string(line));
 	return lines;
 }
+
+const char *list_join(struct arena *arena, const struct value *list, const char *separator)
+{
+	struct buf *text = arena_buf(arena);
+
+	LIST_EACH (item, list) {
+		if (item_index > 0)
+			buf_add_c(text, separator);
+		value_add_text(text, item);
+	}
+	return buf_c(text);
+}

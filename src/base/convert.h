@@ -9,6 +9,9 @@ void value_add_text(struct buf *buf, const struct value *value);
 void value_add_repr(struct buf *buf, const struct value *value);
 /* str(), living in the arena or in the value. */
 NEVER_NULL const char *value_text(struct arena *arena, const struct value *value);
+/* The str() of each item, with `separator` between them. */
+NEVER_NULL const char *list_join(struct arena *arena, const struct value *list,
+                                 const char *separator);
 /* The shortest text that reads back as the same number: 1.0, 1e+20, inf. */
 void float_add_repr(struct buf *buf, double number);
 /* A date or datetime in ISO 8601, with `separator` between day and time. */

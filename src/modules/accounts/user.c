@@ -1,5 +1,6 @@
 #include "modules/accounts/user.h"
 
+#include "base/convert.h"
 #include "base/words.h"
 
 #include <string.h>
@@ -39,15 +40,6 @@ static bool inspect(struct account *account, struct query *queries)
 	account->has_home = queries[ASK_HOME].reply.status == 0;
 	account->tools = toolset_of(call, &queries[ASK_TOOLS]);
 	return true;
-}
-
-static const char *groups_text(struct call *call)
-{
-	struct buf *text = arena_buf(call->arena);
-
-	LIST_EACH (group, arg(call, "groups"))
-		buf_printf(text, "%s%s", group_index > 0 ? "," : "", value_c(group));
-	return buf_c(text);
 }
 
 /* Maps each name and number to its group's name, and lists those that the user is in. */
@@ -105,7 +97,7 @@ static struct value *without(struct arena *arena, const struct value *names,
 static bool plan_groups(struct account *account, struct str listing)
 {
 	struct call *call = account->call;
-	struct str rest = str_c(groups_text(call)), given;
+	struct str rest = str_c(list_join(call->arena, arg(call, "groups"), ",")), given;
 	const struct value *index;
 
 	if (arg_str(call, "group").len > 0 && !account->primary.exists)
@@ -145,7 +137,7 @@ static void describe(struct account *account, const struct reply *key)
 	result_text(call, "home", passwd->field[PW_HOME]);
 	result_text(call, "shell", passwd->field[PW_SHELL]);
 	if (arg(call, "groups"))
-		result_text(call, "groups", groups_text(call));
+		result_text(call, "groups", list_join(call->arena, arg(call, "groups"), ","));
 	user_key_describe(account, key);
 }
 

@@ -1,4 +1,5 @@
 /* Creates, changes and removes an account, with the tools that the host has. */
+#include "base/convert.h"
 #include "base/path.h"
 #include "modules/accounts/user.h"
 
@@ -42,15 +43,6 @@ bool account_change(struct account *account, const struct value *argv, const cha
 static bool change(struct account *account, struct value *argv)
 {
 	return account_change(account, ARGV_ADD(argv, account->name), NULL);
-}
-
-static const char *joined(struct arena *arena, const struct value *names)
-{
-	struct buf *text = arena_buf(arena);
-
-	LIST_EACH (name, names)
-		buf_printf(text, "%s%s", text->len > 0 ? "," : "", value_c(name));
-	return buf_c(text);
 }
 
 static bool change_membership(struct account *account, const char *group, bool join)
@@ -107,7 +99,7 @@ static struct value *useradd_command(struct account *account, bool has_namesake_
 	else if (has_namesake_group)
 		ARGV_ADD(argv, local ? "-n" : "-N");
 	if (!local && list_len(account->groups) > 0)
-		ARGV_ADD(argv, "-G", joined(call->arena, account->groups));
+		ARGV_ADD(argv, "-G", list_join(call->arena, account->groups, ","));
 	argv_option(argv, "-c", arg_c(call, "comment"));
 	argv_option(argv, "-d", arg_filled(call, "home"));
 	argv_option(argv, "-s", arg_c(call, "shell"));
@@ -169,9 +161,9 @@ static bool usermod(struct account *account, const char *const *fields)
 	argv_option(argv, "-d", fields[PW_HOME]);
 	ARGV_ADD(argv, fields[PW_HOME] && arg_bool(call, "move_home") ? "-m" : NULL);
 	if (!local && list_len(account->leaves) > 0)
-		ARGV_ADD(argv, "-G", joined(call->arena, account->groups));
+		ARGV_ADD(argv, "-G", list_join(call->arena, account->groups, ","));
 	else if (!local && list_len(account->joins) > 0)
-		ARGV_ADD(argv, "-a", "-G", joined(call->arena, account->joins));
+		ARGV_ADD(argv, "-a", "-G", list_join(call->arena, account->joins, ","));
 	return (list_len(argv) == 1 || change(account, argv)) &&
 	       (!local || change_memberships(account));
 }

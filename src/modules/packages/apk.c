@@ -1,3 +1,4 @@
+#include "base/convert.h"
 #include "modules/packages/manager.h"
 
 #include <string.h>
@@ -71,8 +72,9 @@ static bool transact(struct call *call, struct value *argv, const struct value *
 static bool report(struct call *call, const char *done, const struct value *names, const char *idle)
 {
 	if (result_is_changed(call))
-		result_set(call, "msg",
-		           value_printf("%s %s package(s)", done, manager_join(call, names, " ")));
+		result_set(
+			call, "msg",
+			value_printf("%s %s package(s)", done, list_join(call->arena, names, " ")));
 	else
 		result_text(call, "msg", idle);
 	return true;
@@ -147,7 +149,7 @@ static bool uninstall(struct call *call, const struct value *names)
 		/* apk keeps what another package needs, and calls that success. */
 		if (list_len(left) > 0)
 			return call_fail(call, "failed to remove %s package(s)",
-			                 manager_join(call, left, " "));
+			                 list_join(call->arena, left, " "));
 		result_changed(call);
 	}
 	return report(call, "removed", installed, "package(s) already removed");

@@ -118,7 +118,7 @@ static struct str source_text(struct call *call, const char *key_file)
 		if (param->type == P_BOOL)
 			field = value->boolean ? "yes" : "no";
 		else if (param->type == P_LIST)
-			field = manager_join(call, value, " ");
+			field = list_join(call->arena, value, " ");
 		else if (key_file && strcmp(param->name, "signed_by") == 0)
 			field = key_file;
 		else

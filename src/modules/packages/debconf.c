@@ -55,7 +55,6 @@ static struct str wanted_answer(struct call *call)
 {
 	const struct value *value = arg(call, "value");
 	struct str text = str_c(value_text(call->arena, value));
-	struct value *choices = ARGV(call, NULL);
 
 	if (arg_is(call, "vtype", "boolean") || arg_is(call, "vtype", "seen")) {
 		if (str_is_nocase(text, "true") || str_is_nocase(text, "false"))
@@ -63,9 +62,7 @@ static struct str wanted_answer(struct call *call)
 	}
 	if (!value_is_sequence(value) || !arg_is(call, "vtype", "multiselect"))
 		return str_trim(text);
-	LIST_EACH (choice, value)
-		ARGV_ADD(choices, value_text(call->arena, choice));
-	return str_c(manager_join(call, choices, ", "));
+	return str_c(list_join(call->arena, value, ", "));
 }
 
 static bool has_choices(struct str all, struct str some)

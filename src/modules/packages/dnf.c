@@ -1,4 +1,5 @@
 /* rpm says what is installed, which is quick; dnf runs only if there may be work for it. */
+#include "base/convert.h"
 #include "http/url.h"
 #include "modules/packages/dnf_command.h"
 #include "modules/packages/staging.h"
@@ -291,7 +292,7 @@ static void report(struct job *job, const struct value *specs)
 		message = list_len(specs) == 0 && arg_bool(call, "update_cache") ? "Cache updated"
 		                                                                 : "Nothing to do";
 	else if (call->diff)
-		manager_report_diff(call, str_c(manager_join(call, job->results, "\n")));
+		manager_report_diff(call, str_c(list_join(call->arena, job->results, "\n")));
 	result_text(call, "msg", message);
 	result_int(call, "rc", 0);
 }

@@ -1,5 +1,7 @@
 #include "modules/packages/dnf_command.h"
 
+#include "base/convert.h"
+
 #include <string.h>
 
 #define LIST_LINE "%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n"
@@ -34,7 +36,7 @@ bool dnf_choose(struct call *call, const struct query *query, struct dnf *out)
 static void add_option(struct call *call, struct value *argv, const char *name, const char *prefix)
 {
 	const char *text = value_is(arg(call, name), V_LIST)
-	                           ? manager_join(call, manager_list_arg(call, name), ",")
+	                           ? list_join(call->arena, manager_list_arg(call, name), ",")
 	                           : arg_c(call, name);
 
 	if (text && *text)

@@ -134,18 +134,6 @@ struct value *manager_list_arg(struct call *call, const char *name)
 	return list;
 }
 
-const char *manager_join(struct call *call, const struct value *list, const char *separator)
-{
-	struct buf *text = arena_buf(call->arena);
-
-	LIST_EACH (item, list) {
-		if (item_index > 0)
-			buf_add_c(text, separator);
-		buf_add(text, value_str(item));
-	}
-	return buf_c(text);
-}
-
 bool manager_has_wildcard(const char *name)
 {
 	return strpbrk(name, "*?[") != NULL;

@@ -25,8 +25,6 @@ bool manager_pause(struct call *call, int64_t milliseconds);
 
 /* A list argument with its items split at commas, and without white space around them. */
 NEVER_NULL struct value *manager_list_arg(struct call *call, const char *name);
-NEVER_NULL const char *manager_join(struct call *call, const struct value *list,
-                                    const char *separator);
 bool manager_has_wildcard(const char *name);
 
 /* Sets the result's stdout and stderr. */

@@ -1,3 +1,4 @@
+#include "base/convert.h"
 #include "http/url.h"
 #include "modules/packages/openpgp.h"
 #include "modules/packages/rpm.h"
@@ -65,7 +66,7 @@ static bool check_fingerprint(struct call *call, const struct vec *keys)
 	       call_fail_arg(
 		       call, "fingerprint",
 		       "The specified fingerprint, '%s', does not match the key fingerprint '%s'",
-		       manager_join(call, allowed, ", "),
+		       list_join(call->arena, allowed, ", "),
 		       ((const struct openpgp_key *)keys->items[0])->fingerprint);
 }
 

@@ -84,9 +84,8 @@ static const char *option_text(struct call *call, const struct param *param)
 	if (param->type == P_BOOL)
 		return value->boolean ? "1" : "0";
 	if (param->type == P_LIST)
-		return manager_join(call, value,
-		                    str_in_words(str_c(param->name), "baseurl,gpgkey") ? "\n"
-		                                                                       : " ");
+		return list_join(call->arena, value,
+		                 str_in_words(str_c(param->name), "baseurl,gpgkey") ? "\n" : " ");
 	return value_c(value);
 }
 

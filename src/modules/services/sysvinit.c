@@ -1,3 +1,4 @@
+#include "base/convert.h"
 #include "base/words.h"
 #include "modules/services/manager.h"
 
@@ -92,16 +93,14 @@ static struct value *enablement_command(struct call *call, struct str tool)
 {
 	const char *name = arg_c(call, "name");
 	bool wanted = arg_bool(call, "enabled");
-	struct buf *levels = arena_buf(call->arena);
+	const char *levels = list_join(call->arena, arg(call, "runlevels"), "");
 	struct value *argv;
 
 	if (str_is(tool, "insserv"))
 		return ARGV(call, "insserv", wanted ? NULL : "-r", name);
 	if (str_is(tool, "chkconfig")) {
-		LIST_EACH (level, arg(call, "runlevels"))
-			buf_add(levels, value_str(level));
 		argv = ARGV(call, "chkconfig");
-		argv_option(argv, "--level", levels->len > 0 ? buf_c(levels) : NULL);
+		argv_option(argv, "--level", *levels ? levels : NULL);
 		return ARGV_ADD(argv, name, wanted ? "on" : "off");
 	}
 	argv = ARGV(call, "update-rc.d", name, wanted ? "enable" : "disable");

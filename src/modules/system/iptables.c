@@ -1,3 +1,4 @@
+#include "base/convert.h"
 #include "modules/system/iptables_rule.h"
 #include "modules/system/settings.h"
 
@@ -104,16 +105,12 @@ static void report(struct call *call, const struct value *rule)
 {
 	static const char *const echoed[] = { "ip_version", "table", "chain",           "flush",
 		                              "state",      "wait",  "chain_management" };
-	struct buf *text = arena_buf(call->arena);
-
 	for (size_t i = 0; i < COUNT_OF(echoed); i++) {
 		const struct value *value = arg(call, echoed[i]);
 
 		result_set(call, echoed[i], value ? value_retain(value) : value_null());
 	}
-	LIST_EACH (word, rule)
-		buf_printf(text, "%s%s", text->len ? " " : "", value_c(word));
-	result_str(call, "rule", buf_str(text));
+	result_text(call, "rule", list_join(call->arena, rule, " "));
 }
 
 static enum task task_of(const struct call *call, const struct value *rule)

@@ -1,5 +1,6 @@
 #include "modules/system/iptables_rule.h"
 
+#include "base/convert.h"
 #include "modules/system/settings.h"
 
 struct rule {
@@ -10,15 +11,6 @@ struct rule {
 static bool given(const struct call *call, const char *name)
 {
 	return value_truthy(arg(call, name));
-}
-
-static const char *joined(struct arena *arena, const struct value *list)
-{
-	struct buf *text = arena_buf(arena);
-
-	LIST_EACH (item, list)
-		buf_printf(text, "%s%s", text->len ? "," : "", value_c(item));
-	return buf_c(text);
 }
 
 /* A leading ! turns the test round. */
@@ -65,7 +57,7 @@ static void add_target(struct rule *rule)
 	add_text(rule, "to_destination", "--to-destination");
 	if (given(call, "destination_ports"))
 		ARGV_ADD(rule->words, "-m", "multiport", "--dports",
-		         joined(call->arena, arg(call, "destination_ports")));
+		         list_join(call->arena, arg(call, "destination_ports"), ","));
 	add_text(rule, "to_source", "--to-source");
 	add_text(rule, "goto", "-g");
 }
@@ -93,7 +85,7 @@ static void add_packet_tests(struct rule *rule)
 
 static void add_state(struct rule *rule)
 {
-	const char *states = joined(rule->call->arena, arg(rule->call, "ctstate"));
+	const char *states = list_join(rule->call->arena, arg(rule->call, "ctstate"), ",");
 
 	if (!*states)
 		return;
@@ -143,8 +135,8 @@ struct value *iptables_rule(struct call *call, bool ipv6)
 	LIST_EACH (extension, arg(call, "match"))
 		ARGV_ADD(rule.words, "-m", value_c(extension));
 	if (value_truthy(flags))
-		ARGV_ADD(rule.words, "--tcp-flags", joined(call->arena, flags),
-		         joined(call->arena, flags_set));
+		ARGV_ADD(rule.words, "--tcp-flags", list_join(call->arena, flags, ","),
+		         list_join(call->arena, flags_set, ","));
 	add_target(&rule);
 	add_packet_tests(&rule);
 	add_state(&rule);
