@@ -1,6 +1,7 @@
 #include "modules/call.h"
 
 #include "base/clock.h"
+#include "base/convert.h"
 #include "modules/params.h"
 #include "target/request.h"
 
@@ -38,9 +39,27 @@ int64_t arg_int(const struct call *call, const char *name)
 	return value_is(value, V_INT) ? value->integer : 0;
 }
 
+const char *arg_digits(const struct call *call, const char *name)
+{
+	return arg(call, name) ? value_text(call->arena, arg(call, name)) : NULL;
+}
+
 bool arg_is(const struct call *call, const char *name, const char *text)
 {
 	return arg_c(call, name) && str_is(arg_str(call, name), text);
+}
+
+bool args_require(struct call *call, const char *reason, const char *names)
+{
+	struct value *missing = value_in(call->arena, value_list());
+	struct str rest = str_c(names), name;
+
+	while (str_next_field(&rest, ',', &name))
+		if (!map_get_str(call->args, name))
+			list_push(missing, value_string(name));
+	return list_len(missing) == 0 ||
+	       call_fail(call, "%s but all of the following are missing: %s", reason,
+	                 list_join(call->arena, missing, ", "));
 }
 
 bool arg_fits(struct call *call, const char *name, enum param_fit fit)
@@ -81,6 +100,15 @@ void result_int(struct call *call, const char *key, int64_t number)
 void result_bool(struct call *call, const char *key, bool truth)
 {
 	result_set(call, key, value_bool(truth));
+}
+
+void result_echo(struct call *call, const char *names)
+{
+	struct str rest = str_c(names), name;
+
+	while (str_next_field(&rest, ',', &name))
+		result_set(call, arena_dup(call->arena, name),
+		           value_retain(map_get_str(call->args, name)));
 }
 
 void result_changed(struct call *call)

@@ -61,7 +61,11 @@ const char *arg_filled(const struct call *call, const char *name); /* NULL if em
 struct str arg_str(const struct call *call, const char *name);
 bool arg_bool(const struct call *call, const char *name);
 int64_t arg_int(const struct call *call, const char *name);
+const char *arg_digits(const struct call *call, const char *name); /* an integer, in decimal */
 bool arg_is(const struct call *call, const char *name, const char *text);
+
+/* Fails if one of the comma-separated `names` is absent. `reason` is like "state is present". */
+bool args_require(struct call *call, const char *reason, const char *names);
 
 /* Like `fits` in the table, for what must fit only in some tasks. It trims nothing. */
 bool arg_fits(struct call *call, const char *name, enum param_fit fit);
@@ -76,6 +80,8 @@ void result_text(struct call *call, const char *key, const char *text);
 void result_str(struct call *call, const char *key, struct str text);
 void result_int(struct call *call, const char *key, int64_t number);
 void result_bool(struct call *call, const char *key, bool truth);
+/* Returns the arguments with these comma-separated names; an absent one as null. */
+void result_echo(struct call *call, const char *names);
 void result_changed(struct call *call);
 bool result_is_changed(const struct call *call);
 /* Marks the task as skipped, with `msg`. Returns true. */

@@ -1,6 +1,5 @@
 #include "modules/accounts/arguments.h"
 
-#include "base/convert.h"
 #include "modules/tool.h"
 
 #include <string.h>
@@ -36,11 +35,6 @@ bool refuse_args(struct call *call, const char *names, const char *tools)
 			                     "'%s' cannot be used with %s", value_c(entry->key),
 			                     tools);
 	return true;
-}
-
-const char *arg_digits(struct call *call, const char *name)
-{
-	return arg(call, name) ? value_text(call->arena, arg(call, name)) : NULL;
 }
 
 void add_login_default(struct call *call, struct value *argv, const char *key, const char *name)

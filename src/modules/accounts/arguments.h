@@ -10,8 +10,6 @@ bool check_record_args(struct call *call, const char *names);
 bool check_account_name(struct call *call, const char *parameter);
 /* Fails if one of these arguments is set, since `tools` cannot honour it. */
 bool refuse_args(struct call *call, const char *names, const char *tools);
-/* An integer argument in decimal, or NULL. */
-const char *arg_digits(struct call *call, const char *name);
 /* Appends -K KEY=VALUE for shadow's tools, if the argument is given. */
 void add_login_default(struct call *call, struct value *argv, const char *key, const char *name);
 

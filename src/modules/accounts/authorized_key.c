@@ -158,11 +158,8 @@ static void describe(struct call *call, const char *path, struct str stat_line)
 {
 	struct file_stat stat;
 
-	for (const struct param *param = call->module->params; param->name; param++) {
-		const struct value *value = arg(call, param->name);
-
-		result_set(call, param->name, value ? value_retain(value) : value_null());
-	}
+	for (const struct param *param = call->module->params; param->name; param++)
+		result_echo(call, param->name);
 	result_text(call, "keyfile", path);
 	if (file_stat_parse(call->arena, &stat_line, &stat))
 		describe_file(call, &stat, NULL);

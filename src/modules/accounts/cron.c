@@ -1,6 +1,5 @@
 #include "base/path.h"
 #include "base/words.h"
-#include "modules/accounts/arguments.h"
 #include "modules/accounts/crontab.h"
 #include "modules/files/edit.h"
 #include "modules/tool.h"

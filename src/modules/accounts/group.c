@@ -53,9 +53,8 @@ static bool remove_group(struct call *call, enum toolset tools)
 
 static bool check_arguments(struct call *call, enum toolset tools)
 {
-	if (arg_bool(call, "non_unique") && !arg(call, "gid"))
-		return call_fail(call,
-		                 "non_unique is True but all of the following are missing: gid");
+	if (arg_bool(call, "non_unique") && !args_require(call, "non_unique is True", "gid"))
+		return false;
 	if (arg_int(call, "gid") < 0)
 		return call_fail_arg(call, "gid", "'gid' cannot be negative");
 	if (tools == TOOLS_BUSYBOX)
@@ -86,8 +85,7 @@ static bool run(struct call *call)
 	tools = toolset_of(call, &queries[1]);
 	if (!check_arguments(call, tools) || !settle(call, tools, &group))
 		return false;
-	result_text(call, "name", arg_c(call, "name"));
-	result_text(call, "state", arg_c(call, "state"));
+	result_echo(call, "name,state");
 	if (arg_is(call, "state", "absent"))
 		return true;
 	if (result_is_changed(call) && !call->check && !lookup_now(call, lookup, &group))

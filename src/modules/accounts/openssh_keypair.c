@@ -1,6 +1,5 @@
 #include "base/digest.h"
 #include "base/path.h"
-#include "modules/accounts/arguments.h"
 #include "modules/accounts/key_list.h"
 #include "modules/accounts/keygen.h"
 #include "modules/files/put.h"

@@ -118,12 +118,6 @@ static bool plan_groups(struct account *account, struct str listing)
 	return true;
 }
 
-static void copy_to_result(struct call *call, const char *name, const char *other)
-{
-	result_set(call, name, value_retain(arg(call, name)));
-	result_set(call, other, value_retain(arg(call, other)));
-}
-
 static void describe(struct account *account, const struct reply *key)
 {
 	struct call *call = account->call;
@@ -172,10 +166,7 @@ static bool make_present(struct account *account, struct query *queries)
 	if (user_key_is_wanted(call, key) &&
 	    !(user_key_generate(account) && look_again(account, queries)))
 		return false;
-	if (is_new)
-		copy_to_result(call, "system", "create_home");
-	else
-		copy_to_result(call, "append", "move_home");
+	result_echo(call, is_new ? "system,create_home" : "append,move_home");
 	describe(account, key);
 	return true;
 }
@@ -184,7 +175,7 @@ static bool make_absent(struct account *account)
 {
 	if (!account->passwd.exists)
 		return true;
-	copy_to_result(account->call, "force", "remove");
+	result_echo(account->call, "force,remove");
 	return user_remove(account);
 }
 
@@ -202,7 +193,6 @@ static bool check_arguments(struct call *call)
 	user_review_password(call);
 	return check_account_name(call, "name") &&
 	       check_record_args(call, "password,comment,home,shell,group") &&
-
 	       (!arg_bool(call, "local") || refuse_args(call, "umask,uid_min,uid_max", "'local'"));
 }
 

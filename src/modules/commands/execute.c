@@ -37,9 +37,9 @@ const struct returned execute_returns[] = {
 static bool prepare_shell(struct call *call, struct command *command)
 {
 	const struct value *words = arg(call, "argv");
-	const char *shell = arg_c(call, "executable");
+	const char *shell = arg_filled(call, "executable");
 	const char *usual = call->target->shell ? call->target->shell : "/bin/sh";
-	struct value *argv = ARGV(call, shell && *shell ? shell : usual, "-c");
+	struct value *argv = ARGV(call, shell ? shell : usual, "-c");
 
 	result_set(call, "cmd", value_retain(words ? words : arg(call, "cmd")));
 	list_push(argv, words ? value_cstring(argv_line(call->arena, words))

@@ -1,5 +1,4 @@
 #include "base/convert.h"
-#include "modules/accounts/arguments.h"
 #include "modules/tool.h"
 
 static struct value *make_argv(struct call *call, const char *option)
@@ -25,14 +24,7 @@ static struct value *make_argv(struct call *call, const char *option)
 
 static void describe(struct call *call, const struct value *argv, const struct reply *reply)
 {
-	static const char *const echoed[] = {
-		"chdir", "file", "jobs", "params", "target", "targets"
-	};
-
-	for (size_t i = 0; i < COUNT_OF(echoed); i++)
-		result_set(call, echoed[i],
-		           arg(call, echoed[i]) ? value_retain(arg(call, echoed[i]))
-		                                : value_null());
+	result_echo(call, "chdir,file,jobs,params,target,targets");
 	result_text(call, "command", argv_line(call->arena, argv));
 	result_str(call, "stdout", str_trim_right(reply->out, "\r\n"));
 	result_str(call, "stderr", str_trim_right(reply->err, "\r\n"));

@@ -27,14 +27,14 @@ static bool run(struct call *call)
 {
 	const struct identity *identity = target_identity(call->target, call->error);
 	const struct value *environment = call->target->environment;
-	const char *shell = arg_c(call, "executable");
+	const char *shell = arg_filled(call, "executable");
 	struct value *argv;
 	struct reply reply;
 	bool replied;
 
 	if (!identity)
 		return false;
-	argv = ARGV(call, shell && *shell ? shell : default_shell(call->target, identity), "-c");
+	argv = ARGV(call, shell ? shell : default_shell(call->target, identity), "-c");
 	list_push(argv, value_retain(arg(call, "cmd")));
 	if (map_len(environment) > 0)
 		result_warn(call, "raw does not use the task's environment");

@@ -288,8 +288,7 @@ static bool run(struct call *call)
 	job.source = entry.source;
 	label = is_ppa ? str_c(arena_printf(call->arena, "%.*s_%s", STR_FMT(repo), ppa.codename))
 	               : location_of(job.source);
-	result_str(call, "repo", arg_str(call, "repo"));
-	result_str(call, "state", arg_str(call, "state"));
+	result_echo(call, "repo,state");
 	result_set(call, "sources_added", value_list());
 	result_set(call, "sources_removed", value_list());
 	result_set(call, "diff", value_list());

@@ -144,7 +144,7 @@ static bool find_pip(struct job *job)
 	struct call *call = job->call;
 	const struct value *python = NULL;
 
-	job->virtualenv = arg_str(call, "virtualenv").len > 0 ? arg_c(call, "virtualenv") : NULL;
+	job->virtualenv = arg_filled(call, "virtualenv");
 	if (job->virtualenv) {
 		const struct identity *identity = target_identity(call->target, call->error);
 
@@ -274,8 +274,6 @@ static bool apply(const struct job *job, const struct value *words)
 
 static bool run(struct call *call)
 {
-	static const char *const echoed[] = { "name", "version", "state", "requirements",
-		                              "virtualenv" };
 	struct job job = { call, .out = arena_buf(call->arena), .err = arena_buf(call->arena) };
 	struct value *words;
 
@@ -293,10 +291,7 @@ static bool run(struct call *call)
 	if (!(call->check ? foresee(&job) : apply(&job, words)))
 		return false;
 	result_set(call, "cmd", value_retain(words));
-	for (size_t i = 0; i < COUNT_OF(echoed); i++)
-		result_set(call, echoed[i],
-		           arg(call, echoed[i]) ? value_retain(arg(call, echoed[i]))
-		                                : value_null());
+	result_echo(call, "name,version,state,requirements,virtualenv");
 	manager_report_output(call,
 	                      &(struct reply){ .out = buf_str(job.out), .err = buf_str(job.err) });
 	return true;

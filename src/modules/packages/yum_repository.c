@@ -168,9 +168,7 @@ static bool check_arguments(struct call *call)
 	if (!arg(call, "baseurl") && !arg(call, "mirrorlist") && !arg(call, "metalink"))
 		return call_fail(call, "state is present but any of the following are missing: "
 		                       "baseurl, mirrorlist, metalink");
-	return arg(call, "description") ||
-	       call_fail(call,
-	                 "state is present but all of the following are missing: description");
+	return args_require(call, "state is present", "description");
 }
 
 static bool run(struct call *call)

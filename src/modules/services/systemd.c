@@ -50,7 +50,7 @@ static const char *reload_script(struct call *call)
 
 static void ask(struct call *call, struct query *queries)
 {
-	const char *name = arg_str(call, "name").len > 0 ? arg_c(call, "name") : NULL;
+	const char *name = arg_filled(call, "name");
 
 	queries[ASK_RELOAD].script = reload_script(call);
 	/* Its output is the host's uptime. */

@@ -1,6 +1,6 @@
 #include "base/convert.h"
 #include "modules/system/iptables_rule.h"
-#include "modules/system/settings.h"
+#include "modules/tool.h"
 
 /* Up to this status, iptables says no; above it, it could not look. */
 enum { STATUS_BAD_RULE = 2, FAMILIES = 2 };
@@ -17,7 +17,7 @@ static struct value *command_for(struct call *call, const struct family *family,
 	struct value *argv = ARGV(call, family->program);
 
 	if (arg(call, "wait"))
-		ARGV_ADD(argv, "-w", arg_str(call, "wait").len ? arg_c(call, "wait") : NULL);
+		ARGV_ADD(argv, "-w", arg_filled(call, "wait"));
 	return ARGV_ADD(argv, "-t", arg_c(call, "table"), action, arg_c(call, "chain"));
 }
 
@@ -101,18 +101,6 @@ static bool settle(struct call *call, const struct family *family, enum task tas
 	               : change(call, with_rule(command_for(call, family, "-D"), family));
 }
 
-static void report(struct call *call, const struct value *rule)
-{
-	static const char *const echoed[] = { "ip_version", "table", "chain",           "flush",
-		                              "state",      "wait",  "chain_management" };
-	for (size_t i = 0; i < COUNT_OF(echoed); i++) {
-		const struct value *value = arg(call, echoed[i]);
-
-		result_set(call, echoed[i], value ? value_retain(value) : value_null());
-	}
-	result_text(call, "rule", list_join(call->arena, rule, " "));
-}
-
 static enum task task_of(const struct call *call, const struct value *rule)
 {
 	if (arg_bool(call, "flush"))
@@ -134,7 +122,7 @@ static bool run(struct call *call)
 	struct query asked[FAMILIES] = { 0 };
 
 	if (!iptables_rule_check(call) ||
-	    (task != TASK_FLUSH && !settings_require(call, "flush is False", "chain")))
+	    (task != TASK_FLUSH && !args_require(call, "flush is False", "chain")))
 		return false;
 	if (str_trim_left(arg_str(call, "set_counters"), "0123456789, \t\n").len > 0)
 		return call_fail_arg(call, "set_counters", "set_counters must be two numbers");
@@ -146,7 +134,8 @@ static bool run(struct call *call)
 	for (size_t i = 0; i < FAMILIES; i++)
 		if (families[i].program && !settle(call, &families[i], task, &asked[i]))
 			return false;
-	report(call, families[only_ipv6].rule);
+	result_echo(call, "ip_version,table,chain,flush,state,wait,chain_management");
+	result_text(call, "rule", list_join(call->arena, families[only_ipv6].rule, " "));
 	return true;
 }
 

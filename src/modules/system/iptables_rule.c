@@ -1,7 +1,7 @@
 #include "modules/system/iptables_rule.h"
 
 #include "base/convert.h"
-#include "modules/system/settings.h"
+#include "modules/tool.h"
 
 struct rule {
 	struct call *call;
@@ -159,7 +159,7 @@ bool iptables_rule_check(struct call *call)
 	if ((given(call, "log_prefix") || given(call, "log_level")) && given(call, "jump") &&
 	    !arg_is(call, "jump", "LOG"))
 		return call_fail_arg(call, "jump", "log_prefix and log_level need `jump: LOG`");
-	return !arg_is(call, "jump", "TEE") || settings_require(call, "jump is TEE", "gateway");
+	return !arg_is(call, "jump", "TEE") || args_require(call, "jump is TEE", "gateway");
 }
 
 const struct param iptables_rule_params[] = {

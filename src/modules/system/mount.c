@@ -1,6 +1,6 @@
 #include "base/path.h"
+#include "modules/files/edit.h"
 #include "modules/system/fstab.h"
-#include "modules/system/settings.h"
 #include "target/file_script.h"
 
 #include <string.h>
@@ -57,7 +57,7 @@ static bool read_arguments(struct call *call, struct job *job)
 	job->source = job->entry.field[FSTAB_SOURCE];
 	if (!state_in(call, "present,mounted,ephemeral"))
 		return true;
-	return settings_require(call, reason, "src,fstype") &&
+	return args_require(call, reason, "src,fstype") &&
 	       ((job->source && job->entry.field[FSTAB_TYPE]) ||
 	        call_fail(call, "src and fstype cannot be blank"));
 }

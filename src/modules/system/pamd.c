@@ -1,6 +1,6 @@
 #include "base/path.h"
+#include "modules/files/edit.h"
 #include "modules/system/pam_rule.h"
-#include "modules/system/settings.h"
 
 #include <string.h>
 #include <time.h>
@@ -205,10 +205,10 @@ static bool check_arguments(struct call *call)
 	const char *reason = arena_printf(call->arena, "state is %s", arg_c(call, "state"));
 
 	if (str_has_prefix(arg_str(call, "state"), "args_"))
-		return settings_require(call, reason, "module_arguments");
+		return args_require(call, reason, "module_arguments");
 	if (!str_in_words(arg_str(call, "state"), "before,after"))
 		return true;
-	if (!settings_require(call, reason, "new_control,new_type,new_module_path"))
+	if (!args_require(call, reason, "new_control,new_type,new_module_path"))
 		return false;
 	return (str_trim(arg_str(call, "new_control")).len &&
 	        arg_str(call, "new_module_path").len) ||

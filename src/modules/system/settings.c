@@ -5,18 +5,6 @@
 
 #include <string.h>
 
-bool settings_require(struct call *call, const char *reason, const char *names)
-{
-	struct buf *missing = arena_buf(call->arena);
-	struct str rest = str_c(names), name;
-
-	while (str_next_field(&rest, ',', &name))
-		if (!arg(call, arena_dup(call->arena, name)))
-			buf_printf(missing, "%s%.*s", missing->len ? ", " : "", STR_FMT(name));
-	return missing->len == 0 || call_fail(call, "%s but all of the following are missing: %s",
-	                                      reason, buf_c(missing));
-}
-
 size_t settings_words(struct str line, struct str *words, size_t limit)
 {
 	struct str word;

@@ -6,9 +6,6 @@
 
 #define SYSTEMD_IS_RUNNING "[ -d /run/systemd/system ]"
 
-/* Fails the task if one of these arguments is absent. `reason` is like "state is present". */
-bool settings_require(struct call *call, const char *reason, const char *names);
-
 /* Fills `words` with the first `limit` words of the line, and returns how many it has in all. */
 size_t settings_words(struct str line, struct str *words, size_t limit);
 

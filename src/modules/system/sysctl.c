@@ -1,4 +1,4 @@
-#include "modules/system/settings.h"
+#include "modules/files/edit.h"
 #include "target/file_script.h"
 
 #include <string.h>
@@ -39,7 +39,7 @@ static bool read_arguments(struct call *call, struct job *job)
 		return call_fail_arg(call, "name", "name cannot hold '='");
 	if (arg_is(call, "state", "absent"))
 		return true;
-	if (!settings_require(call, "state is present", "value"))
+	if (!args_require(call, "state is present", "value"))
 		return false;
 	job->value = kernel_form(call, arg_str(call, "value"));
 	if (!*job->value)

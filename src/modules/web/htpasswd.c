@@ -113,9 +113,8 @@ static bool run(struct call *call)
 {
 	struct put put;
 
-	if (arg_is(call, "state", "present") && !arg(call, "password"))
-		return call_fail(call,
-		                 "state is present but all of the following are missing: password");
+	if (arg_is(call, "state", "present") && !args_require(call, "state is present", "password"))
+		return false;
 	if (arg_str(call, "password").len != str_c(arg_c(call, "password")).len)
 		return call_fail_arg(call, "password", "a password cannot hold a NUL byte");
 	if (!check_record_args(call, arg_is(call, "hash_scheme", "plaintext") ? "name,password"

@@ -1,4 +1,3 @@
-#include "modules/accounts/arguments.h"
 #include "modules/files/edit.h"
 
 #include <limits.h>
