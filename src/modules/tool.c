@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/words.h"
 
-#define STATUS_NOT_FOUND 127
 #define COMPLAINT_MAX_LENGTH 400
 
 /* Tools whose package has another name. */
@@ -189,6 +188,11 @@ bool tool_change(struct call *call, const struct command *command, struct reply 
 		return false;
 	result_changed(call);
 	return true;
+}
+
+bool tool_apply(struct call *call, const struct value *argv)
+{
+	return tool_change(call, &(struct command){ .argv = argv }, NULL);
 }
 
 /* Tools end with their reason. */

@@ -8,12 +8,15 @@
  *		return false;
  *	if (known.reply.status == 0)
  *		return true;
- *	return tool_change(call, &(struct command){ ARGV(call, "groupadd", name) }, NULL);
+ *	return tool_apply(call, ARGV(call, "groupadd", name));
  */
 #ifndef PROV_MODULES_TOOL_H
 #define PROV_MODULES_TOOL_H
 
 #include "modules/call.h"
+
+/* As a shell ends for a program that it cannot find. */
+#define STATUS_NOT_FOUND 127
 
 #define WORDS_(...)                                                                                \
 	(const char *[]){ __VA_ARGS__ }, sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(char *)
@@ -59,6 +62,8 @@ bool tool_try(struct call *call, const struct command *command, struct reply *re
 bool tool_run(struct call *call, const struct command *command, struct reply *reply);
 /* Marks the task as changed and, unless in check mode, calls tool_run(). */
 bool tool_change(struct call *call, const struct command *command, struct reply *reply);
+/* tool_change() for plain words, whose output is not wanted. */
+bool tool_apply(struct call *call, const struct value *argv);
 
 /* Puts cmd, rc, stdout and stderr in the result, and fails the task with the tool's complaint. */
 bool tool_fail(struct call *call, const struct value *argv, const struct reply *reply);

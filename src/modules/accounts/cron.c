@@ -145,7 +145,7 @@ static bool read_table(struct call *call, struct str *text)
 
 	if (!tool_ask(call, &list, 1))
 		return false;
-	if (list.reply.status == 127)
+	if (list.reply.status == STATUS_NOT_FOUND)
 		return tool_missing(call, "crontab");
 	*text = without_header(list.reply.out);
 	for (size_t i = 0; i < COUNT_OF(absences); i++)

@@ -1,11 +1,6 @@
 #include "modules/accounts/arguments.h"
 #include "modules/accounts/database.h"
 
-static bool change(struct call *call, const struct value *argv)
-{
-	return tool_change(call, &(struct command){ .argv = argv }, NULL);
-}
-
 static struct value *with_gid(struct call *call, const char *program)
 {
 	struct value *argv = ARGV(call, program);
@@ -23,7 +18,7 @@ static bool create(struct call *call, enum toolset tools)
 		ARGV_ADD(argv, tools == TOOLS_BUSYBOX ? "-S" : "-r");
 	add_login_default(call, argv, "GID_MIN", "gid_min");
 	add_login_default(call, argv, "GID_MAX", "gid_max");
-	return change(call, ARGV_ADD(argv, arg_c(call, "name")));
+	return tool_apply(call, ARGV_ADD(argv, arg_c(call, "name")));
 }
 
 static bool renumber(struct call *call, enum toolset tools)
@@ -32,9 +27,10 @@ static bool renumber(struct call *call, enum toolset tools)
 	struct record other;
 
 	if (tools != TOOLS_BUSYBOX)
-		return change(call, ARGV_ADD(with_gid(call, tools == TOOLS_LIBUSER ? "lgroupmod"
-		                                                                   : "groupmod"),
-		                             name));
+		return tool_apply(
+			call,
+			ARGV_ADD(with_gid(call, tools == TOOLS_LIBUSER ? "lgroupmod" : "groupmod"),
+		                 name));
 	if (!lookup_now(call, lookup_group_script(call, gid), &other))
 		return false;
 	if (other.exists)
@@ -47,8 +43,8 @@ static bool remove_group(struct call *call, enum toolset tools)
 {
 	static const char *const programs[] = { "groupdel", "delgroup", "lgroupdel" };
 
-	return change(call, ARGV(call, programs[tools], arg_bool(call, "force") ? "-f" : NULL,
-	                         arg_c(call, "name")));
+	return tool_apply(call, ARGV(call, programs[tools], arg_bool(call, "force") ? "-f" : NULL,
+	                             arg_c(call, "name")));
 }
 
 static bool check_arguments(struct call *call, enum toolset tools)

@@ -2,8 +2,6 @@
 
 #include "base/words.h"
 
-enum { STATUS_NO_KEYGEN = 127 };
-
 /* Without a terminal or an askpass program, it reads stdin. printf is built into the shell. */
 const char *keygen_line(struct arena *arena, const char *arguments, struct str passphrase)
 {
@@ -24,10 +22,10 @@ bool keygen_change(struct call *call, const char *script)
 
 	command.input = str_c(arena_printf(
 		call->arena, "{ command -v ssh-keygen >/dev/null || exit %d\n%s\n} </dev/null",
-		STATUS_NO_KEYGEN, script));
+		STATUS_NOT_FOUND, script));
 	if (!call->check && !tool_try(call, &command, &reply))
 		return false;
-	if (reply.status == STATUS_NO_KEYGEN && reply.err.len == 0)
+	if (reply.status == STATUS_NOT_FOUND && reply.err.len == 0)
 		return tool_missing(call, "ssh-keygen");
 	if (reply.status != 0)
 		return call_fail(call, "cannot write the key: %.*s",

@@ -152,7 +152,8 @@ static bool inspect(struct pair *pair)
 	    !file_inspect_parse(call->arena, marker, &queries[ASK_FILES].reply,
 	                        FILES(private, public), call->error))
 		return false;
-	if (queries[ASK_PUBLIC].reply.status == 127 && arg_is(call, "state", "present"))
+	if (queries[ASK_PUBLIC].reply.status == STATUS_NOT_FOUND &&
+	    arg_is(call, "state", "present"))
 		return tool_missing(call, "ssh-keygen");
 	pair->derived = first_key(call->arena, queries[ASK_PUBLIC].reply.out);
 	pair->listed = first_key(call->arena, public->content);

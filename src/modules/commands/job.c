@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define DEFAULT_FOLDER "~/.ansible_async"
-#define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL_BASE 128
 #define REMOVE_FILES "rm -f \"$job\" \"$job.in\" \"$job.out\" \"$job.err\" \"$job.log\""
 

@@ -120,9 +120,8 @@ static bool store(struct call *call, struct str answer)
 	struct command set = { ARGV(call, "debconf-set-selections",
 		                    arg_bool(call, "unseen") ? "-u" : NULL),
 		               .input = str_c(line) };
-	struct reply reply;
 
-	return call->check || manager_run(call, &dpkg_lock, &set, &reply);
+	return manager_change(call, &dpkg_lock, &set);
 }
 
 static void report_change(struct call *call, struct value *answers, struct str answer)
@@ -142,7 +141,6 @@ static void report_change(struct call *call, struct value *answers, struct str a
 		map_set(diff, "before", value_retain(answers));
 		map_set(diff, "after", after);
 	}
-	result_changed(call);
 	result_set(call, "current", current);
 	result_set(call, "previous", value_retain(answers));
 	result_set(call, "diff", diff);

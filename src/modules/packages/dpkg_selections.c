@@ -20,7 +20,6 @@ static bool run(struct call *call)
 	struct query query = dpkg_status_query(call);
 	const struct dpkg_package *package;
 	struct dpkg_status status;
-	struct reply reply;
 
 	if (!tool_ask(call, &query, 1) || !dpkg_read_status(call, &query, &status))
 		return false;
@@ -33,12 +32,10 @@ static bool run(struct call *call)
 	result_text(call, "after", selection);
 	if (str_is(package->selection, selection))
 		return true;
-	if (!call->check && !manager_run(call, &dpkg_lock, &set, &reply))
+	if (!manager_change(call, &dpkg_lock, &set))
 		return false;
-	result_changed(call);
-	if (call->diff)
-		result_diff(call, name, value_printf("%.*s\n", STR_FMT(package->selection)), name,
-		            value_printf("%s\n", selection));
+	result_diff(call, name, value_printf("%.*s\n", STR_FMT(package->selection)), name,
+	            value_printf("%s\n", selection));
 	return true;
 }
 

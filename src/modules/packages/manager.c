@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define LOCK_POLL_MS 500
+/* Seconds, in modules that have no `lock_timeout`. */
+#define DEFAULT_LOCK_TIMEOUT 60
 
 /* Prints the holder. Its arguments are left out, as they may hold secrets. */
 #define FIND_HOLDER                                                                                \
@@ -118,6 +120,17 @@ bool manager_run(struct call *call, const struct package_lock *lock, const struc
 {
 	return manager_try(call, lock, command, reply) &&
 	       (reply->status == 0 || tool_fail(call, command->argv, reply));
+}
+
+bool manager_change(struct call *call, const struct package_lock *lock,
+                    const struct command *command)
+{
+	struct reply reply;
+
+	if (!call->check && !manager_run(call, lock, command, &reply))
+		return false;
+	result_changed(call);
+	return true;
 }
 
 struct value *manager_list_arg(struct call *call, const char *name)

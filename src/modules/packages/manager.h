@@ -4,9 +4,6 @@
 
 #include "modules/tool.h"
 
-/* Seconds to wait for a lock, in modules that have no `lock_timeout`. */
-#define DEFAULT_LOCK_TIMEOUT 60
-
 struct package_lock {
 	const char *name;       /* for messages */
 	const char *complaints; /* comma-separated: what the tool says when another holds it */
@@ -20,6 +17,9 @@ bool manager_try(struct call *call, const struct package_lock *lock, const struc
 /* The same, and a status other than 0 fails the task. */
 bool manager_run(struct call *call, const struct package_lock *lock, const struct command *command,
                  struct reply *reply);
+/* Marks the task as changed and, unless in check mode, calls manager_run(). */
+bool manager_change(struct call *call, const struct package_lock *lock,
+                    const struct command *command);
 /* Waits, unless the task's time runs out or the run is interrupted. */
 bool manager_pause(struct call *call, int64_t milliseconds);
 

@@ -3,8 +3,6 @@
 #include "modules/packages/manager.h"
 #include "modules/packages/pip_requirement.h"
 
-#define STATUS_NOT_FOUND 127
-
 static const struct param params[] = {
 	{ "name", P_LIST,
 	  .help = "Requirements such as `requests>=2,<3`, paths on the host, or URLs." },

@@ -70,16 +70,6 @@ static bool check_fingerprint(struct call *call, const struct vec *keys)
 		       ((const struct openpgp_key *)keys->items[0])->fingerprint);
 }
 
-static bool change(struct call *call, const struct command *command)
-{
-	struct reply reply;
-
-	if (!call->check && !manager_run(call, &rpm_lock, command, &reply))
-		return false;
-	result_changed(call);
-	return true;
-}
-
 static bool run(struct call *call)
 {
 	const char *source = arg_c(call, "key"), *id = openpgp_plain_id(call->arena, str_c(source)),
@@ -101,15 +91,17 @@ static bool run(struct call *call)
 		return false;
 	if (arg_is(call, "state", "absent"))
 		return !package ||
-		       change(call, &(struct command){ ARGV(call, "rpm", "--erase", "--allmatches",
-		                                            "--", package) });
+		       manager_change(call, &rpm_lock,
+		                      &(struct command){ ARGV(call, "rpm", "--erase",
+		                                              "--allmatches", "--", package) });
 	if (package)
 		return true;
 	if (!keys)
 		return call_fail_arg(call, "key",
 		                     "When importing a key, a valid file must be given");
 	return check_fingerprint(call, keys) &&
-	       change(call, &(struct command){ ARGV(call, "sh", "-c", IMPORT), .input = data });
+	       manager_change(call, &rpm_lock,
+	                      &(struct command){ ARGV(call, "sh", "-c", IMPORT), .input = data });
 }
 
 const struct module module_rpm_key = {

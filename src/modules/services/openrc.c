@@ -33,8 +33,7 @@ static bool act(struct call *call, const char *verb)
 {
 	struct value *argv = ARGV(call, "rc-service", arg_c(call, "name"), verb);
 
-	return service_add_arguments(call, argv) &&
-	       tool_change(call, &(struct command){ .argv = argv }, NULL);
+	return service_add_arguments(call, argv) && tool_apply(call, argv);
 }
 
 static bool settle_enablement(struct call *call, bool enabled)
@@ -75,7 +74,7 @@ static bool settle(struct call *call, const struct query *replies)
 {
 	const char *name = arg_c(call, "name");
 
-	if (replies[ASK_EXISTS].reply.status == 127)
+	if (replies[ASK_EXISTS].reply.status == STATUS_NOT_FOUND)
 		return tool_missing(call, "rc-service");
 	if (replies[ASK_EXISTS].reply.status != 0 || name[0] == '-' || strchr(name, '/'))
 		return service_fail_missing(call);

@@ -198,7 +198,7 @@ static bool check_reloaded(struct call *call, const struct query *replies)
 {
 	const struct reply *reply = &replies[ASK_RELOAD].reply;
 
-	if (reply->status == 127)
+	if (reply->status == STATUS_NOT_FOUND)
 		return tool_missing(call, "systemctl");
 	if (reply->status == 0)
 		return true;

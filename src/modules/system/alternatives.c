@@ -102,11 +102,6 @@ static bool must_install(const struct call *call, const struct group *group)
 	       subcommands_differ(group, arg(call, "subcommands"));
 }
 
-static bool update(struct call *call, const struct value *argv)
-{
-	return tool_change(call, &(struct command){ argv }, NULL);
-}
-
 static bool install(struct call *call, struct job *job)
 {
 	struct group *group = &job->group;
@@ -134,7 +129,7 @@ static bool install(struct call *call, struct job *job)
 	group->installed = true;
 	buf_printf(settings_next_remark(job->said, " "), "Install alternative '%s' for '%s'.",
 	           job->path, job->name);
-	return update(call, argv);
+	return tool_apply(call, argv);
 }
 
 static bool settle(struct call *call, struct job *job)
@@ -147,7 +142,7 @@ static bool settle(struct call *call, struct job *job)
 		group->installed = false;
 		buf_printf(settings_next_remark(job->said, " "),
 		           "Remove alternative '%s' from '%s'.", job->path, job->name);
-		return update(call, ARGV(call, TOOL, "--remove", job->name, job->path));
+		return tool_apply(call, ARGV(call, TOOL, "--remove", job->name, job->path));
 	}
 	if (must_install(call, group) && !install(call, job))
 		return false;
@@ -156,13 +151,13 @@ static bool settle(struct call *call, struct job *job)
 		group->manual = true;
 		buf_printf(settings_next_remark(job->said, " "), "Set alternative '%s' for '%s'.",
 		           job->path, job->name);
-		return update(call, ARGV(call, TOOL, "--set", job->name, job->path));
+		return tool_apply(call, ARGV(call, TOOL, "--set", job->name, job->path));
 	}
 	if (arg_is(call, "state", "auto") && group->manual) {
 		group->manual = false;
 		buf_printf(settings_next_remark(job->said, " "),
 		           "Set alternative to auto for '%s'.", job->name);
-		return update(call, ARGV(call, TOOL, "--auto", job->name));
+		return tool_apply(call, ARGV(call, TOOL, "--auto", job->name));
 	}
 	return true;
 }

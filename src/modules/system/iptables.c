@@ -36,11 +36,6 @@ static struct value *question_for(struct call *call, const struct family *family
 	return ARGV_ADD(command_for(call, family, "-L"), "-n");
 }
 
-static bool change(struct call *call, const struct value *argv)
-{
-	return tool_change(call, &(struct command){ argv }, NULL);
-}
-
 static bool settle_policy(struct call *call, const struct family *family,
                           const struct query *listing)
 {
@@ -55,13 +50,13 @@ static bool settle_policy(struct call *call, const struct family *family,
 		                     "%s is not a built-in chain, so it has no policy",
 		                     arg_c(call, "chain"));
 	return str_contains(heading, arena_printf(call->arena, "(policy %s", policy)) ||
-	       change(call, ARGV_ADD(command_for(call, family, "-P"), policy));
+	       tool_apply(call, ARGV_ADD(command_for(call, family, "-P"), policy));
 }
 
 static bool settle_chain(struct call *call, const struct family *family, bool present)
 {
 	if (arg_bool(call, "chain_management"))
-		return change(call, command_for(call, family, present ? "-N" : "-X"));
+		return tool_apply(call, command_for(call, family, present ? "-N" : "-X"));
 	result_warn(call, "the chain %s is not %s without `chain_management: true`",
 	            arg_c(call, "chain"), present ? "made" : "removed");
 	return true;
@@ -79,7 +74,7 @@ static bool add_rule(struct call *call, const struct family *family)
 		ARGV_ADD(argv, "-c");
 	while (str_next_word(&counters, &word))
 		list_push(argv, value_string(word));
-	return change(call, with_rule(argv, family));
+	return tool_apply(call, with_rule(argv, family));
 }
 
 static bool settle(struct call *call, const struct family *family, enum task task,
@@ -90,7 +85,7 @@ static bool settle(struct call *call, const struct family *family, enum task tas
 	if (asked->reply.status > STATUS_BAD_RULE)
 		return tool_answered(call, asked);
 	if (task == TASK_FLUSH)
-		return change(call, command_for(call, family, "-F"));
+		return tool_apply(call, command_for(call, family, "-F"));
 	if (task == TASK_POLICY)
 		return settle_policy(call, family, asked);
 	if (present == (asked->reply.status == 0))
@@ -98,7 +93,7 @@ static bool settle(struct call *call, const struct family *family, enum task tas
 	if (task == TASK_CHAIN)
 		return settle_chain(call, family, present);
 	return present ? add_rule(call, family)
-	               : change(call, with_rule(command_for(call, family, "-D"), family));
+	               : tool_apply(call, with_rule(command_for(call, family, "-D"), family));
 }
 
 static enum task task_of(const struct call *call, const struct value *rule)

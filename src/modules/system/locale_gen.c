@@ -133,8 +133,7 @@ static bool run(struct call *call)
 	};
 
 	if (!edit_file_asking(call, &put, job.asked, ASK_COUNT, edit, &job) ||
-	    (job.must_generate &&
-	     !tool_change(call, &(struct command){ ARGV(call, "locale-gen") }, NULL)))
+	    (job.must_generate && !tool_apply(call, ARGV(call, "locale-gen"))))
 		return false;
 	result_set(call, "name", value_retain(list_len(names) == 1 ? list_at(names, 0) : names));
 	result_text(call, "msg", "OK");

@@ -72,7 +72,7 @@ static bool settle_kernel(struct call *call, const struct query *asked)
 			ARGV_ADD(argv, "--");
 		list_extend(argv, settings);
 	}
-	return tool_change(call, &(struct command){ argv }, NULL);
+	return tool_apply(call, argv);
 }
 
 /* If the line is of this kind and about the module, leaves in it what follows the name. */

@@ -31,11 +31,8 @@ static bool run(struct call *call)
 	if ((offline || str_has_suffix(str_trim(live->out), " on") == on) &&
 	    (!persistent || str_is(settings_get(asked[ASK_SAVED].reply.out, name), on ? "1" : "0")))
 		return true;
-	return tool_change(
-		call,
-		&(struct command){ ARGV(call, "setsebool", persistent ? "-P" : NULL,
-	                                offline ? "-N" : NULL, name, on ? "on" : "off") },
-		NULL);
+	return tool_apply(call, ARGV(call, "setsebool", persistent ? "-P" : NULL,
+	                             offline ? "-N" : NULL, name, on ? "on" : "off"));
 }
 
 static const struct param params[] = {

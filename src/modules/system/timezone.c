@@ -64,7 +64,7 @@ static bool differs(struct job *job, const char *key, struct str have, const cha
 
 static bool execute(struct call *call, const struct job *job, const struct value *argv)
 {
-	if (!tool_change(call, &(struct command){ argv }, NULL))
+	if (!tool_apply(call, argv))
 		return false;
 	buf_printf(settings_next_remark(job->said, "\n"), "executed `%s`",
 	           argv_line(call->arena, argv));

@@ -39,7 +39,7 @@ static bool execute(struct call *call, struct job *job, const struct value *argv
 {
 	list_push(job->commands, value_cstring(argv_line(call->arena, argv)));
 	job->stale = !call->check;
-	return tool_change(call, &(struct command){ argv }, NULL);
+	return tool_apply(call, argv);
 }
 
 static bool setting_is(const struct job *job, const char *key, const char *value)

@@ -1,9 +1,8 @@
 #include "modules/tool.h"
 
-#define STATUS_NO_APACHE 127
 #define LIST_MODULES                                                                               \
-	"if prov_find apache2ctl; then apache2ctl -M; elif prov_find apachectl; then apachectl "   \
-	"-M; "                                                                                     \
+	"if prov_find apache2ctl; then apache2ctl -M\n"                                            \
+	"elif prov_find apachectl; then apachectl -M\n"                                            \
 	"else return 127; fi"
 
 enum presence { ABSENT, PRESENT, UNKNOWN };
@@ -48,7 +47,7 @@ static bool find(struct call *call, enum presence *presence)
 	*presence = UNKNOWN;
 	if (!tool_ask(call, &list, 1))
 		return false;
-	if (list.reply.status == STATUS_NO_APACHE)
+	if (list.reply.status == STATUS_NOT_FOUND)
 		return tool_missing(call, "apache2ctl");
 	if (list.reply.status != 0)
 		return excuse_broken_configuration(call, str_trim(list.reply.err));
