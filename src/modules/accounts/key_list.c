@@ -2,8 +2,6 @@
 
 #include "base/value.h"
 
-#include <string.h>
-
 /* Takes what precedes the first of `separators` that is outside double quotes. */
 static struct str take_unquoted(struct str *rest, const char *separators)
 {
@@ -18,7 +16,7 @@ static struct str take_unquoted(struct str *rest, const char *separators)
 			i++;
 		else if (c == '"')
 			quoted = !quoted;
-		else if (!quoted && c && strchr(separators, c))
+		else if (!quoted && char_in(c, separators))
 			break;
 	}
 	piece = str_slice(*rest, 0, i);

@@ -83,7 +83,6 @@ static struct openpgp_key *identify(struct arena *arena, struct str body)
 	key->long_id = arena_printf(arena, "%.*s", KEY_LONG_ID_LENGTH,
 	                            key->fingerprint +
 	                                    (version == 4 ? strlen(hex) - KEY_LONG_ID_LENGTH : 0));
-	key->short_id = key->long_id + KEY_LONG_ID_LENGTH - KEY_SHORT_ID_LENGTH;
 	return key;
 }
 

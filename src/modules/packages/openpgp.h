@@ -10,7 +10,7 @@ enum { KEY_SHORT_ID_LENGTH = 8, KEY_LONG_ID_LENGTH = 16 };
 
 /* In upper-case hexadecimal. */
 struct openpgp_key {
-	const char *fingerprint, *long_id, *short_id;
+	const char *fingerprint, *long_id;
 	bool is_subkey;
 };
 

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "modules/files/put.h"
 #include "modules/packages/openpgp.h"
+#include "modules/system/settings.h"
 
 #include <string.h>
 
@@ -11,16 +12,6 @@
 static bool is_name(struct str text)
 {
 	return text.len > 0 && str_trim_left(text, NAME_CHARACTERS).len == 0;
-}
-
-static struct str codename_in(struct str os_release)
-{
-	struct str line;
-
-	while (str_next_line(&os_release, &line))
-		if (str_take_prefix(&line, "VERSION_CODENAME="))
-			return str_trim_left(str_trim_right(line, "\"' "), "\"'");
-	return STR("");
 }
 
 bool ppa_from_args(struct call *call, struct str os_release, struct ppa *out)
@@ -35,7 +26,7 @@ bool ppa_from_args(struct call *call, struct str os_release, struct ppa *out)
 		return call_fail_arg(call, "repo", "Invalid repository string: %s",
 		                     arg_c(call, "repo"));
 	if (codename.len == 0)
-		codename = codename_in(os_release);
+		codename = settings_get(os_release, "VERSION_CODENAME");
 	if (!is_name(codename))
 		return call_fail_arg(call, "codename",
 		                     "a PPA needs the `codename` of an Ubuntu release");

@@ -1,7 +1,6 @@
 #include "modules/system/settings.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { NAME_MAX_LENGTH = 64 };
 enum { ASK_STRATEGY, ASK_CURRENT, ASK_STORED, ASK_ALIASES, ASK_COUNT };
@@ -37,7 +36,7 @@ static bool is_valid(struct str name)
 {
 	for (size_t i = 0; i < name.len; i++)
 		if (!isalnum((unsigned char)name.ptr[i]) &&
-		    (i == 0 || !name.ptr[i] || !strchr("-._", name.ptr[i])))
+		    (i == 0 || !char_in(name.ptr[i], "-._")))
 			return false;
 	return name.len > 0 && name.len <= NAME_MAX_LENGTH;
 }

@@ -3,8 +3,6 @@
 #include "base/words.h"
 #include "modules/files/text.h"
 
-#include <string.h>
-
 size_t settings_words(struct str line, struct str *words, size_t limit)
 {
 	struct str word;
