@@ -1,7 +1,6 @@
-#include "base/digest.h"
 #include "base/path.h"
-#include "modules/accounts/key_list.h"
 #include "modules/accounts/keygen.h"
+#include "modules/accounts/public_key.h"
 #include "modules/files/put.h"
 #include "target/file_script.h"
 
@@ -36,78 +35,14 @@ static struct key_line first_key(struct arena *arena, struct str text)
 	return lines->len > 0 ? *(struct key_line *)lines->items[0] : (struct key_line){ 0 };
 }
 
-static struct str decoded(struct arena *arena, struct str blob)
-{
-	struct buf *bytes = arena_buf(arena);
-
-	return base64_decode(bytes, blob) ? buf_str(bytes) : STR("");
-}
-
-/* Takes one length-prefixed field of SSH's wire format. */
-static struct str take_field(struct str *wire)
-{
-	size_t length = 0;
-	struct str field;
-
-	for (size_t i = 0; i < 4 && i < wire->len; i++)
-		length = length << 8 | (unsigned char)wire->ptr[i];
-	field = str_slice(str_from(*wire, 4), 0, length);
-	*wire = str_from(*wire, 4 + field.len);
-	return field;
-}
-
-static const char *key_type(const struct key_line *key)
-{
-	if (str_has_prefix(key->type, "ecdsa-"))
-		return "ecdsa";
-	if (str_is(key->type, "ssh-rsa"))
-		return "rsa";
-	if (str_is(key->type, "ssh-dss"))
-		return "dsa";
-	return str_is(key->type, "ssh-ed25519") ? "ed25519" : "";
-}
-
-static int64_t key_bits(struct arena *arena, const struct key_line *key)
-{
-	struct str wire = decoded(arena, key->blob), curve = key->type, modulus;
-	int64_t bits;
-
-	if (str_take_prefix(&curve, "ecdsa-sha2-nistp"))
-		return str_to_int(curve, 10, &bits) ? bits : 0;
-	if (str_is(key->type, "ssh-ed25519"))
-		return CURVE_BITS;
-	take_field(&wire);
-	if (str_is(key->type, "ssh-rsa"))
-		take_field(&wire);
-	modulus = take_field(&wire);
-	if (modulus.len == 0)
-		return 0;
-	bits = ((int64_t)modulus.len - 1) * 8;
-	for (unsigned top = (unsigned char)modulus.ptr[0]; top; top >>= 1)
-		bits++;
-	return bits;
-}
-
-static const char *fingerprint(struct arena *arena, const struct key_line *key)
-{
-	struct buf *sum = arena_buf(arena), *text = arena_buf(arena);
-	char hex[DIGEST_HEX_SIZE];
-
-	if (key->blob.len == 0 || !digest_hex("sha256", decoded(arena, key->blob), hex))
-		return "";
-	hex_decode(sum, str_c(hex));
-	base64_encode(text, buf_str(sum));
-	return arena_printf(arena, "SHA256:%.*s", STR_FMT(str_trim_right(buf_str(text), "=")));
-}
-
 static struct value *summary(struct arena *arena, const struct key_line *key)
 {
 	struct value *map = value_map();
 
 	if (key->blob.len > 0) {
-		map_set(map, "size", value_int(key_bits(arena, key)));
-		map_set(map, "type", value_cstring(key_type(key)));
-		map_set(map, "fingerprint", value_cstring(fingerprint(arena, key)));
+		map_set(map, "size", value_int(public_key_bits(arena, key)));
+		map_set(map, "type", value_cstring(public_key_type(key)));
+		map_set(map, "fingerprint", value_cstring(public_key_fingerprint(arena, key)));
 	}
 	return map;
 }
@@ -168,8 +103,8 @@ static bool is_as_wanted(const struct pair *pair)
 		if (arg_is(pair->call, "private_key_format", formats[i].name) &&
 		    !str_in_words(pair->header, formats[i].header))
 			return false;
-	return arg_is(pair->call, "type", key_type(&pair->derived)) &&
-	       pair->bits == key_bits(pair->call->arena, &pair->derived);
+	return arg_is(pair->call, "type", public_key_type(&pair->derived)) &&
+	       pair->bits == public_key_bits(pair->call->arena, &pair->derived);
 }
 
 static bool decide(const struct pair *pair, bool *generate)
@@ -301,7 +236,7 @@ static bool choose_bits(struct call *call, int64_t *bits)
 
 	*bits = given ? size : CURVE_BITS;
 	if (arg_is(call, "type", "ed25519")) {
-		*bits = CURVE_BITS;
+		*bits = ED25519_BITS;
 		return true;
 	}
 	if (arg_is(call, "type", "ecdsa"))
@@ -325,7 +260,7 @@ static void describe(const struct pair *pair)
 	result_int(call, "size", pair->bits);
 	result_text(call, "type", arg_c(call, "type"));
 	result_text(call, "filename", pair->private.path);
-	result_text(call, "fingerprint", fingerprint(call->arena, &pair->derived));
+	result_text(call, "fingerprint", public_key_fingerprint(call->arena, &pair->derived));
 	result_set(call, "public_key",
 	           key->blob.len ? value_printf("%.*s %.*s", STR_FMT(key->type), STR_FMT(key->blob))
 	                         : value_cstring(""));
