@@ -16,8 +16,11 @@ struct dnf {
 struct query dnf_query(struct call *call);
 bool dnf_choose(struct call *call, const struct query *query, struct dnf *out);
 
+/* The program with the options that suit every verb. `answer` is -y or --assumeno. */
+NEVER_NULL struct value *dnf_argv(const struct dnf *dnf, const char *answer, const char *verb);
+
 bool dnf_refresh(const struct dnf *dnf);
-/* `list`: sets the result's `results`. */
+/* In dnf_list.c. Sets the result's `results`. */
 bool dnf_list(const struct dnf *dnf);
 /*
  * install, upgrade, remove or autoremove. In check mode, and for `download_only`, the plan is
