@@ -163,7 +163,7 @@ def test_alternatives(project, host):
     made = check_change(project, host, task, probe)
     assert "Status: manual" in made.after and made.after.endswith("/bin/dd\n")
     assert_settled(project, host, task)
-    rival = "- alternatives: name=tool path=/bin/ls priority=70 state=%s"
+    rival = "- alternatives: name=tool path=/bin/ls link= priority=70 state=%s"
     assert "Value: /bin/cat" in check_change(project, host, rival % "present", probe).after
     assert "Value: /bin/ls" in check_change(project, host, rival % "auto", probe).after
     assert "/bin/ls" not in check_change(project, host, rival % "absent", probe).after

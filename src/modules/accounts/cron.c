@@ -56,8 +56,8 @@ static bool back_up(struct call *call, struct str text)
 static bool edit_table(struct call *call, struct str *text)
 {
 	struct crontab table = crontab_parse(call->arena, *text);
-	const char *after = arg_c(call, "insertafter"), *name = arg_c(call, "name");
-	const char *neighbour = after ? after : arg_c(call, "insertbefore");
+	const char *after = arg_filled(call, "insertafter"), *name = arg_c(call, "name");
+	const char *neighbour = after ? after : arg_filled(call, "insertbefore");
 
 	if (!arg_bool(call, "env"))
 		crontab_set_job(&table, name, wanted_line(call));
@@ -200,17 +200,16 @@ static bool check_arguments(struct call *call)
 {
 	bool is_variable = arg_bool(call, "env");
 
-	for (size_t i = 0; i < COUNT_OF(time_fields); i++) {
+	for (size_t i = 0; i < COUNT_OF(time_fields); i++)
 		if (arg(call, "special_time") && !arg_is(call, time_fields[i], "*"))
 			return call_fail_arg(
 				call, time_fields[i],
 				"You cannot combine special_time with any of the time or "
 				"day/date parameters.");
-	}
 	if (arg_is(call, "state", "present") && !arg(call, "job"))
 		return call_fail(call,
 		                 "You must specify 'job' to install a new cron job or variable");
-	if (!is_variable && (arg(call, "insertafter") || arg(call, "insertbefore")))
+	if (!is_variable && (arg_filled(call, "insertafter") || arg_filled(call, "insertbefore")))
 		return call_fail(call, "'insertafter' and 'insertbefore' need env: true");
 	if (is_variable && strpbrk(arg_c(call, "name"), " \t="))
 		return call_fail_arg(call, "name", "Invalid name for environment variable");

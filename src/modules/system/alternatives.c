@@ -109,7 +109,7 @@ static bool install(struct call *call, struct job *job)
 
 	if (job->asked[ASK_PATH].reply.status != 0)
 		return call_fail_arg(call, "path", "Specified path %s does not exist", job->path);
-	if (arg(call, "link"))
+	if (arg_filled(call, "link"))
 		group->link = arg_str(call, "link");
 	if (group->link.len == 0)
 		return call_fail(call, "`link` is needed to install the alternative %s", job->name);
