@@ -154,6 +154,12 @@ def test_locale_gen(project, host):
     assert_settled(project, host, "- locale_gen: name=C.UTF-8")
 
 
+def test_locale_gen_passes_over_an_example(project, host):
+    host.sh("sed -i 's/^# nl_NL ISO/#  nl_NL ISO/' /etc/locale.gen")
+    made = check_change(project, host, "- locale_gen: name=nl_NL", "locale -a; grep nl_NL /etc/locale.gen")
+    assert "\n#  nl_NL ISO-8859-1\n" in made.after and made.after.endswith("\nnl_NL ISO-8859-1\n")
+
+
 def test_alternatives(project, host):
     probe = "update-alternatives --query tool; readlink /etc/alternatives/tool-help"
     task = """

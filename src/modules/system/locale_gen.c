@@ -43,7 +43,9 @@ static struct str entry_in(struct arena *arena, struct str line, struct str name
 {
 	struct str entry = str_trim(str_trim_left(line, "# \t")), words[2];
 
-	if (settings_words(entry, words, 2) == 2 && str_eq(normal_form(arena, words[0]), name))
+	/* Arch shows examples in comments that are indented further. */
+	if (!str_has_prefix(line, "#  ") && settings_words(entry, words, 2) == 2 &&
+	    str_eq(normal_form(arena, words[0]), name))
 		return entry;
 	return STR("");
 }
@@ -65,8 +67,7 @@ static struct str switched(struct arena *arena, struct str text, struct str name
 	while (text_next_line(&text, &line)) {
 		struct str entry = entry_in(arena, line, name);
 
-		/* Arch shows examples in comments that are indented further. */
-		if (entry.len > 0 && !str_has_prefix(line, "#  "))
+		if (entry.len > 0)
 			buf_printf(out, "%s%.*s\n", on ? "" : "# ", STR_FMT(entry));
 		else
 			buf_add(out, line);
