@@ -236,8 +236,7 @@ static const struct param params[] = {
 	  .help = "Whose job it is. By default the task's user." },
 	{ "cron_file", P_PATH,
 	  .help = "A file in /etc/cron.d, or a full path, in place of the user's table. It is "
-	          "removed "
-	          "once it is empty." },
+	          "removed once it is empty." },
 	{ "minute", P_STR, .fallback = "*", .fits = FITS_LINE, .help = "As in crontab(5)." },
 	{ "hour", P_STR, .fallback = "*", .fits = FITS_LINE, .help = "As in crontab(5)." },
 	{ "day", P_STR, .aliases = "dom", .fallback = "*", .fits = FITS_LINE,

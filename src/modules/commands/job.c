@@ -31,8 +31,7 @@ static const char starter[] =
 	"  exec \"$prov_setsid\" /bin/sh -c \"$prov_text\" sh \"$@\"\n"
 	"trap '' HUP; /bin/sh -c \"$prov_text\" sh \"$@\" &";
 
-/* Takes the job's path, its time limit, and the command. The shell's word for a signal is logged.
- */
+/* Takes the job's path, its time limit and the command. Logs the shell's word for a signal. */
 static const char supervisor[] =
 	"exec <\"$1.in\" 3>>\"$1.out\" 4>>\"$1.err\" >>\"$1.log\" 2>&1\n"
 	"prov_path=$PATH PATH=$PATH:/usr/bin:/bin; rm -f \"$1.in\"\n"

@@ -228,8 +228,8 @@ const struct module module_apt = {
 	.notes =
 		"Upgrades use apt-get even where aptitude is installed. `deb` is installed by "
 		"apt-get too, so its dependencies count as automatically installed. `state: fixed` "
-		"repairs the host even if every named package is installed, and `autoremove` and "
-		"`autoclean` also act beside `update_cache`; Ansible does nothing in those cases.",
+		"repairs the host even if every named package is installed, where Ansible does "
+	        "nothing.",
 	.example = "- apt:\n"
 		   "    name: [nginx, curl]\n"
 		   "    cache_valid_time: 3600\n",

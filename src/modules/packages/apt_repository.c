@@ -15,8 +15,7 @@ static const struct param params[] = {
 	  .help = "Whether apt is to use that source." },
 	{ "filename", P_STR,
 	  .help = "The file in sources.list.d for a new line, without `.list`. By default it is "
-	          "named "
-	          "after the URL." },
+	          "named after the URL." },
 	{ "mode", P_RAW,
 	  .help = "The mode of the file that gets a new line. A new file has 0644." },
 	{ "update_cache", P_BOOL, .aliases = "update-cache", .fallback = "true",
@@ -303,9 +302,8 @@ const struct module module_apt_repository = {
 	.name = "apt_repository",
 	.summary = "Add or remove a line of apt's sources, or a PPA.",
 	.notes = "Only the source's own line changes, where Ansible respaces every list. A PPA's "
-		 "key "
-		 "goes in a file of its own in /etc/apt/trusted.gpg.d, and needs neither apt-key "
-		 "nor gpg.",
+	         "key goes in a file of its own in /etc/apt/trusted.gpg.d, and needs neither "
+	         "apt-key nor gpg.",
 	.example = "- apt_repository:\n"
 		   "    repo: deb https://packages.example.com/debian stable main\n"
 		   "    filename: example\n",

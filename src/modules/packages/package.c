@@ -68,8 +68,7 @@ static bool run(struct call *call)
 
 	if (!name)
 		return false;
-	/* Only the task may name another module: a host could pick one that acts on the controller.
-	 */
+	/* Only the task may name another module: a host could pick one that runs here. */
 	if (!manager || manager == call->module ||
 	    !(str_in_words(str_c(manager->name), MANAGERS) || arg_is(call, "use", name)))
 		return error_of(call->error, ERROR_UNSUPPORTED, arg_loc(call, "use"),
@@ -83,8 +82,7 @@ const struct module module_package = {
 	.name = "package",
 	.summary = "Install and remove packages with the host's own package manager.",
 	.notes = "Other parameters go to that manager's module, whose result this gives: apt, dnf "
-		 "or "
-		 "apk. Without facts, finding the manager costs a round trip.",
+	         "or apk. Without facts, finding the manager costs a round trip.",
 	.example = "- package:\n"
 		   "    name: [git, curl]\n"
 		   "    state: present\n",

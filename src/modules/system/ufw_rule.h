@@ -1,5 +1,4 @@
-/* The ufw module's rules: their parameters, their commands, and whether they would change anything.
- */
+/* The ufw module's rules: their parameters, their commands, and whether they change anything. */
 #ifndef PROV_MODULES_SYSTEM_UFW_RULE_H
 #define PROV_MODULES_SYSTEM_UFW_RULE_H
 
