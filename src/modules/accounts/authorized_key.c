@@ -236,9 +236,9 @@ const struct module module_authorized_key = {
 	.collection = "ansible.posix",
 	.summary = "Keep SSH keys in a user's authorized_keys file, or out of it.",
 	.notes = "Unlike Ansible, prov refuses a link in a user's folder that leads to a file or "
-	         "folder which is not theirs, since they could have root read or write anything "
-	         "that way. Repeated lines that the task does not concern are kept. The file may "
-	         "have up to 16 MiB.",
+		 "folder which is not theirs, since they could have root read or write anything "
+		 "that way. Repeated lines that the task does not concern are kept. The file may "
+		 "have up to 16 MiB.",
 	.example = "- authorized_key:\n"
 		   "    user: deploy\n"
 		   "    key: \"{{ lookup('file', 'deploy.pub') }}\"\n",

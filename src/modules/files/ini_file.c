@@ -419,7 +419,7 @@ const struct module module_ini_file = {
 	.collection = "community.general",
 	.summary = "Set or remove an option or a section in an INI file.",
 	.notes = "A value of several lines is found again, where Ansible repeats its further lines "
-	         "on each run. When it is replaced by another, those lines stay, as in Ansible.",
+		 "on each run. When it is replaced by another, those lines stay, as in Ansible.",
 	.example = "- ini_file:\n"
 		   "    path: /etc/app.ini\n"
 		   "    section: server\n"

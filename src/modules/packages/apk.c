@@ -194,8 +194,8 @@ const struct module module_apk = {
 	.collection = "community.general",
 	.summary = "Install, upgrade and remove packages on Alpine.",
 	.notes = "Tested against a stand-in that follows apk's documented behaviour, not against "
-	         "apk itself. Check mode does not fetch the indexes. `latest` on a virtual package "
-	         "upgrades what `apk add --upgrade` does.",
+		 "apk itself. Check mode does not fetch the indexes. `latest` on a virtual package "
+		 "upgrades what `apk add --upgrade` does.",
 	.example = "- apk:\n"
 		   "    name: [nginx, curl]\n"
 		   "    update_cache: true\n",

@@ -229,7 +229,7 @@ const struct module module_apt = {
 		"Upgrades use apt-get even where aptitude is installed. `deb` is installed by "
 		"apt-get too, so its dependencies count as automatically installed. `state: fixed` "
 		"repairs the host even if every named package is installed, where Ansible does "
-	        "nothing.",
+		"nothing.",
 	.example = "- apt:\n"
 		   "    name: [nginx, curl]\n"
 		   "    cache_valid_time: 3600\n",

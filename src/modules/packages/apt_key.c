@@ -197,8 +197,8 @@ const struct module module_apt_key = {
 	.name = "apt_key",
 	.summary = "Add or remove a key that apt trusts.",
 	.notes = "Needs apt-key and gnupg. Debian 13 has no apt-key: use `signed_by` of "
-	         "deb822_repository there. Data that does not hold the key `id` is refused before "
-	         "it is trusted, where Ansible adds it and then fails.",
+		 "deb822_repository there. Data that does not hold the key `id` is refused before "
+		 "it is trusted, where Ansible adds it and then fails.",
 	.example = "- apt_key:\n"
 		   "    url: https://packages.example.com/key.asc\n"
 		   "    keyring: /etc/apt/keyrings/example.gpg\n",

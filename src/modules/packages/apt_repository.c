@@ -302,8 +302,8 @@ const struct module module_apt_repository = {
 	.name = "apt_repository",
 	.summary = "Add or remove a line of apt's sources, or a PPA.",
 	.notes = "Only the source's own line changes, where Ansible respaces every list. A PPA's "
-	         "key goes in a file of its own in /etc/apt/trusted.gpg.d, and needs neither "
-	         "apt-key nor gpg.",
+		 "key goes in a file of its own in /etc/apt/trusted.gpg.d, and needs neither "
+		 "apt-key nor gpg.",
 	.example = "- apt_repository:\n"
 		   "    repo: deb https://packages.example.com/debian stable main\n"
 		   "    filename: example\n",

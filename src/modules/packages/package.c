@@ -82,7 +82,7 @@ const struct module module_package = {
 	.name = "package",
 	.summary = "Install and remove packages with the host's own package manager.",
 	.notes = "Other parameters go to that manager's module, whose result this gives: apt, dnf "
-	         "or apk. Without facts, finding the manager costs a round trip.",
+		 "or apk. Without facts, finding the manager costs a round trip.",
 	.example = "- package:\n"
 		   "    name: [git, curl]\n"
 		   "    state: present\n",

@@ -299,10 +299,10 @@ const struct module module_pip = {
 	.name = "pip",
 	.summary = "Install and remove Python packages, also in a virtual environment.",
 	.notes = "Without `executable` or `virtualenv` it uses the pip of "
-	         "`ansible_python_interpreter`, or of python3. Without `chdir` it runs in the "
-	         "login's folder, not in /tmp, where anyone can write. As in Ansible, check mode "
-	         "reports a change whenever only pip could tell: for `latest`, `requirements`, "
-	         "`extra_args`, paths and URLs.",
+		 "`ansible_python_interpreter`, or of python3. Without `chdir` it runs in the "
+		 "login's folder, not in /tmp, where anyone can write. As in Ansible, check mode "
+		 "reports a change whenever only pip could tell: for `latest`, `requirements`, "
+		 "`extra_args`, paths and URLs.",
 	.example = "- pip:\n"
 		   "    name: [\"requests>=2,<3\"]\n"
 		   "    virtualenv: /opt/app\n"

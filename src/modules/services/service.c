@@ -127,9 +127,9 @@ const struct module module_service = {
 	.name = "service",
 	.summary = "Start, stop or enable a service, with systemd, OpenRC or SysV scripts.",
 	.notes = "The init system is found on the host, not read from the facts. `masked` and "
-	         "`scope` need systemd; its other parameters draw a warning elsewhere, where "
-	         "Ansible fails. OpenRC is tested with Debian's build, which cannot tell that a "
-	         "service has crashed, so starting such a one is not.",
+		 "`scope` need systemd; its other parameters draw a warning elsewhere, where "
+		 "Ansible fails. OpenRC is tested with Debian's build, which cannot tell that a "
+		 "service has crashed, so starting such a one is not.",
 	.example = "- service:\n"
 		   "    name: nginx\n"
 		   "    state: started\n"

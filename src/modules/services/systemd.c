@@ -334,8 +334,8 @@ const struct module module_systemd_service = {
 	.summary = "Start, stop, enable or mask a systemd unit.",
 	.notes =
 		"A service that gives no sign of being ready (Type=simple) and was started earlier "
-	        "in the same run counts as running once it has lasted two seconds. `started` and "
-	        "`reloaded` wait out the rest of that time, and start it again if it has died.",
+		"in the same run counts as running once it has lasted two seconds. `started` and "
+		"`reloaded` wait out the rest of that time, and start it again if it has died.",
 	.example = "- systemd_service:\n"
 		   "    name: nginx\n"
 		   "    state: started\n"

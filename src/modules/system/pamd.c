@@ -267,9 +267,9 @@ const struct module module_pamd = {
 	.collection = "community.general",
 	.summary = "Change, add or remove rules of a PAM service.",
 	.notes = "As in Ansible, a change realigns every rule and dates the file in its second "
-	         "line. Unlike Ansible, prov keeps the comments above a rule when it inserts "
-	         "before it, adds arguments ahead of a rule's own comment, accepts arguments in "
-	         "brackets, and checks only the control that it is given.",
+		 "line. Unlike Ansible, prov keeps the comments above a rule when it inserts "
+		 "before it, adds arguments ahead of a rule's own comment, accepts arguments in "
+		 "brackets, and checks only the control that it is given.",
 	.example = "- pamd:\n"
 		   "    name: su\n"
 		   "    type: auth\n"
