@@ -81,14 +81,7 @@ struct value *data_pick(struct arena *arena, const struct value *data, const cha
 
 const char *data_join(struct arena *arena, const struct value *list)
 {
-	struct buf *text = arena_buf(arena);
-
-	LIST_EACH (item, list) {
-		if (text->len > 0)
-			buf_add_c(text, ", ");
-		value_add_text(text, item);
-	}
-	return buf_c(text);
+	return list_join(arena, list, ", ");
 }
 
 bool data_has_item(const struct value *list, const struct value *item)

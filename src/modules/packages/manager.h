@@ -20,7 +20,7 @@ bool manager_run(struct call *call, const struct package_lock *lock, const struc
 /* Marks the task as changed and, unless in check mode, calls manager_run(). */
 bool manager_change(struct call *call, const struct package_lock *lock,
                     const struct command *command);
-/* Waits, unless the task's time runs out or the run is interrupted. */
+/* Like call_sleep(), but keeps the connection, whose shell may hold a downloaded package. */
 bool manager_pause(struct call *call, int64_t milliseconds);
 
 /* A list argument with its items split at commas, and without white space around them. */

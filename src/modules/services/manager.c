@@ -1,6 +1,5 @@
 #include "modules/services/manager.h"
 
-#include "base/clock.h"
 #include "base/words.h"
 
 #include <string.h>
@@ -59,12 +58,9 @@ bool service_add_arguments(struct call *call, struct value *argv)
 
 bool service_pause(struct call *call)
 {
-	int64_t seconds = arg_int(call, "sleep"), end;
+	int64_t seconds = arg_int(call, "sleep");
 
 	if (call->check || seconds <= 0)
 		return true;
-	end = clock_after(seconds < PAUSE_MAX_SECONDS ? seconds : PAUSE_MAX_SECONDS);
-	if (!clock_sleep(clock_until(clock_earlier(end, call->deadline))))
-		return error_cancelled(call->error);
-	return true;
+	return call_sleep(call, (seconds < PAUSE_MAX_SECONDS ? seconds : PAUSE_MAX_SECONDS) * 1000);
 }

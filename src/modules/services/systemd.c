@@ -240,8 +240,8 @@ static bool await_probation(struct unit *unit)
 
 	if (left == 0)
 		return true;
-	if (!clock_sleep(clock_until(clock_earlier(clock_ms() + left, call->deadline))))
-		return error_cancelled(call->error);
+	if (!call_sleep(call, left))
+		return false;
 	show.script = systemctl_line(call, "show", unit->name);
 	if (!tool_ask(call, &show, 1))
 		return false;
