@@ -114,7 +114,7 @@ const struct module module_capabilities = {
 	.summary = "Give a Linux capability to a program, or take it away.",
 	.notes = "`+ep` and `=ep` count as equal, so a second run changes nothing with either. "
 		 "Ansible reports a change on each run unless the operator is the one that getcap "
-	         "prints.",
+		 "prints.",
 	.example = "- capabilities:\n"
 		   "    path: /usr/local/bin/proxy\n"
 		   "    capability: cap_net_bind_service+ep\n",
