@@ -42,14 +42,14 @@ static const char *has_ids(struct arena *arena, int64_t uid, int64_t gid)
 	                    gid == NO_ID ? "$4" : arena_printf(arena, "%" PRId64, gid));
 }
 
-static void add_name(struct change *change, const struct replacement *new, const char *extension)
+static void add_name(struct change *change, const struct replacement *fresh, const char *extension)
 {
 	struct arena *arena = change->arena;
-	const char *folder = path_dirname(arena, script_path(arena, new->path));
+	const char *folder = path_dirname(arena, script_path(arena, fresh->path));
 	const char *name = arena_printf(arena, "%s%s", script_temporary_name(arena), extension);
 
 	change_step(change, "_n=%s", change_word(change, path_join(arena, folder, name)));
-	if (new->may_overwrite &&new->old)
+	if (fresh->may_overwrite && fresh->old)
 		change_step(change, "[ -w %s ] || _n=${TMPDIR:-/tmp}/%s",
 		            change_word(change, folder), words_quoted(arena, name));
 	change->on_failure = REMOVE_NEW;
@@ -59,9 +59,9 @@ static void add_name(struct change *change, const struct replacement *new, const
  * The file is looked at while it is still empty, because a default ACL overrides the umask and a
  * folder may impose its group. $_k is set if it already has all that it should.
  */
-static void add_fill(struct change *change, const struct replacement *new)
+static void add_fill(struct change *change, const struct replacement *fresh)
 {
-	const struct file_traits *traits = &new->traits;
+	const struct file_traits *traits = &fresh->traits;
 	unsigned umask = change->identity->umask;
 
 	change_step(
@@ -71,9 +71,9 @@ static void add_fill(struct change *change, const struct replacement *new)
 		"%s; } >\"$_n\"; _r=$?; set +C; umask %03o; [ $_r = 0 ]",
 		~birth_mode(change, traits) & 0777, umask, stat_new, traits->mode,
 		has_ids(change->arena, traits->uid, traits->gid), S_IFREG | PRIVATE_MODE,
-		new->payload
-			? write_payload
-			: arena_printf(change->arena, "cat %s", change_word(change, new->copy_of)),
+		fresh->payload ? write_payload
+			       : arena_printf(change->arena, "cat %s",
+	                                      change_word(change, fresh->copy_of)),
 		umask);
 }
 
@@ -86,86 +86,86 @@ static void add_chown(struct change *change, int64_t uid, int64_t gid, bool need
 		            needed ? "" : " 2>/dev/null || :");
 }
 
-static void add_traits(struct change *change, const struct replacement *new)
+static void add_traits(struct change *change, const struct replacement *fresh)
 {
-	const struct file_traits *traits = &new->traits;
+	const struct file_traits *traits = &fresh->traits;
 	/* BusyBox cannot copy ACLs and extended attributes. */
-	bool inherits = new->old && !change->identity->busybox;
+	bool inherits = fresh->old && !change->identity->busybox;
 	/* An ACL comes with the old mode, which must not open up the new content even briefly. */
-	bool narrows = inherits && new->old->mode & ~traits->mode;
+	bool narrows = inherits && fresh->old->mode & ~traits->mode;
 
-	if (new->needs_uid == new->needs_gid) {
-		add_chown(change, traits->uid, traits->gid, new->needs_uid);
+	if (fresh->needs_uid == fresh->needs_gid) {
+		add_chown(change, traits->uid, traits->gid, fresh->needs_uid);
 	} else {
-		add_chown(change, traits->uid, NO_ID, new->needs_uid);
-		add_chown(change, NO_ID, traits->gid, new->needs_gid);
+		add_chown(change, traits->uid, NO_ID, fresh->needs_uid);
+		add_chown(change, NO_ID, traits->gid, fresh->needs_gid);
 	}
 	if (inherits)
 		change_step(change,
 		            "cp --attributes-only --preserve=%s %s \"$_n\" 2>/dev/null || _k=",
-		            narrows ? "xattr" : "mode,xattr", change_word(change, new->path));
+		            narrows ? "xattr" : "mode,xattr", change_word(change, fresh->path));
 	change_step(change, "%s%s \"$_n\"",
-	            inherits && new->old->mode != traits->mode ? "" : "[ -n \"$_k\" ] || ",
+	            inherits && fresh->old->mode != traits->mode ? "" : "[ -n \"$_k\" ] || ",
 	            script_chmod(change->arena, traits->mode));
 	if (traits->context)
 		change_step(change, "%s \"$_n\"%s", script_chcon(change->arena, traits->context),
-		            new->needs_context ? "" : " 2>/dev/null || :");
+		            fresh->needs_context ? "" : " 2>/dev/null || :");
 }
 
-static void add_check(struct change *change, const struct replacement *new)
+static void add_check(struct change *change, const struct replacement *fresh)
 {
-	if (new->payload &&new->payload->size <= SURELY_INLINE) {
+	if (fresh->payload && fresh->payload->size <= SURELY_INLINE) {
 		change_step(change, "[ -n \"$_k\" ] || %s", stat_new);
 	} else {
 		change_step(change, "%s", stat_new);
-		if (new->payload)
+		if (fresh->payload)
 			change_step(change,
 			            "[ \"${_s%%%% *}\" = %" PRIu64 " ] ||\n"
 			            "! echo 'only a part of the content arrived' >&2",
-			            new->payload->size);
+			            fresh->payload->size);
 	}
 	change_step(change, "printf %%s \"${_m}w$_s${_m}n$_n\"");
 }
 
-static void add_stage(struct change *change, const struct replacement *new, const char *extension)
+static void add_stage(struct change *change, const struct replacement *fresh, const char *extension)
 {
-	add_name(change, new, extension);
-	add_fill(change, new);
-	add_traits(change, new);
-	add_check(change, new);
+	add_name(change, fresh, extension);
+	add_fill(change, fresh);
+	add_traits(change, fresh);
+	add_check(change, fresh);
 }
 
 /* For a file that is a mount point, or whose folder is not writable. */
-static void add_overwrite(struct change *change, const struct replacement *new, const char *path)
+static void add_overwrite(struct change *change, const struct replacement *fresh, const char *path)
 {
-	const char *folder = path_dirname(change->arena, script_path(change->arena, new->path));
-	struct file_traits old = *new->old;
+	const char *folder = path_dirname(change->arena, script_path(change->arena, fresh->path));
+	struct file_traits old = *fresh->old;
 
 	change_step(change, "[ -w %s ] && mv -f \"$_n\" %s 2>/dev/null || cat \"$_n\" >%s",
 	            change_word(change, folder), path, path);
 	old.flags = NULL;
-	change_traits(change, new->path, &old, &new->traits);
+	change_traits(change, fresh->path, &old, &fresh->traits);
 	change_step(change, "rm -f \"$_n\"; printf %%s \"${_m}w\"; stat -c '%s' %s", STAT_FULL,
 	            path);
 }
 
-static void add_commit(struct change *change, const struct replacement *new)
+static void add_commit(struct change *change, const struct replacement *fresh)
 {
-	const char *path = change_word(change, new->path);
-	struct file_traits unflagged = new->traits;
+	const char *path = change_word(change, fresh->path);
+	struct file_traits unflagged = fresh->traits;
 
-	if (new->backup)
-		change_backup(change, new->path, new->backup);
-	if (new->may_overwrite &&new->old) {
-		add_overwrite(change, new, path);
+	if (fresh->backup)
+		change_backup(change, fresh->path, fresh->backup);
+	if (fresh->may_overwrite && fresh->old) {
+		add_overwrite(change, fresh, path);
 		return;
 	}
 	change_step(change, "mv -f%s \"$_n\" %s", change->identity->busybox ? "" : "T", path);
 	unflagged.flags = NULL;
-	change_traits(change, new->path, &unflagged, &new->traits);
+	change_traits(change, fresh->path, &unflagged, &fresh->traits);
 }
 
-static bool run(struct change *change, struct replacement *new, const struct payload *payload,
+static bool run(struct change *change, struct replacement *fresh, const struct payload *payload,
                 struct error *error)
 {
 	struct sections sections;
@@ -174,17 +174,17 @@ static bool run(struct change *change, struct replacement *new, const struct pay
 
 	if (!change_run(change, payload, NULL, error))
 		return error->kind == ERROR_GENERAL &&
-		       error_prefix(error, "cannot write %s", new->path);
+		       error_prefix(error, "cannot write %s", fresh->path);
 	sections = (struct sections){ change->marker, change->reply.out };
 	while (sections_next(&sections, &tag, &body)) {
-		if (tag == 'w' && !file_stat_parse(change->arena, &body, &new->stat))
-			return script_garbled(new->path, error);
+		if (tag == 'w' && !file_stat_parse(change->arena, &body, &fresh->stat))
+			return script_garbled(fresh->path, error);
 		if (tag == 'n')
-			new->temporary = arena_dup(change->arena, body);
+			fresh->temporary = arena_dup(change->arena, body);
 	}
-	if (new->payload)
-		new->stat.size = new->payload->size;
-	return (new->stat.mode &&new->temporary) || script_garbled(new->path, error);
+	if (fresh->payload)
+		fresh->stat.size = fresh->payload->size;
+	return (fresh->stat.mode && fresh->temporary) || script_garbled(fresh->path, error);
 }
 
 bool replace_file(struct change *change, struct replacement *replacement, struct error *error)
@@ -207,10 +207,10 @@ bool replace_stage(struct change *change, struct replacement *replacement, struc
 	return true;
 }
 
-static void add_resume(struct change *change, const struct replacement *new)
+static void add_resume(struct change *change, const struct replacement *fresh)
 {
 	change_step(change, "_n=%s; trap prov_sweep EXIT",
-	            words_quoted(change->arena, new->temporary));
+	            words_quoted(change->arena, fresh->temporary));
 	change->on_failure = REMOVE_NEW;
 }
 
