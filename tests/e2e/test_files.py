@@ -248,3 +248,16 @@ def test_ini_values_of_several_lines(project):
     assert [result["status"] for result in run.results] == ["changed"] * 3 + ["ok"] * 4 + ["failed"]
     assert "would be read as a section" in run.results[-1]["error"]["message"]
     assert project.read("a.ini") == "\n[s]\nstart = \nstart = a \\\n--b\ndeps = \n  a\n  b\nlast = a\n"
+
+
+@pytest.mark.parametrize("content, task, warning", [
+    ("a\nb", {"lineinfile": "path=f line=c insertafter=b"}, "the last line of f has no newline"),
+    ("BEGIN\r\nold\r\nEND\r\n", {"blockinfile": "path=f block=new marker={mark}"}, "a marker in f ends with CRLF"),
+    ("BEGIN\nold\nEND", {"blockinfile": "path=f block=new marker={mark}"}, "a marker in f ends with no newline"),
+])
+def test_a_line_end_that_misleads_an_edit_is_named(project, content, task, warning):
+    project.write_tasks(json.dumps([task]))
+    project.write("f", content)
+    assert project.play(status=0).output.count(warning) == 1
+    project.write("f", "\n".join([*content.splitlines(), ""]))
+    assert "as in Ansible" not in project.play(status=0).output

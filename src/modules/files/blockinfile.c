@@ -19,16 +19,30 @@ static struct str marker_line(struct call *call, const char *word)
 	return buf_str(line);
 }
 
+static bool differs_in_line_end(struct str line, struct str marker)
+{
+	return !str_eq(line, marker) &&
+	       str_eq(text_without_line_end(line), text_without_line_end(marker));
+}
+
 static bool find_old_block(const struct job *job, struct str rest, struct str *block)
 {
-	struct str line, begin = { 0 }, end = { 0 };
+	struct str line, begin = { 0 }, end = { 0 }, missed = { 0 };
 
 	while (text_next_line(&rest, &line)) {
 		if (str_eq(line, job->begin))
 			begin = line;
 		if (str_eq(line, job->end))
 			end = line;
+		if (differs_in_line_end(line, job->end))
+			missed = line;
 	}
+	if (missed.ptr)
+		result_warn(job->call,
+		            "a marker in %s ends with %s, so its block is not recognised, as in "
+		            "Ansible",
+		            arg_c(job->call, "path"),
+		            str_contains(missed, "\r") ? "CRLF" : "no newline");
 	if (!begin.ptr || !end.ptr)
 		return false;
 	block->ptr = begin.ptr < end.ptr ? begin.ptr : end.ptr;
@@ -209,6 +223,8 @@ static const struct param params[] = {
 const struct module module_blockinfile = {
 	.name = "blockinfile",
 	.summary = "Keep a marked block of lines in a file, or out of it.",
+	.notes = "As in Ansible, a marker that ends with CRLF or without a newline is not "
+		 "recognised. That gives a warning.",
 	.example = "- blockinfile:\n"
 		   "    path: /etc/hosts\n"
 		   "    block: |\n"

@@ -113,6 +113,11 @@ static void insert_line(struct job *job, struct file_text *text, struct str cont
 
 		if (text_next_line(&rest, &next) && is_the_line(job, next))
 			return;
+		if (!str_has_suffix(anchor, "\n"))
+			result_warn(call,
+			            "the last line of %s has no newline, so the new line joins it, "
+			            "as in Ansible",
+			            arg_c(call, "path"));
 		place = text_end(anchor);
 	}
 	text->exists = true;
@@ -248,7 +253,8 @@ static const struct returned returns[] = {
 const struct module module_lineinfile = {
 	.name = "lineinfile",
 	.summary = "Keep one line in a file, or out of it.",
-	.notes = "As in Ansible, an edit writes CRLF line ends back as LF.",
+	.notes = "As in Ansible, an edit writes CRLF line ends back as LF, and insertafter joins a "
+		 "new line to a last line that has no newline. That gives a warning.",
 	.example = "- lineinfile:\n"
 		   "    path: /etc/ssh/sshd_config\n"
 		   "    regexp: ^#?PasswordAuthentication\n"
