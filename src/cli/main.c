@@ -44,6 +44,12 @@ static void print_help(void)
 	             "`prov --version` prints the version.\n");
 }
 
+static enum exit_status print_version(void)
+{
+	report_print("prov %s\n", PROV_VERSION);
+	return EXIT_OK;
+}
+
 static enum exit_status dispatch(char **argv)
 {
 	struct str name = str_c(argv[0]);
@@ -56,13 +62,14 @@ static enum exit_status dispatch(char **argv)
 		print_help();
 		return argv[0] ? EXIT_OK : EXIT_USAGE;
 	}
-	if (str_in_words(name, "version,--version")) {
-		report_print("prov %s\n", PROV_VERSION);
-		return EXIT_OK;
-	}
+	if (str_in_words(name, "version,--version"))
+		return print_version();
 	for (const struct subcommand *const *subcommand = subcommands; *subcommand; subcommand++) {
+		/* Wrappers ask `ansible-playbook --version`, and prov may stand in for that. */
 		if (str_is(name, (*subcommand)->name))
-			return subcommand_run(*subcommand, argv + 1);
+			return str_is(str_c(argv[1]), "--version")
+			               ? print_version()
+			               : subcommand_run(*subcommand, argv + 1);
 		suggest_offer(&suggestion, str_c((*subcommand)->name));
 	}
 	error_format(&error, ERROR_GENERAL, NO_LOC, "unknown command '%s'", argv[0]);

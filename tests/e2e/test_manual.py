@@ -88,3 +88,7 @@ def test_the_layers_include_what_their_table_says():
 def test_help_takes_a_command(project):
     assert project.run("help", "vault", status=0).stdout == project.run("vault", "--help", status=0).stdout
     assert "unknown command 'valut'" in project.run("help", "valut", status=2).stderr
+
+
+def test_a_command_tells_the_version(project):
+    assert re.fullmatch(r"prov \d+\.\d+\.\d+\n", project.run("play", "--version", status=0).stdout)
