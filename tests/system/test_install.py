@@ -158,6 +158,12 @@ def test_installed_from_a_clone(clone, prefix, project, hosts):
         away.rename(clone.path)
 
 
+def test_the_installed_manual_has_no_broken_link(prefix):
+    links = [(page, link) for page in (prefix / "share/doc/prov").glob("docs/*.md")
+             for link in re.findall(r"\]\((\.\./[^)#]*)", page.read_text())]
+    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
 def flags_by_command() -> dict[str, list[str]]:
     commands = re.findall(r"^  ([a-z]+) ", output(PROV, "--help"), re.M)
     assert "play" in commands
