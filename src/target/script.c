@@ -9,7 +9,7 @@
 /* The end of the shell's stdin (7) means that prov wants the program stopped, or is gone. */
 static const char long_running[] =
 	"prov_long() {\n"
-	"  $prov_setsid \"$@\" 7<&- 8>&- & prov_pid=$!\n"
+	"  ${prov_setsid:+\"$prov_setsid\"} \"$@\" 7<&- 8>&- & prov_pid=$!\n"
 	"  { read -r prov_line; prov_stop; } <&7 >/dev/null 2>&1 8>&- &\n"
 	"  { wait $prov_pid; set -- $?; kill -KILL $!; wait $!; } 2>/dev/null; return $1\n"
 	"}\n";

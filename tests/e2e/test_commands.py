@@ -57,9 +57,10 @@ def test_a_local_command_starts_beside_its_playbook(project):
     assert sorted(path.parent.name for path in project.path.rglob("here")) == ["one", "two"]
 
 
-def test_an_interruption_ends_the_remote_group(project, sshd, held):
+@pytest.mark.parametrize("environment", ["{}", "{IFS: 0123456789/}"])
+def test_an_interruption_ends_the_remote_group(project, sshd, held, environment):
     project.write("hosts", sshd.inventory("h1"))
-    project.write_tasks(f"- shell: (echo up; sleep 600) >{project.path}/held & wait")
+    project.write_tasks(f"- shell: (echo up; sleep 600) >{project.path}/held & wait\n  environment: {environment}")
     process = project.start("play", "site.yml", "-i", "hosts")
     assert held() == b"up\n"
     process.send_signal(signal.SIGINT)
