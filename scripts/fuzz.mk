@@ -15,7 +15,7 @@ FUZZED := $(filter-out $(addprefix $(BUILD)/src/,cli/% engine/% galaxy/% modules
 
 fuzzers:
 	$(INSTALL_FOR) fuzz
-	@$(FUZZ_MAKE) $(FUZZ_TARGETS:%=build/fuzz/fuzz_%)
+	@+$(FUZZ_MAKE) $(FUZZ_TARGETS:%=build/fuzz/fuzz_%)
 
 fuzz: fuzzers
 	@for target in $(FUZZ_TARGETS); do tests/fuzz/run $$target $(FUZZ_SECONDS) || exit; done
