@@ -59,7 +59,7 @@ static bool read_stat(struct answer *answer, struct str body)
 	struct str rest = body;
 
 	if (!file_stat_parse(answer->arena, &rest, &file->own)) {
-		if (str_contains(body, "stat: "))
+		if (str_contains(body, "stat: ") && !memchr(body.ptr, '\0', body.len))
 			return error_set(answer->error, "%.*s", STR_FMT(str_trim(body)));
 		return script_garbled(file->path, answer->error);
 	}

@@ -1,6 +1,7 @@
 /* Modes against their definition, and the reading of a host's answers against garbage. */
 #include "modules/files/mode.h"
 #include "target/file_inspect.h"
+#include "target/file_script.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -93,11 +94,27 @@ static void any_answer_is_understood_or_refused(void **state)
 	assert_in_range(understood, 1, rounds - 1);
 }
 
+static void a_complaint_that_starts_with_nul_still_gives_a_cause(void **state)
+{
+	struct reply reply = { .status = 3, .out = STR("@f@s \0stat: no"), .err = STR("\n\0no") };
+	struct host_file file = { "/a" };
+	struct arena arena = { 0 };
+	struct error error = { 0 };
+
+	(void)state;
+	assert_false(file_inspect_parse(&arena, STR("@"), &reply, FILES(&file), &error));
+	assert_string_equal(error.message, "cannot understand what the host says about /a");
+	script_failure(&reply, &error);
+	assert_string_equal(error.message, "the host's tools failed with status 3");
+	arena_free(&arena);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(modes_apply_to_what_is_there),
 		cmocka_unit_test(any_answer_is_understood_or_refused),
+		cmocka_unit_test(a_complaint_that_starts_with_nul_still_gives_a_cause),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
