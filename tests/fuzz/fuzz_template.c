@@ -1,6 +1,7 @@
 /* Templates, checked and rendered. As in tests/unit/templates, "when: " or "file: " may lead. */
 #include "template_probe.h"
 
+#include "base/vault.h"
 #include "base/yaml.h"
 #include "template/template.h"
 
@@ -98,6 +99,9 @@ static void check_and_render(struct arena *arena, struct str input)
 		each_value(value_in(arena, result), expect_finished, &input);
 	} else if (error.loc.file == path || error.loc.file == origin.file) {
 		expect_placed(&error, input);
+	} else if (path && vault_is_encrypted(input) && !error.loc.file) {
+		/* A vault that does not open has no line to point at. */
+		EXPECT(str_has_prefix(str_c(error.message), path));
 	} else {
 		EXPECT(error.message[0] && error.loc.file);
 	}
