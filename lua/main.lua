@@ -7,7 +7,6 @@ local place = require("runtime.place")
 local problem = require("runtime.problem")
 local registry = require("runtime.registry")
 local state = require("runtime.state")
-local text = require("runtime.text")
 local types = require("runtime.types")
 
 local entries = {}
@@ -58,7 +57,7 @@ function entries.condition(handle)
 end
 
 function entries.render_file(path, options)
-  return text.printed(require("runtime.render").file(data(path), options_of(options)))
+  return require("runtime.render").file_text(data(path), options_of(options))
 end
 
 function entries.lookup(request, terms)

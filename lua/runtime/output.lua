@@ -7,6 +7,18 @@ local types = require("runtime.types")
 local output = {}
 local None, type = types.None, type
 
+---A first piece as it is now: the rest of the template may change a container.
+---@param value table
+---@return any
+local function kept(value)
+  if types.is_dict(value) and value.order then
+    return value:copy()
+  elseif getmetatable(value) == types.List then
+    return types.list(table.move(value, 1, #value, 1, {}))
+  end
+  return types.defined(value)
+end
+
 ---{{ value }}
 ---@param pieces any[]
 ---@param value any
@@ -20,12 +32,11 @@ function output.emit(pieces, value)
     pieces.undefined = pieces.undefined or place.locate(value)
   elseif count > 0 then
     pieces[count + 1] = text.printed(value)
-  elseif types.is_dict(value) and value.order then
-    pieces[1] = value:copy() -- the rest of the template may change it
-  elseif getmetatable(value) == types.List then
-    pieces[1] = types.list(table.move(value, 1, #value, 1, {}))
   else
-    pieces[1] = types.defined(value)
+    pieces[1] = kept(value)
+    if pieces.will_print then
+      text.printed(value) -- what cannot be printed fails here, where its line is known
+    end
   end
 end
 

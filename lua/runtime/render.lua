@@ -45,9 +45,10 @@ local function is_trusted(template, pieces)
 end
 
 ---@param template Template
+---@param will_print boolean? whether the caller makes text of the result
 ---@return any
-local function run(template)
-  local pieces, loader = {}, Loader.new(template.syntax, template.path)
+local function run(template, will_print)
+  local pieces, loader = { will_print = will_print }, Loader.new(template.syntax, template.path)
   context.run(compiler.resolved(template), context.new(state.render.scope, loader), pieces)
   local trusted = not template.path and is_trusted(template, pieces)
   local result = output.join(pieces)
@@ -159,13 +160,29 @@ end
 
 ---@param path string
 ---@param options Dict
+---@param will_print boolean
 ---@return any
-local function run_file(path, options)
+local function run_file(path, options, will_print)
   local source = native.read_file(path)
   if path:find("%.lua%.tpl$") then
     return require("user.template").render(source, path)
   end
-  return run(compiler.file(source, path, syntax.with_options(options)))
+  return run(compiler.file(source, path, syntax.with_options(options)), will_print)
+end
+
+---@param path string
+---@param options Dict
+---@param extra Dict?
+---@param will_print boolean
+---@return any
+local function render_file(path, options, extra, will_print)
+  local scope = import.extended_scope(state.render.scope, file_variables(path, options))
+  scope = extra and import.extended_scope(scope, extra) or scope
+  local ok, result = within(scope, state.render.origin, run_file, path, options, will_print)
+  if not ok then
+    error(result, 0)
+  end
+  return result
 end
 
 ---Renders a template file. A file of one {{ value }} gives that value, not text.
@@ -174,14 +191,14 @@ end
 ---@param extra Dict? more variables
 ---@return any
 function render.file(path, options, extra)
-  options = options or Dict.new()
-  local scope = import.extended_scope(state.render.scope, file_variables(path, options))
-  scope = extra and import.extended_scope(scope, extra) or scope
-  local ok, result = within(scope, state.render.origin, run_file, path, options)
-  if not ok then
-    error(result, 0)
-  end
-  return result
+  return render_file(path, options or Dict.new(), extra, false)
+end
+
+---@param path string
+---@param options Dict
+---@return string
+function render.file_text(path, options)
+  return text.printed(render_file(path, options, nil, true))
 end
 
 return render
