@@ -67,6 +67,22 @@ void error_format(struct error *error, enum error_kind kind, struct loc loc, con
 	va_end(arguments);
 }
 
+bool error_quote(struct error *error, struct str words)
+{
+	struct buf masked = { 0 }, shown = { 0 };
+
+	/* A secret would not be recognised once its NUL is spelled out. */
+	if (str_find(words, STR("\0")) != STR_NOT_FOUND) {
+		secret_mask(&masked, words);
+		words = buf_str(&masked);
+	}
+	buf_add_replaced(&shown, words, STR("\0"), STR("\\0"));
+	error_format(error, ERROR_GENERAL, NO_LOC, "%s", buf_c(&shown));
+	buf_free(&masked);
+	buf_free(&shown);
+	return false;
+}
+
 bool error_hint(struct error *error, const char *format, ...)
 {
 	va_list arguments;

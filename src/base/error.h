@@ -56,6 +56,9 @@ static inline bool error_false(void)
 	return false;
 }
 
+/* A general error in a host's or a template's own words, which may hold a NUL. Returns false. */
+bool error_quote(struct error *error, struct str words);
+
 /* These amend an error that is already set, and return false. */
 bool error_hint(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3); /* "x: old" */

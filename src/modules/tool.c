@@ -164,7 +164,7 @@ bool tool_try(struct call *call, const struct command *command, struct reply *re
 	if (reply->launch == LAUNCH_NO_PROGRAM)
 		return tool_missing(call, program_of(command->argv));
 	if (reply->launch == LAUNCH_NO_DIRECTORY || reply->launch == LAUNCH_NOT_EXECUTABLE)
-		return call_fail(call, "%.*s", STR_FMT(str_trim(reply->err)));
+		return error_quote(call->error, str_trim(reply->err));
 	return true;
 }
 

@@ -117,7 +117,7 @@ static struct error *censor_error(struct arena *arena, const struct report_resul
 	if (result->error)
 		*error = *result->error;
 	else
-		error_set(error, "%.*s", STR_FMT(value_str(map_get(result->result, "msg"))));
+		error_quote(error, value_str(map_get(result->result, "msg")));
 	const char *reason = error->kind == ERROR_GENERAL && has_users_message(result->task)
 	                             ? "the task failed with a message of its own"
 	                             : without_values(arena, result, str_c(error->message));

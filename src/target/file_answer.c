@@ -59,8 +59,8 @@ static bool read_stat(struct answer *answer, struct str body)
 	struct str rest = body;
 
 	if (!file_stat_parse(answer->arena, &rest, &file->own)) {
-		if (str_contains(body, "stat: ") && !memchr(body.ptr, '\0', body.len))
-			return error_set(answer->error, "%.*s", STR_FMT(str_trim(body)));
+		if (str_contains(body, "stat: "))
+			return error_quote(answer->error, str_trim(body));
 		return script_garbled(file->path, answer->error);
 	}
 	file->stat = file->own;

@@ -81,9 +81,9 @@ bool script_failure(const struct reply *reply, struct error *error)
 	/* The shell's own complaints start with a line number in a script that nobody sees. */
 	if (place != STR_NOT_FOUND && str_has_prefix(said, "/bin/sh: "))
 		said = str_from(said, place + strlen(": eval: "));
-	if (said.len == 0 || said.ptr[0] == '\0')
+	if (said.len == 0)
 		return error_set(error, "the host's tools failed with status %d", reply->status);
-	return error_set(error, "%.*s", STR_FMT(said));
+	return error_quote(error, said);
 }
 
 bool script_garbled(const char *path, struct error *error)

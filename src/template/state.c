@@ -65,20 +65,15 @@ bool bridge_read_error(const struct value *problem, struct error *error)
 {
 	const char *file = value_c(map_get(problem, "file"));
 	const char *hint = value_c(map_get(problem, "hint"));
-	enum error_kind kind = ERROR_GENERAL;
-	struct loc loc = NO_LOC;
-	struct buf message = { 0 };
 
+	error_quote(error, value_str(map_get(problem, "message")));
 	for (size_t i = 0; i < COUNT_OF(error_kinds); i++)
 		if (str_is(value_str(map_get(problem, "kind")), error_kinds[i]))
-			kind = (enum error_kind)i;
+			error->kind = (enum error_kind)i;
 	if (file)
-		loc = (struct loc){ loc_file(file), (uint32_t)map_get(problem, "line")->integer,
-			            (uint32_t)map_get(problem, "column")->integer };
-	/* A message may quote a value, whose NUL would end it. */
-	buf_add_replaced(&message, value_str(map_get(problem, "message")), STR("\0"), STR("\\0"));
-	error_format(error, kind, loc, "%.*s", STR_FMT(buf_str(&message)));
-	buf_free(&message);
+		error->loc =
+			(struct loc){ loc_file(file), (uint32_t)map_get(problem, "line")->integer,
+			              (uint32_t)map_get(problem, "column")->integer };
 	return hint && error_hint(error, "%s", hint);
 }
 

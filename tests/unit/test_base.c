@@ -210,6 +210,16 @@ static void secrets_are_masked_when_they_overlap_are_escaped_or_are_cut(void **s
 	assert_null(strstr(error.message, "abc"));
 }
 
+static void quoted_words_go_on_after_a_nul_and_hide_secrets(void **state)
+{
+	(void)state;
+	assert_false(error_quote(&error, STR("\0no such\0file")));
+	assert_string_equal(error.message, "\\0no such\\0file");
+	secret_add(STR("split\0secret"));
+	error_quote(&error, STR("bad key split\0secret"));
+	assert_string_equal(error.message, "bad key ********");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +231,7 @@ int main(void)
 		cmocka_unit_test(regular_expressions_follow_python),
 		cmocka_unit_test(paths_normalize_as_text),
 		cmocka_unit_test(secrets_are_masked_when_they_overlap_are_escaped_or_are_cut),
+		cmocka_unit_test(quoted_words_go_on_after_a_nul_and_hide_secrets),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, free_arena);

@@ -103,9 +103,9 @@ static void a_complaint_that_starts_with_nul_still_gives_a_cause(void **state)
 
 	(void)state;
 	assert_false(file_inspect_parse(&arena, STR("@"), &reply, FILES(&file), &error));
-	assert_string_equal(error.message, "cannot understand what the host says about /a");
+	assert_string_equal(error.message, "\\0stat: no");
 	script_failure(&reply, &error);
-	assert_string_equal(error.message, "the host's tools failed with status 3");
+	assert_string_equal(error.message, "\\0no");
 	arena_free(&arena);
 }
 

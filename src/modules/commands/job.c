@@ -183,8 +183,7 @@ static enum job_state adopt_stored(struct call *call, struct value *record)
 	map_update(call->result, record);
 	if (!failed)
 		return JOB_FINISHED;
-	error_format(call->error, ERROR_GENERAL, NO_LOC, "%.*s",
-	             STR_FMT(value_str(map_get(record, "msg"))));
+	error_quote(call->error, value_str(map_get(record, "msg")));
 	return JOB_FAILED;
 }
 
