@@ -1,4 +1,5 @@
 /* Who the shell is, and the names that only the host can expand. */
+#include "base/path.h"
 #include "target/pool.h"
 
 #include <ctype.h>
@@ -17,6 +18,13 @@ const struct identity *target_identity(struct target *target, struct error *erro
 	identity->directory = arena_dup(target->arena, str_c(identity->directory));
 	value_in(target->arena, value_retain(identity->environment));
 	return identity;
+}
+
+const char *target_absolute(struct target *target, const char *path, struct error *error)
+{
+	const struct identity *identity = target_identity(target, error);
+
+	return identity ? path_join(target->arena, identity->directory, path) : NULL;
 }
 
 static const char *variable(const struct target *target, const struct identity *identity,

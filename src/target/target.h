@@ -140,6 +140,8 @@ struct identity {
 const struct identity *target_identity(struct target *target, struct error *error);
 /* Expands $NAME, ${NAME} and a leading ~ as the host would; unknown names stay. Or NULL. */
 const char *target_expand(struct target *target, const char *text, struct error *error);
+/* `path` as seen from the shell's folder, not normalised. No round trip. Or NULL. */
+const char *target_absolute(struct target *target, const char *path, struct error *error);
 
 /*
  * Ends the host's become shells for `user`, or all of them for NULL, and waits until they are

@@ -1,6 +1,6 @@
-"""Hosts whose answers keep their framing and make no sense. tests/system has the modules that need root."""
+"""Hosts whose answers keep their framing and make no sense, or stop. tests/system has the modules that need root."""
 
-from support.mock_hosts import SSHD_CONFIG, check_garbled_answers
+from support.mock_hosts import SSHD_CONFIG, check_spoilt_answers
 
 TASKS = """
     - shell: |
@@ -46,6 +46,7 @@ TASKS = """
     - openssh_keypair: path=DIR/new/key type=ed25519
     - git: repo=DIR/repo dest=DIR/clone
     - git: repo=DIR/repo dest=DIR/clone version=v1 force=true
+    - git: repo=DIR/repo dest=DIR/clone version=v1 separate_git_dir=DIR/history
     - unarchive: src=DIR/tree.tgz dest=DIR/new/deep remote_src=true list_files=true
     - unarchive: src=DIR/tree.tgz dest=DIR/new/deep remote_src=true mode=0700
     - synchronize: src=folder/ dest=DIR/synced
@@ -64,5 +65,5 @@ def test_facts_files_sources_and_commands(project, new_sshd, tmp_path):
     project.write("library/own_module", """#!/bin/sh
         echo '{"changed": true, "rc": 0, "ansible_facts": {"a": [1]}, "warnings": ["w"], "diff": {"before": "a"}}'""")
     before = set(project.path.iterdir())
-    check_garbled_answers(project, new_sshd(*SSHD_CONFIG), TASKS.replace("DIR", str(tmp_path / "far")), seeds=4)
+    check_spoilt_answers(project, new_sshd(*SSHD_CONFIG), TASKS.replace("DIR", str(tmp_path / "far")), seeds=4)
     assert {path.name for path in set(project.path.iterdir()) - before} == {"site.yml", "fetched"}

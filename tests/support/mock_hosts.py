@@ -5,10 +5,12 @@ import re
 import sys
 from pathlib import Path
 
+from support.mock_shell import Recording
 from support.project import Project, Run
 from support.sshd import Sshd
 
 SSHD_CONFIG = ("AcceptEnv MOCK_HOST", f"ForceCommand {sys.executable} -IS {Path(__file__).with_name('mock_shell.py')}")
+OPTIONS = ("--output", "json", "--diff", "--forks", "8")
 # All controls but tab and newline, and what breaks a line or reorders text.
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
@@ -22,30 +24,50 @@ def statuses(run: Run, host: str) -> list[tuple[str, str]]:
     return [(result["task"], result["status"]) for result in run.results if result["host"] == host]
 
 
-def check_garbled_answers(project: Project, sshd: Sshd, tasks: str, seeds: int, prefix: tuple = ()) -> None:
-    """Play `tasks` for real, then on hosts that spoil those answers. GARBLE_SEEDS=FROM-TO tries other seeds."""
+def check_spoilt_answers(project: Project, sshd: Sshd, tasks: str, seeds: int, prefix: tuple = ()) -> None:
+    """Play `tasks` for real, then on hosts that garble those answers, and on hosts that vanish after one."""
     recording = project.home / "recording"
     recording.mkdir()
-    options = ["--output", "json", "--diff", "--forks", "8"]
-    project.write_tasks(tasks, ignore_errors=True, ignore_unreachable=True, strategy="free",
-                        timeout="{{ 0 if inventory_hostname == 'honest' else 2 }}")
+    project.write_tasks(tasks, ignore_errors=True, ignore_unreachable="{{ inventory_hostname is match('seed') }}",
+                        strategy="free", timeout="{{ 2 if inventory_hostname is match('seed') else 0 }}")
     project.write("hosts", mock_host(sshd, "honest", "record", recording, *prefix))
-    run = project.play(*options)
+    run = project.play(*OPTIONS)
     assert (run.status, [result["error"] for result in run.results if result["error"]]) == (0, []), run.stderr
-    real = statuses(run, "honest")
+    check_garbling(project, sshd, recording, statuses(run, "honest"), seeds)
+    check_vanishing(project, sshd, recording, statuses(run, "honest"))
 
+
+def check_failures(run: Run) -> None:
+    failures = [result for result in run.results if result["status"] in ("failed", "unreachable")]
+    assert failures
+    for failure in failures:
+        assert not re.fullmatch(r"\w+ failed|", failure["error"]["message"]), failure
+
+
+def check_garbling(project: Project, sshd: Sshd, recording: Path, real: list, seeds: int) -> None:
+    """GARBLE_SEEDS=FROM-TO tries other seeds."""
     first, last = map(int, os.environ.get("GARBLE_SEEDS", f"1-{seeds}").split("-"))
     for start in range(first, last + 1, 50):
         hosts = {f"seed{seed}": seed for seed in range(start, min(start + 50, last + 1))}
         project.write("hosts", mock_host(sshd, "honest", "replay", recording) +
                       "".join(mock_host(sshd, name, "garble", recording, seed) for name, seed in hosts.items()))
-        run = project.play(*options)
+        run = project.play(*OPTIONS)
 
         assert run.status == 0, run.stderr
         assert statuses(run, "honest") == real
         assert not CONTROL.search(run.output)
-        failures = [result for result in run.results if result["status"] in ("failed", "unreachable")]
-        assert failures
-        for failure in failures:
-            assert not re.fullmatch(r"\w+ failed|", failure["error"]["message"]), failure
+        check_failures(run)
         assert {len(statuses(run, name)) for name in hosts} == {len(real)}
+
+
+def check_vanishing(project: Project, sshd: Sshd, recording: Path, real: list) -> None:
+    """One host for each answer but the last."""
+    hosts = {f"after{count}": count for count in range(1, len(Recording(recording).exchanges))}
+    project.write("hosts", mock_host(sshd, "honest", "replay", recording) +
+                  "".join(mock_host(sshd, name, "vanish", recording, count) for name, count in hosts.items()))
+    run = project.play(*OPTIONS)
+
+    assert run.status == 4, run.stderr
+    assert statuses(run, "honest") == real
+    check_failures(run)
+    assert [name for name in hosts if statuses(run, name)[-1][1] != "unreachable"] == []

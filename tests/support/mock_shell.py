@@ -3,6 +3,7 @@
 record,FOLDER[,WORD...]   wrap the real shell, after the WORDs if any, and keep what passes in FOLDER
 replay,FOLDER             answer each request as the real shell did
 garble,FOLDER,SEED        the same, with the answers spoilt and their framing kept
+vanish,FOLDER,COUNT       replay so many answers, and then be gone for good
 flood,WHEN,FD             print without end, `before` the greeting or `after` it
 
 Only `record` runs what prov sends. After a spoilt answer prov may name any path, and a real shell would obey.
@@ -133,6 +134,25 @@ def replay(folder: str, seed: str | None = None) -> None:
         send(*streams)
 
 
+def vanish(folder: str, count: str) -> None:
+    served = Path(folder, f"{count}.served")
+    served.touch()
+    if served.stat().st_size >= int(count):
+        return
+    recording = Recording(Path(folder))
+    greet()
+    for request in requests():
+        streams = recording.answer(request)
+        served.write_bytes(served.read_bytes() + b".")
+        if served.stat().st_size == int(count):
+            # A shell that ends right after its program has answered, yet prov cannot ask it again. So no race decides.
+            mark = b"\x1e" + NONCE.search(request)[1]
+            send(*(re.sub(mark + rb"E\d+\n", b"" if mark + b"S" in stream else mark + b"S\n", stream)
+                   for stream in streams))
+            return
+        send(*streams)
+
+
 def record(folder: str, *prefix: str) -> None:
     script = '{ tee "$0.in" | "$@" 2>&1 >&3 3>&- | tee "$0.err" >&2 3>&-; } 3>&1 | tee "$0.out"'
     os.execv("/bin/sh", ["sh", "-c", script, f"{folder}/{time.time_ns()}", *prefix, "/bin/sh", "-c",
@@ -148,4 +168,4 @@ def flood(when: str, fd: str) -> None:
 
 if __name__ == "__main__":
     behaviour, *arguments = os.environ["MOCK_HOST"].split(",")
-    {"record": record, "replay": replay, "garble": replay, "flood": flood}[behaviour](*arguments)
+    {"record": record, "replay": replay, "garble": replay, "vanish": vanish, "flood": flood}[behaviour](*arguments)

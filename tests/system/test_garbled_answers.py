@@ -1,6 +1,6 @@
 """The modules that need root, on hosts that spoil the answers of a real Debian host."""
 
-from support.mock_hosts import SSHD_CONFIG, check_garbled_answers
+from support.mock_hosts import SSHD_CONFIG, check_spoilt_answers
 from support.testbed import SCRIPT
 
 TASKS = """
@@ -56,4 +56,4 @@ def test_packages_accounts_services_and_settings(project, new_sshd, new_host, re
     host = new_host(packages=["acl", "libcap2-bin", "cron", "gnupg"])
     project.write("key.asc", (request.path.parent / "packages/key.asc").read_text())
     project.write("key.pub", host.sh("cat /etc/ssh/ssh_host_ed25519_key.pub"))
-    check_garbled_answers(project, new_sshd(*SSHD_CONFIG), TASKS, seeds=12, prefix=(SCRIPT, "exec", host.folder))
+    check_spoilt_answers(project, new_sshd(*SSHD_CONFIG), TASKS, seeds=12, prefix=(SCRIPT, "exec", host.folder))

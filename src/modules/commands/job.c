@@ -44,25 +44,23 @@ static const char supervisor[] =
 
 bool job_locate(struct call *call, const char *id, struct job *job)
 {
-	const struct identity *identity = target_identity(call->target, call->error);
 	const char *folder = getenv("ANSIBLE_ASYNC_DIR");
 	const struct value *chosen;
 	uint32_t random[2];
 
-	if (!identity || !call->controller->variable(call, "ansible_async_dir", &chosen))
+	if (!call->controller->variable(call, "ansible_async_dir", &chosen))
 		return false;
 	if (id && (!*id || strchr(id, '/')))
 		return call_fail(call, "'%s' is not the id of a job", id);
 	if (value_c(chosen))
 		folder = value_c(chosen);
 	folder = target_expand(call->target, folder ? folder : DEFAULT_FOLDER, call->error);
-	if (!folder)
+	if (!folder || !(folder = target_absolute(call->target, folder, call->error)))
 		return false;
 	random_fill(random, sizeof(random));
 	job->id =
 		id ? id : arena_printf(call->arena, "j%" PRIu32 ".%" PRIu32, random[0], random[1]);
-	job->path = path_join(call->arena, path_join(call->arena, identity->directory, folder),
-	                      job->id);
+	job->path = path_join(call->arena, folder, job->id);
 	return true;
 }
 

@@ -64,15 +64,14 @@ bool download_to_memory(struct call *call, struct download *download, struct str
 
 static bool choose_paths(struct call *call, struct download *download)
 {
-	const struct identity *identity = target_identity(call->target, call->error);
 	struct buf *name = arena_buf(call->arena);
 	const char *folder = download->folder;
 
-	if (!identity)
-		return false;
 	if (!folder && !host_variable(call, "TMPDIR", &folder))
 		return false;
-	folder = path_join(call->arena, identity->directory, folder ? folder : "/tmp");
+	folder = target_absolute(call->target, folder ? folder : "/tmp", call->error);
+	if (!folder)
+		return false;
 	buf_add_c(name, ".prov-");
 	random_add_hex(name, 8);
 	download->private_folder = path_join(call->arena, folder, buf_c(name));

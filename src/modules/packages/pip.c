@@ -144,14 +144,12 @@ static bool find_pip(struct job *job)
 
 	job->virtualenv = arg_filled(call, "virtualenv");
 	if (job->virtualenv) {
-		const struct identity *identity = target_identity(call->target, call->error);
-
-		if (!identity)
-			return false;
 		if (arg(call, "chdir"))
 			job->virtualenv =
 				path_join(call->arena, arg_c(call, "chdir"), job->virtualenv);
-		job->virtualenv = path_join(call->arena, identity->directory, job->virtualenv);
+		job->virtualenv = target_absolute(call->target, job->virtualenv, call->error);
+		if (!job->virtualenv)
+			return false;
 		job->pip = ARGV(call, path_join(call->arena, job->virtualenv, "bin/pip3"));
 	} else if (arg_str(call, "executable").len > 0) {
 		job->pip = ARGV(call, arg_c(call, "executable"));

@@ -1,6 +1,5 @@
 #include "modules/packages/staging.h"
 
-#include "base/path.h"
 #include "http/url.h"
 #include "modules/network/download.h"
 #include "modules/tool.h"
@@ -39,17 +38,10 @@ static const char *fetch(struct staging *staging, const char *url)
 	return download_to_host(staging->call, download) ? download->path : NULL;
 }
 
-static const char *absolute(struct call *call, const char *path)
-{
-	const struct identity *identity = target_identity(call->target, call->error);
-
-	return identity ? path_join(call->arena, identity->directory, path) : NULL;
-}
-
 bool staging_add(struct staging *staging, const char *source, struct value *paths)
 {
 	struct call *call = staging->call;
-	const char *path = url_has_scheme(source) ? fetch(staging, source) : absolute(call, source);
+	const char *path = url_has_scheme(source) ? fetch(staging, source) : target_absolute(call->target, source, call->error);
 
 	if (!path)
 		return false;

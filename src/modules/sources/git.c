@@ -320,10 +320,10 @@ static bool relocate(struct repository *repository)
 
 	if (!wanted)
 		return true;
-	wanted = path_normalize(call->arena,
-	                        path_join(call->arena,
-	                                  target_identity(call->target, call->error)->directory,
-	                                  wanted));
+	wanted = target_absolute(call->target, wanted, call->error);
+	if (!wanted)
+		return false;
+	wanted = path_normalize(call->arena, wanted);
 	if (same(wanted, repository->git_dir))
 		return true;
 	moved.argv = ARGV(call, "test", wanted, "-ef", repository->git_dir);

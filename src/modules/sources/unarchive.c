@@ -51,15 +51,15 @@ static bool take_from_host(struct unpack *unpack, const struct host_file *src)
 	if (!src->readable || !src->is_regular)
 		return call_fail_arg(call, "src", "Source '%s' not readable", src->path);
 	result_text(call, "src", src->path);
-	unpack->archive = path_join(
-		call->arena, target_identity(call->target, call->error)->directory, src->path);
-	return true;
+	unpack->archive = target_absolute(call->target, src->path, call->error);
+	return unpack->archive;
 }
 
 static bool take_archive(struct unpack *unpack, const struct host_file *src,
                          struct download *download)
 {
-	unpack_choose_stage(unpack);
+	if (!unpack_choose_stage(unpack))
+		return false;
 	unpack->archive = path_join(unpack->call->arena, unpack->stage, "archive");
 	if (src->path)
 		return take_from_host(unpack, src);

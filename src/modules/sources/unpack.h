@@ -39,7 +39,7 @@ struct unpack {
 bool unpack_read_options(struct call *call, struct unpack_options *out);
 
 /* Names the stage, without making it. */
-void unpack_choose_stage(struct unpack *unpack);
+bool unpack_choose_stage(struct unpack *unpack);
 bool unpack_to_stage(struct unpack *unpack);
 /* Shell text that removes the stage. */
 NEVER_NULL const char *unpack_removal(const struct unpack *unpack);

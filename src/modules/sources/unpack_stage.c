@@ -22,18 +22,21 @@ enum {
 	TAG_STAGED = 'S',
 };
 
-void unpack_choose_stage(struct unpack *unpack)
+bool unpack_choose_stage(struct unpack *unpack)
 {
 	struct call *call = unpack->call;
 	const struct identity *identity = target_identity(call->target, call->error);
 	const char *folder = unpack->dest.path;
 
+	if (!identity)
+		return false;
 	if (call->check) {
 		folder = value_c(map_get(identity->environment, "TMPDIR"));
 		folder = folder && *folder ? folder : "/tmp";
 	}
 	unpack->stage = path_join(call->arena, path_join(call->arena, identity->directory, folder),
 	                          script_temporary_name(call->arena));
+	return true;
 }
 
 /* The trap serves a run that is interrupted between two requests. */
