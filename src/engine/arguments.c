@@ -145,10 +145,13 @@ const struct value *arguments_render(struct scope *scope, struct arena *arena,
 		if (!param_find(module, value_str(entry->key)))
 			map_remove(rendering.out, value_str(entry->key));
 	}
-	return add_layer(&rendering, own) && add_layer(&rendering, task->more_args) &&
-	                       add_layer(&rendering, task->args)
-	               ? rendering.out
-	               : NULL;
+	if (!add_layer(&rendering, own))
+		return NULL;
+	LIST_EACH (template, task->more_args) {
+		if (!add_layer(&rendering, template))
+			return NULL;
+	}
+	return add_layer(&rendering, task->args) ? rendering.out : NULL;
 }
 
 static bool add_variables(struct rendering *rendering, const struct value *value, struct loc loc)

@@ -232,3 +232,31 @@ def test_include_vars_takes_an_empty_name_as_none_and_names_what_a_file_cannot_u
         """)
     stderr = project.play(status=0).stderr
     assert "`files_matching` is ignored" in stderr and stderr.count("is ignored") == 1
+
+
+def test_the_templates_of_a_module_and_of_args_both_give_arguments(project):
+    project.write_tasks("""
+        - debug: "{{ {'msg': 'hidden'} }}"
+          args: "{{ {'verbosity': 3} }}"
+        - debug: "{{ {'msg': 'stronger'} }}"
+          args: "{{ {'msg': 'weaker'} }}"
+        """)
+    run = project.play(status=0)
+    assert [word for word in ("hidden", "stronger", "weaker") if word in run.stdout] == ["stronger"]
+
+
+def test_an_import_refuses_args_that_give_no_mapping(project):
+    project.write("other.yml", "- ping:\n")
+    project.write_tasks("""
+        - import_tasks: other.yml
+          args: "{{ 'text' }}"
+        """)
+    assert "the arguments must be a mapping, not a str" in project.play(status=4).stderr
+
+
+def test_a_keyword_in_a_roles_meta_file_warns_that_it_does_nothing(project):
+    project.write("roles/web/meta/main.yml", "collections: [a.b]\nbecome: true\n")
+    project.write("site.yml", "- {hosts: all, gather_facts: false, roles: [web]}\n")
+    run = project.play(status=0)
+    assert "become has no effect in a role's meta file" in run.stderr and "main.yml:2:1" in run.stderr
+    assert "collections has" not in run.stderr

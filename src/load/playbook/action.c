@@ -73,6 +73,13 @@ static const struct value *take_name(struct loader *loader, struct task *task,
 	return piece_of(loader, line, str_trim_left(rest, " \t\n"));
 }
 
+static void add_template(struct loader *loader, struct task *task, const struct value *template)
+{
+	if (!task->more_args)
+		task->more_args = value_in(loader->arena, value_list());
+	list_push(task->more_args, value_retain(template));
+}
+
 static void add_line(struct loader *loader, struct task *task, const struct value *line,
                      struct value *args)
 {
@@ -89,7 +96,7 @@ static void add_line(struct loader *loader, struct task *task, const struct valu
 	}
 	/* `copy: "{{ arguments }}"`. */
 	if (words && module && !module->free_form && template_is_template(words)) {
-		task->more_args = value_in(loader->arena, value_retain(words));
+		add_template(loader, task, words);
 		map_remove(pairs, STR(RAW_PARAMS));
 	}
 	map_update(args, pairs);
@@ -152,7 +159,7 @@ static void add_args_keyword(struct loader *loader, struct task *task, const str
                              struct value *args)
 {
 	if (given && template_is_template(given))
-		task->more_args = given;
+		add_template(loader, task, given);
 	else if (value_is(given, V_MAP))
 		map_update(args, given);
 	else if (given && given->type != V_NULL)

@@ -55,18 +55,33 @@ static const char *find_task_file(struct loader *loader, const struct task *task
 	return path;
 }
 
+static bool add_rendered(struct loader *loader, const struct task *task,
+                         const struct value *written, struct value *args)
+{
+	const struct value *rendered = node_render(loader, task, written);
+
+	if (rendered && rendered->type != V_MAP && rendered->type != V_OMIT) {
+		note_problem(loader, written->loc, "the arguments must be a mapping, not a %s",
+		             value_type_name(rendered));
+		return false;
+	}
+	map_update(args, rendered);
+	return rendered;
+}
+
 static const struct value *checked_arguments(struct loader *loader, const struct task *task)
 {
-	const struct value *more =
-		task->more_args ? node_render(loader, task, task->more_args) : NULL;
-	const struct value *own = node_render(loader, task, task->args);
+	struct value *given = value_in(loader->arena, value_map());
 	struct error error;
 
-	if (!own || (task->more_args && !more))
+	LIST_EACH (template, task->more_args) {
+		if (!add_rendered(loader, task, template, given))
+			return NULL;
+	}
+	if (!add_rendered(loader, task, task->args, given))
 		return NULL;
 
-	struct value *args = params_resolve(
-		task->module, value_in(loader->arena, value_merge(more, own)), NULL, &error);
+	struct value *args = params_resolve(task->module, given, NULL, &error);
 
 	if (!args) {
 		error.kind = ERROR_SYNTAX;

@@ -34,7 +34,7 @@ struct task {
 	const struct module *module;   /* NULL if the name is a template or is unknown */
 	const struct error *no_module; /* why it is unknown */
 	const struct value *args;      /* a map */
-	const struct value *more_args; /* a template for a weaker map, or NULL */
+	struct value *more_args;       /* templates for weaker maps, the weakest first; or NULL */
 	const char *lookup;            /* NAME of with_NAME, whose terms are the `loop` keyword */
 
 	struct vec block, rescue, always; /* of struct task */

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "base/warning.h"
 #include "modules/control/flow.h"
 
 #include <stdlib.h>
@@ -95,14 +96,21 @@ static const struct value *load_meta(struct use *use, const char *name)
 
 static void check_meta(struct use *use)
 {
-	static const char known[] = "allow_duplicates,argument_specs,dependencies,galaxy_info";
+	static const char known[] =
+		"allow_duplicates,argument_specs,collections,dependencies,galaxy_info";
 
 	MAP_EACH (entry, use->meta) {
 		struct suggestion suggestion = { .word = value_str(entry->key) };
 
-		if (str_in_words(suggestion.word, known) ||
-		    keyword_find(suggestion.word, IN_ROLE) != KEYWORD_COUNT)
+		if (str_in_words(suggestion.word, known))
 			continue;
+		if (keyword_find(suggestion.word, IN_ROLE) != KEYWORD_COUNT) {
+			warn_at(entry->key->loc,
+			        "%s has no effect in a role's meta file: put it where the role is "
+			        "used",
+			        value_c(entry->key));
+			continue;
+		}
 		suggest_offer_words(&suggestion, known);
 		suggest_hint(&suggestion, note_problem(use->loader, entry->key->loc,
 		                                       "'%s' is not a key of a role's meta file",

@@ -41,7 +41,9 @@ static const char *fetch(struct staging *staging, const char *url)
 bool staging_add(struct staging *staging, const char *source, struct value *paths)
 {
 	struct call *call = staging->call;
-	const char *path = url_has_scheme(source) ? fetch(staging, source) : target_absolute(call->target, source, call->error);
+	const char *path = url_has_scheme(source)
+	                           ? fetch(staging, source)
+	                           : target_absolute(call->target, source, call->error);
 
 	if (!path)
 		return false;
