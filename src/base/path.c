@@ -180,6 +180,11 @@ const char *path_absolute(struct arena *arena, const char *path)
 	return into_mirror(arena, path_normalize(arena, path), had_tilde);
 }
 
+const char *path_from(struct arena *arena, const char *folder, const char *name)
+{
+	return path_absolute(arena, path_join(arena, folder, path_expand_home(arena, name)));
+}
+
 static void list_candidates(struct arena *arena, const struct value *search_path,
                             const char *subfolder, const char *name, struct vec *candidates)
 {

@@ -18,6 +18,8 @@ NEVER_NULL const char *path_folder(struct arena *arena, const char *path);
 /* On the controller. path_absolute() also expands ~ and normalises. */
 NEVER_NULL const char *path_expand_home(struct arena *arena, const char *path);
 NEVER_NULL const char *path_absolute(struct arena *arena, const char *path);
+/* path_absolute() of a name that, if it is relative, starts in `folder`. */
+NEVER_NULL const char *path_from(struct arena *arena, const char *folder, const char *name);
 
 /*
  * Finds a task's file as Ansible does: in each folder of the list `search_path`, first under

@@ -162,6 +162,16 @@ bool str_split(struct str s, char separator, struct str *before, struct str *aft
 	return found != NULL;
 }
 
+bool str_split_last(struct str s, char separator, struct str *before, struct str *after)
+{
+	const char *found = s.len ? memrchr(s.ptr, separator, s.len) : NULL;
+	size_t at = found ? (size_t)(found - s.ptr) : 0;
+
+	*before = str_slice(s, 0, at);
+	*after = found ? str_from(s, at + 1) : s;
+	return found != NULL;
+}
+
 bool str_next_field(struct str *rest, char separator, struct str *field)
 {
 	if (rest->len == 0)

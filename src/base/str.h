@@ -49,6 +49,8 @@ bool str_take_prefix(struct str *s, const char *prefix);
 
 /* Splits at the first `separator`. Without one: false, and all of `s` is `before`. */
 bool str_split(struct str s, char separator, struct str *before, struct str *after);
+/* Splits at the last one. Without one: false, and all of `s` is `after`. */
+bool str_split_last(struct str s, char separator, struct str *before, struct str *after);
 
 /* Each takes the next piece off `rest`, and returns false once `rest` is empty. */
 bool str_next_field(struct str *rest, char separator, struct str *field);

@@ -36,10 +36,9 @@ static bool is_in_collection(const struct module *module, struct str collection)
 
 const struct module *module_find(struct str name)
 {
-	const char *dot = name.len ? memrchr(name.ptr, '.', name.len) : NULL;
-	struct str collection = str_slice(name, 0, dot ? (size_t)(dot - name.ptr) : 0);
-	struct str short_name = str_from(name, dot ? collection.len + 1 : 0);
+	struct str collection, short_name;
 
+	str_split_last(name, '.', &collection, &short_name);
 	for (const struct module *const *module = modules; *module; module++) {
 		if ((str_is(short_name, (*module)->name) ||
 		     str_in_words(short_name, (*module)->aliases)) &&

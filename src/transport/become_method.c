@@ -26,9 +26,10 @@ static bool contains_any(struct str text, const char *phrases)
 
 static struct str last_line(struct str text)
 {
-	const char *newline = text.len > 0 ? memrchr(text.ptr, '\n', text.len) : NULL;
+	struct str earlier, last;
 
-	return newline ? str_from(text, (size_t)(newline - text.ptr) + 1) : text;
+	str_split_last(text, '\n', &earlier, &last);
+	return last;
 }
 
 static bool is_sudo_prompt(struct str text)

@@ -72,10 +72,9 @@ static bool is_host(struct str text, bool allow_ranges, bool allow_ipv6)
 
 bool address_parse(struct str text, bool allow_ranges, struct address *address)
 {
-	const char *colon = text.len > 0 ? memrchr(text.ptr, ':', text.len) : NULL;
-	struct str host = str_slice(text, 0, colon ? (size_t)(colon - text.ptr) : 0);
+	struct str host, port;
 
-	if (colon && parse_digits(str_from(text, host.len + 1), &address->port)) {
+	if (str_split_last(text, ':', &host, &port) && parse_digits(port, &address->port)) {
 		address->host = str_slice(host, 1, host.len - 1);
 		if (str_has_prefix(host, "[") && str_has_suffix(host, "]") &&
 		    is_host(address->host, allow_ranges, true))

@@ -142,8 +142,7 @@ static const char *find_playbook(struct loader *loader, struct task *node, const
                                  const char *name)
 {
 	struct arena *arena = loader->arena;
-	const char *path =
-		path_absolute(arena, path_join(arena, folder, path_expand_home(arena, name)));
+	const char *path = path_from(arena, folder, name);
 	const char *dot = strrchr(name, '.');
 	const char *collection =
 		dot && !file_exists(path)

@@ -175,17 +175,12 @@ static struct value *as_data(const struct value *value)
 	return data;
 }
 
-static const char *absolute(struct arena *arena, const char *folder, const char *path)
-{
-	return path_absolute(arena, path_join(arena, folder, path_expand_home(arena, path)));
-}
-
 /* [LABEL@]SOURCE, with the source made absolute. */
 static void add_vault_id(struct checker *checker, const struct value *id, struct value *ids)
 {
 	const char *text = value_c(id), *at = strchr(text, '@');
 	const char *source = at ? at + 1 : text;
-	const char *path = absolute(checker->arena, checker->file->folder, source);
+	const char *path = path_from(checker->arena, checker->file->folder, source);
 
 	if (strcmp(source, "prompt") == 0)
 		list_push(ids, value_retain(id));
@@ -258,7 +253,7 @@ const char *roles_path_resolve(struct arena *arena, const char *folder, const st
 
 	str_take_prefix(&given, GALAXY_PREFIX);
 
-	const char *path = absolute(arena, folder, arena_dup(arena, given));
+	const char *path = path_from(arena, folder, arena_dup(arena, given));
 
 	if (file_is_directory(path))
 		return path;
@@ -287,17 +282,15 @@ static void check_roles_path(struct checker *checker, struct value *playbook)
 	map_set(playbook, "roles_path", folders);
 }
 
-static size_t count_roles_path_faults(const struct checker *checker, size_t from)
+/* In one `playbook` or a list of them. The check drops those that are at fault. */
+static size_t count_role_folders(const struct value *playbooks)
 {
-	const struct vec *problems = checker->file->problems;
-	size_t count = 0;
+	const struct value *folders = map_get(playbooks, "roles_path");
+	size_t count = value_is(folders, V_LIST) ? list_len(folders)
+	                                         : key_is_given(playbooks, "roles_path");
 
-	for (size_t i = from; i < problems->len; i++) {
-		struct str message = str_c(((const struct error *)problems->items[i])->message);
-
-		count += str_contains(message, "roles_path") ||
-		         str_has_prefix(message, "directory '");
-	}
+	LIST_EACH (playbook, playbooks)
+		count += count_role_folders(playbook);
 	return count;
 }
 
@@ -348,7 +341,9 @@ static bool check_play(struct checker *checker, const struct value *written,
 		check_roles_path(checker, playbook);
 	if (enabled && !enabled->boolean)
 		return false;
-	add_steps(checker, play, defaults, count_roles_path_faults(checker, earlier) > 0);
+	add_steps(checker, play, defaults,
+	          count_role_folders(map_get(play, "playbook")) <
+	                  count_role_folders(map_get(written, "playbook")));
 	return checker->file->problems->len == earlier;
 }
 

@@ -4,6 +4,8 @@
 
 #include "modules/facts/survey.h"
 
+#define DMI "/sys/devices/virtual/dmi/id/"
+
 extern const struct collector collect_platform, collect_user, collect_env, collect_date_time,
 	collect_cmdline, collect_python, collect_loadavg;
 extern const struct collector collect_distribution, collect_lsb;

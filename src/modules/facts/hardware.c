@@ -1,8 +1,6 @@
 /* Processors, memory and what the firmware says. */
 #include "modules/facts/collectors.h"
 
-#define DMI "/sys/devices/virtual/dmi/id/"
-
 /* SMBIOS chassis types, from 1. */
 static const char *const form_factors[] = {
 	"Other",

@@ -94,18 +94,16 @@ static struct value *complain(struct survey *survey, struct value *complaint)
 static struct value *read_fact(struct survey *survey, const char *path, struct str text,
                                struct str ending)
 {
-	size_t last = ending.len;
+	struct str said, status;
 	struct error not_json;
 	struct value *fact;
 
-	while (last > 0 && ending.ptr[last - 1] != '\n')
-		last--;
-	if (!str_is(str_from(ending, last), "0"))
+	str_split_last(ending, '\n', &said, &status);
+	if (!str_is(status, "0"))
 		return complain(
 			survey,
 			value_printf("Failure executing fact script (%s), rc: %.*s, err: %.*s",
-		                     path, STR_FMT(str_from(ending, last)),
-		                     STR_FMT(str_slice(ending, 0, last > 0 ? last - 1 : 0))));
+		                     path, STR_FMT(status), STR_FMT(said)));
 	text = str_skip_bom(text);
 	fact = json_parse(text, NULL, false, &not_json);
 	if (!fact)

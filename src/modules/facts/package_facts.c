@@ -1,4 +1,5 @@
-#include "modules/facts/survey.h"
+#include "modules/facts/fact.h"
+#include "modules/facts/text.h"
 #include "modules/tool.h"
 
 static const struct param params[] = {
@@ -66,13 +67,9 @@ static void parse_rpm(struct str output, struct value *found)
 
 static struct str take_last_part(struct str *text)
 {
-	size_t at = text->len;
 	struct str part;
 
-	while (at > 0 && text->ptr[at - 1] != '-')
-		at--;
-	part = str_from(*text, at);
-	*text = str_slice(*text, 0, at > 0 ? at - 1 : 0);
+	str_split_last(*text, '-', text, &part);
 	return part;
 }
 

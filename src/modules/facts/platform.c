@@ -70,17 +70,16 @@ static void parse_platform(struct survey *survey)
 	struct str rest = survey_output(survey, "uname"), system = { 0 }, node = { 0 },
 		   kernel = { 0 };
 	struct str id = survey_file(survey, "/var/lib/dbus/machine-id");
-	size_t last;
+	struct str version, machine;
 
 	str_next_word(&rest, &system);
 	str_next_word(&rest, &node);
 	str_next_word(&rest, &kernel);
-	for (last = rest.len; last > 0 && rest.ptr[last - 1] != ' ';)
-		last--;
+	str_split_last(rest, ' ', &version, &machine);
 	fact_str(survey->facts, "system", system);
 	fact_str(survey->facts, "kernel", kernel);
-	fact_str(survey->facts, "kernel_version", str_trim(str_slice(rest, 0, last)));
-	put_architecture(survey, str_from(rest, last));
+	fact_str(survey->facts, "kernel_version", str_trim(version));
+	put_architecture(survey, machine);
 	put_names(survey, node);
 	if (id.len == 0)
 		id = survey_file(survey, "/etc/machine-id");

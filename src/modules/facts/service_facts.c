@@ -1,4 +1,5 @@
-#include "modules/facts/survey.h"
+#include "modules/facts/fact.h"
+#include "modules/facts/text.h"
 #include "modules/tool.h"
 
 static const struct param params[] = { { 0 } };

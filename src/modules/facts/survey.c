@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#define NUMBER_MAX ((int64_t)1 << 50)
 /* Ten times what a host with thousands of mounts and interfaces says. */
 #define WORDS_MAX 2000000
 
@@ -22,21 +21,11 @@ struct survey survey_empty(struct arena *arena)
 		                .warnings = value_in(arena, value_list()) };
 }
 
-static void split_path(struct str path, struct str *folder, struct str *name)
-{
-	size_t at = path.len;
-
-	while (at > 0 && path.ptr[at - 1] != '/')
-		at--;
-	*folder = str_slice(path, 0, at > 0 ? at - 1 : 0);
-	*name = str_from(path, at);
-}
-
 void survey_add_path(struct survey *survey, struct str path)
 {
 	struct str folder, name;
 
-	split_path(path, &folder, &name);
+	str_split_last(path, '/', &folder, &name);
 	map_set_str(fact_map(survey->folders, arena_dup(survey->arena, folder)), name,
 	            value_null());
 }
@@ -183,7 +172,7 @@ bool survey_has(const struct survey *survey, const char *format, ...)
 	const char *path;
 
 	FORMATTED(survey, format, path);
-	split_path(str_c(path), &folder, &name);
+	str_split_last(str_c(path), '/', &folder, &name);
 	return map_get_str(map_get_str(survey->folders, folder), name) != NULL;
 }
 
@@ -198,102 +187,4 @@ struct value *survey_names(const struct survey *survey, const char *format, ...)
 	MAP_EACH (entry, folder)
 		list_push(names, value_retain(entry->key));
 	return names;
-}
-
-struct str text_field(struct str text, const char *key, char separator)
-{
-	struct str line, name, value;
-
-	while (str_next_line(&text, &line)) {
-		if (!str_split(line, separator, &name, &value) || !str_is(str_trim(name), key))
-			continue;
-		value = str_trim_right(str_trim_left(str_trim(value), "\"'"), "\"'");
-		return value.len > 0 ? value : STR("");
-	}
-	return (struct str){ 0 };
-}
-
-struct str text_word(struct str text, size_t index)
-{
-	struct str word;
-
-	while (str_next_word(&text, &word))
-		if (index-- == 0)
-			return word;
-	return STR("");
-}
-
-struct str text_word_after(struct str text, const char *word)
-{
-	struct str next;
-
-	while (str_next_word(&text, &next))
-		if (str_is(next, word))
-			return text_word(text, 0);
-	return STR("");
-}
-
-int64_t text_number(struct str text)
-{
-	int64_t number;
-
-	if (!str_to_int(text_word(text, 0), 10, &number))
-		return 0;
-	return number > -NUMBER_MAX && number < NUMBER_MAX ? number : 0;
-}
-
-struct value *text_words(struct str text)
-{
-	struct value *words = value_list();
-	struct str word;
-
-	while (str_next_word(&text, &word))
-		list_push(words, value_string(word));
-	return words;
-}
-
-struct str text_or(struct str text, const char *otherwise)
-{
-	return text.len > 0 ? text : str_c(otherwise);
-}
-
-void fact_str(struct value *map, const char *key, struct str text)
-{
-	map_set(map, key, value_string(text));
-}
-
-void fact_text(struct value *map, const char *key, const char *text)
-{
-	map_set(map, key, value_cstring(text));
-}
-
-void fact_int(struct value *map, const char *key, int64_t number)
-{
-	map_set(map, key, value_int(number));
-}
-
-void fact_bool(struct value *map, const char *key, bool truth)
-{
-	map_set(map, key, value_bool(truth));
-}
-
-static struct value *put_container(struct value *map, const char *key, enum value_type type)
-{
-	struct value *container = map_get(map, key);
-
-	if (!value_is(container, type)) {
-		container = type == V_MAP ? value_map() : value_list();
-		map_set(map, key, container);
-	}
-	return container;
-}
-
-struct value *fact_map(struct value *map, const char *key)
-{
-	return put_container(map, key, V_MAP);
-}
-
-struct value *fact_list(struct value *map, const char *key)
-{
-	return put_container(map, key, V_LIST);
 }

@@ -6,6 +6,8 @@
 #define PROV_MODULES_FACTS_SURVEY_H
 
 #include "modules/call.h"
+#include "modules/facts/fact.h"
+#include "modules/facts/text.h"
 
 struct survey {
 	struct arena *arena;
@@ -52,26 +54,5 @@ bool survey_has(const struct survey *survey, const char *format, ...) PRINTF_LIK
 /* A list, in the arena, of the names that `paths` matched in this folder. */
 NEVER_NULL struct value *survey_names(const struct survey *survey, const char *format, ...)
 	PRINTF_LIKE(2, 3);
-
-/* From the first line "KEY <separator> VALUE": the value, unquoted. `ptr` is NULL if none. */
-struct str text_field(struct str text, const char *key, char separator);
-/* Word `index` of the text, from 0; or empty. */
-struct str text_word(struct str text, size_t index);
-/* The word that follows `word`; or empty. */
-struct str text_word_after(struct str text, const char *word);
-/* The first word as a decimal number, or 0. It is small enough to be multiplied by 4096. */
-int64_t text_number(struct str text);
-/* A new list of the words. */
-NEVER_NULL struct value *text_words(struct str text);
-/* `text`, or `otherwise` if it is empty. */
-struct str text_or(struct str text, const char *otherwise);
-
-void fact_str(struct value *map, const char *key, struct str text);
-void fact_text(struct value *map, const char *key, const char *text);
-void fact_int(struct value *map, const char *key, int64_t number);
-void fact_bool(struct value *map, const char *key, bool truth);
-/* The map or list under that key, which is made if need be. */
-NEVER_NULL struct value *fact_map(struct value *map, const char *key);
-NEVER_NULL struct value *fact_list(struct value *map, const char *key);
 
 #endif

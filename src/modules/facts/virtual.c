@@ -1,7 +1,6 @@
 /* Whether the host is a container, a virtual machine, a host of those, or a chroot. */
 #include "modules/facts/collectors.h"
 
-#define DMI "/sys/devices/virtual/dmi/id/"
 #define CONTAINERS "docker,podman,lxc,containerd,container,openvz,systemd-nspawn"
 
 /* A file that holds this text, or with NULL a path that exists. The first sign found wins. */

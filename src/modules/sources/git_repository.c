@@ -80,8 +80,8 @@ static void add_setting(struct buf *settings, const char *text)
 static void hide_password(struct repository *repository)
 {
 	struct arena *arena = repository->call->arena;
-	struct str url = str_c(repository->url), authority, path, user, password;
-	size_t start = str_find(url, STR("://")), at;
+	struct str url = str_c(repository->url), authority, path, login, address, user, password;
+	size_t start = str_find(url, STR("://"));
 	struct buf *settings = arena_buf(arena);
 	const char *server;
 
@@ -89,15 +89,14 @@ static void hide_password(struct repository *repository)
 		return;
 	start += strlen("://");
 	str_split(str_from(url, start), '/', &authority, &path);
-	for (at = authority.len; at > 0 && authority.ptr[at - 1] != '@';)
-		at--;
-	if (at == 0 || !str_split(str_slice(authority, 0, at - 1), ':', &user, &password))
+	if (!str_split_last(authority, '@', &login, &address) ||
+	    !str_split(login, ':', &user, &password))
 		return;
 	secret_add(password);
 	if (!str_in_words(str_slice(url, 0, start), "http://,https://"))
 		return;
 	server = arena_printf(arena, "%.*s%.*s", STR_FMT(str_slice(url, 0, start)),
-	                      STR_FMT(str_from(authority, at)));
+	                      STR_FMT(address));
 	repository->public_url =
 		arena_printf(arena, "%s%s", server, url.ptr + start + authority.len);
 	add_setting(settings, arena_printf(arena, "url.%s/.insteadOf=%.*s/", server,

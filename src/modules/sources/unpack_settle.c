@@ -109,14 +109,6 @@ static bool check_hard_links(const struct settling *settling)
 	return ok;
 }
 
-static bool lies_in(const char *path, const char *folder)
-{
-	struct str rest = str_c(path);
-
-	return str_is(str_c(folder), "/") ||
-	       (str_take_prefix(&rest, folder) && (rest.len == 0 || rest.ptr[0] == '/'));
-}
-
 static const char *printed_path(struct call *call, const struct query *query)
 {
 	return arena_dup(call->arena, str_slice(query->reply.out, 0, query->reply.out.len - 1));
@@ -141,7 +133,7 @@ static bool check_folder_links(struct settling *settling)
 			return false;
 		member->is_passed = places[1].reply.status == 0;
 		if (!member->is_passed || settling->unpack->options.follow_links ||
-		    lies_in(printed_path(call, &places[1]), printed_path(call, &places[0])))
+		    path_is_within(printed_path(call, &places[1]), printed_path(call, &places[0])))
 			continue;
 		call_fail(call, "%s is a link that leads out of dest", member->path);
 		return error_hint(

@@ -150,10 +150,8 @@ static struct value *native_swap_private_file(struct native_call *call)
 /* path_from(folder, name) -> the absolute path, with ~ expanded */
 static struct value *native_path_from(struct native_call *call)
 {
-	const char *name = path_expand_home(call->arena, value_c(call->args[1]));
-
 	return value_cstring(
-		path_absolute(call->arena, path_join(call->arena, value_c(call->args[0]), name)));
+		path_from(call->arena, value_c(call->args[0]), value_c(call->args[1])));
 }
 
 const struct native natives_lookup_files[] = {

@@ -23,18 +23,16 @@ static bool split_port(struct str text, struct str *host, struct str *port)
 
 bool ssh_destination_parse(struct arena *arena, struct str text, struct login *login)
 {
-	struct str host, port;
+	struct str user, host, port;
 	int64_t number = 0;
 
 	text = str_trim(text);
 	str_take_prefix(&text, "ssh://");
-	const char *at = text.len > 0 ? memrchr(text.ptr, '@', text.len) : NULL;
+	bool has_user = str_split_last(text, '@', &user, &text);
 
-	if (at) {
-		login->user = arena_dup(arena, str_slice(text, 0, (size_t)(at - text.ptr)));
-		text = str_from(text, (size_t)(at - text.ptr) + 1);
-	}
-	if ((at && !*login->user) || !split_port(text, &host, &port) || host.len == 0)
+	if (has_user)
+		login->user = arena_dup(arena, user);
+	if ((has_user && !*login->user) || !split_port(text, &host, &port) || host.len == 0)
 		return false;
 	if (port.len > 0 && (!str_to_int(port, 10, &number) || number < 1 || number > UINT16_MAX))
 		return false;
