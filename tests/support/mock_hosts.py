@@ -61,13 +61,15 @@ def check_garbling(project: Project, sshd: Sshd, recording: Path, real: list, se
 
 
 def check_vanishing(project: Project, sshd: Sshd, recording: Path, real: list) -> None:
-    """One host for each answer but the last."""
-    hosts = {f"after{count}": count for count in range(1, len(Recording(recording).exchanges))}
-    project.write("hosts", mock_host(sshd, "honest", "replay", recording) +
-                  "".join(mock_host(sshd, name, "vanish", recording, count) for name, count in hosts.items()))
-    run = project.play(*OPTIONS)
+    """One host for each answer but the last, a few at a time so that no run nears its time limit."""
+    counts = range(1, len(Recording(recording).exchanges))
+    for start in range(0, len(counts), 25):
+        hosts = {f"after{count}": count for count in counts[start:start + 25]}
+        project.write("hosts", mock_host(sshd, "honest", "replay", recording) +
+                      "".join(mock_host(sshd, name, "vanish", recording, count) for name, count in hosts.items()))
+        run = project.play(*OPTIONS)
 
-    assert run.status == 4, run.stderr
-    assert statuses(run, "honest") == real
-    check_failures(run)
-    assert [name for name in hosts if statuses(run, name)[-1][1] != "unreachable"] == []
+        assert run.status == 4, run.stderr
+        assert statuses(run, "honest") == real
+        check_failures(run)
+        assert [name for name in hosts if statuses(run, name)[-1][1] != "unreachable"] == []

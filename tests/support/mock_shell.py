@@ -143,7 +143,7 @@ def vanish(folder: str, count: str) -> None:
     greet()
     for request in requests():
         streams = recording.answer(request)
-        served.write_bytes(served.read_bytes() + b".")
+        os.truncate(served, served.stat().st_size + 1)
         if served.stat().st_size == int(count):
             # A shell that ends right after its program has answered, yet prov cannot ask it again. So no race decides.
             mark = b"\x1e" + NONCE.search(request)[1]
