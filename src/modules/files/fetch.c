@@ -24,10 +24,10 @@ static const char *local_path(struct call *call, const char *src)
 	struct arena *arena = call->arena;
 	const char *playbook_folder =
 		value_c(list_at(call->search_path, list_len(call->search_path) - 1));
-	const char *dest = arg_c(call, "dest"), *path;
+	const char *dest = path_expand_home(arena, arg_c(call, "dest")), *path;
 	bool is_folder = str_has_suffix(str_c(dest), "/");
 
-	dest = path_from(arena, playbook_folder ? playbook_folder : "", dest);
+	dest = path_absolute(arena, path_join(arena, playbook_folder ? playbook_folder : "", dest));
 	if (arg_bool(call, "flat") && !is_folder)
 		return dest;
 	if (!arg_bool(call, "flat"))
