@@ -24,8 +24,16 @@ def statuses(run: Run, host: str) -> list[tuple[str, str]]:
     return [(result["task"], result["status"]) for result in run.results if result["host"] == host]
 
 
+def batches(prefix: str, numbers: range, size: int) -> list[dict[str, int]]:
+    """Hosts by name, a few at a time so that no run nears its time limit."""
+    return [{f"{prefix}{n}": n for n in numbers[start:start + size]} for start in range(0, len(numbers), size)]
+
+
 def check_spoilt_answers(project: Project, sshd: Sshd, tasks: str, seeds: int, prefix: tuple = ()) -> None:
-    """Play `tasks` for real, then on hosts that garble those answers, and on hosts that vanish after one."""
+    """Play `tasks` for real, then on hosts that garble those answers, and on hosts that vanish after one.
+
+    GARBLE_SEEDS=FROM-TO tries other seeds.
+    """
     recording = project.home / "recording"
     recording.mkdir()
     project.write_tasks(tasks, ignore_errors=True, ignore_unreachable="{{ inventory_hostname is match('seed') }}",
@@ -33,43 +41,28 @@ def check_spoilt_answers(project: Project, sshd: Sshd, tasks: str, seeds: int, p
     project.write("hosts", mock_host(sshd, "honest", "record", recording, *prefix))
     run = project.play(*OPTIONS)
     assert (run.status, [result["error"] for result in run.results if result["error"]]) == (0, []), run.stderr
-    check_garbling(project, sshd, recording, statuses(run, "honest"), seeds)
-    check_vanishing(project, sshd, recording, statuses(run, "honest"))
+    real = statuses(run, "honest")
 
-
-def check_failures(run: Run) -> None:
-    failures = [result for result in run.results if result["status"] in ("failed", "unreachable")]
-    assert failures
-    for failure in failures:
-        assert not re.fullmatch(r"\w+ failed|", failure["error"]["message"]), failure
-
-
-def check_garbling(project: Project, sshd: Sshd, recording: Path, real: list, seeds: int) -> None:
-    """GARBLE_SEEDS=FROM-TO tries other seeds."""
-    first, last = map(int, os.environ.get("GARBLE_SEEDS", f"1-{seeds}").split("-"))
-    for start in range(first, last + 1, 50):
-        hosts = {f"seed{seed}": seed for seed in range(start, min(start + 50, last + 1))}
+    def play_beside_an_honest_host(behaviour: str, hosts: dict[str, int], status: int) -> Run:
         project.write("hosts", mock_host(sshd, "honest", "replay", recording) +
-                      "".join(mock_host(sshd, name, "garble", recording, seed) for name, seed in hosts.items()))
+                      "".join(mock_host(sshd, name, behaviour, recording, number) for name, number in hosts.items()))
         run = project.play(*OPTIONS)
 
-        assert run.status == 0, run.stderr
+        assert run.status == status, run.stderr
         assert statuses(run, "honest") == real
         assert not CONTROL.search(run.output)
-        check_failures(run)
+        failures = [result for result in run.results if result["status"] in ("failed", "unreachable")]
+        assert failures
+        for failure in failures:
+            assert not re.fullmatch(r"\w+ failed|", failure["error"]["message"]), failure
+        return run
+
+    first, last = map(int, os.environ.get("GARBLE_SEEDS", f"1-{seeds}").split("-"))
+    for hosts in batches("seed", range(first, last + 1), 50):
+        run = play_beside_an_honest_host("garble", hosts, 0)
         assert {len(statuses(run, name)) for name in hosts} == {len(real)}
 
-
-def check_vanishing(project: Project, sshd: Sshd, recording: Path, real: list) -> None:
-    """One host for each answer but the last, a few at a time so that no run nears its time limit."""
-    counts = range(1, len(Recording(recording).exchanges))
-    for start in range(0, len(counts), 25):
-        hosts = {f"after{count}": count for count in counts[start:start + 25]}
-        project.write("hosts", mock_host(sshd, "honest", "replay", recording) +
-                      "".join(mock_host(sshd, name, "vanish", recording, count) for name, count in hosts.items()))
-        run = project.play(*OPTIONS)
-
-        assert run.status == 4, run.stderr
-        assert statuses(run, "honest") == real
-        check_failures(run)
+    # One host for each answer but the last.
+    for hosts in batches("after", range(1, len(Recording(recording).exchanges)), 25):
+        run = play_beside_an_honest_host("vanish", hosts, 4)
         assert [name for name in hosts if statuses(run, name)[-1][1] != "unreachable"] == []

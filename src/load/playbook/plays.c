@@ -6,8 +6,6 @@
 #include "base/warning.h"
 #include "modules/control/flow.h"
 
-#include <string.h>
-
 static void load_file(struct loader *loader, struct task *node, const char *path,
                       struct vec *plays);
 
@@ -143,20 +141,20 @@ static const char *find_playbook(struct loader *loader, struct task *node, const
 {
 	struct arena *arena = loader->arena;
 	const char *path = path_from(arena, folder, name);
-	const char *dot = strrchr(name, '.');
-	const char *collection =
-		dot && !file_exists(path)
-			? project_collection(loader->project,
-	                                     (struct str){ name, (size_t)(dot - name) }, arena)
-			: NULL;
+	struct str collection, playbook;
 
-	if (!collection)
+	if (!str_split_last(str_c(name), '.', &collection, &playbook) || file_exists(path))
 		return path;
-	node->keywords[K_COLLECTIONS] =
-		value_in(arena, value_string((struct str){ name, (size_t)(dot - name) }));
-	path = arena_printf(arena, "%s/playbooks/%s.yml", collection, dot + 1);
-	return file_exists(path) ? path
-	                         : arena_printf(arena, "%s/playbooks/%s.yaml", collection, dot + 1);
+
+	const char *installed = project_collection(loader->project, collection, arena);
+
+	if (!installed)
+		return path;
+	node->keywords[K_COLLECTIONS] = value_in(arena, value_string(collection));
+	path = arena_printf(arena, "%s/playbooks/%s.yml", installed, playbook.ptr);
+	return file_exists(path)
+	               ? path
+	               : arena_printf(arena, "%s/playbooks/%s.yaml", installed, playbook.ptr);
 }
 
 static const struct map_entry *import_entry(const struct value *map)
