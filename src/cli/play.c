@@ -1,3 +1,5 @@
+#include "cli/play.h"
+
 #include "cli/play_source.h"
 #include "cli/project_flags.h"
 #include "cli/session_flags.h"
@@ -7,7 +9,7 @@
 #include "runner/remote.h"
 #include "template/template.h"
 
-static const struct flag play_flags[] = {
+const struct flag play_flags[] = {
 	{ "start-at-task", 0, "NAME", "leave out the tasks before this one" },
 	{ "step", 0, NULL, "ask before each task" },
 	{ "force-handlers", 0, NULL, "run handlers on hosts that have failed too" },
@@ -60,16 +62,22 @@ static enum exit_status load_and_play(struct session *session, const struct play
 	return EXIT_OK;
 }
 
-static enum exit_status run(const struct value *given, const struct value *operands)
+enum exit_status play_command(const char *name, const struct value *given,
+                              const struct value *operands)
 {
 	const struct command_line flags = command_line_read(given);
-	const struct source_command command = { "play", load_and_play, plays_file_play,
+	const struct source_command command = { name, load_and_play, plays_file_play,
 		                                listing_replaces_play(&flags) ? NULL
 		                                                              : slicing_end };
 
 	if (listing_replaces_play(&flags))
 		template_forbid_writes();
 	return play_source_run(&command, given, operands);
+}
+
+static enum exit_status run(const struct value *given, const struct value *operands)
+{
+	return play_command("play", given, operands);
 }
 
 const struct subcommand subcommand_play = {

@@ -123,6 +123,7 @@ static void take_settings(struct session *session, const struct value *given)
 	take_switch(given, "ask-pass", &config->ask_pass);
 	take_switch(given, "ask-become-pass", &config->become_ask_pass);
 	take_switch(given, "force-handlers", &config->force_handlers);
+	take_switch(given, "plan", &session->options.plan); /* no flag: `prov plan` adds it */
 	take_switch(given, "check", &session->options.check);
 	transport_forget_new_host_keys(session->options.check);
 	take_switch(given, "step", &session->options.step);

@@ -17,6 +17,7 @@
 struct run_options {
 	const struct value *extra_vars; /* a list of maps, weakest first */
 	bool check, step;
+	bool plan; /* `prov plan`, which implies `check` */
 	const char *limit, *start_at_task;
 	bool only_lists;    /* hosts, tasks or tags */
 	struct login login; /* what a host's variables do not set; only fields without a setting */
