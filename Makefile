@@ -5,9 +5,9 @@
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt zlib libcurl libarchive
+LIBRARIES := libssh yaml-0.1 lua5.4 json-c libpcre2-8 libcrypto libxcrypt zlib libcurl libarchive sqlite3
 # Loaded at their first use instead: with all that they need, each would add milliseconds to every start.
-NOT_LINKED := -lcurl -larchive
+NOT_LINKED := -lcurl -larchive -lsqlite3
 
 HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection \
 	-Werror=format-security

@@ -45,7 +45,7 @@ stage_bundle() {
 	strip_program "$1/bin/prov"
 
 	env -u LD_PRELOAD "$build/packaging/list_bundle" >"$stage/list"
-	for late in libcurl libarchive; do
+	for late in libcurl libarchive libsqlite3; do
 		grep -q "^$late\\.so" "$stage/list" || die "$late cannot be loaded"
 	done
 	while read -r name path; do

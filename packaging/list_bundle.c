@@ -12,7 +12,7 @@ int main(void)
 	struct bundle bundle;
 	struct error error;
 
-	if (!bundle_list(&arena, true, &bundle, &error)) {
+	if (!bundle_list(&arena, BUNDLE_LIBARCHIVE | BUNDLE_SQLITE, &bundle, &error)) {
 		fprintf(stderr, "%s\n", error.message);
 		return 1;
 	}

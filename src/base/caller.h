@@ -1,6 +1,6 @@
 /*
  * All that prov takes from the user's own machine: the terminal, the environment, SSH files and the
- * agent, passwords, inventory scripts, the fact cache and ansible-core.
+ * agent, passwords, inventory scripts, the fact cache, the run record and ansible-core.
  *
  * remote/local_caller.c implements it on that machine. On a bastion, remote/bastion/remote_caller.c
  * implements it with requests to the prov that started the run. Users need not know which they
@@ -13,6 +13,8 @@
 
 struct config;
 struct python_provider;
+
+enum record_state { RECORD_OFF, RECORD_ON, RECORD_HAS_DEBTS /* handlers are owed */ };
 
 /* Any thread may call the functions. */
 struct caller {
@@ -66,6 +68,10 @@ struct caller {
 	                            struct error *error);
 	bool (*change_facts)(const struct config *config, const struct value *changes,
 	                     struct error *error);
+
+	/* store_state() and store_serve() of record/store.h. Without an `answer`, nobody waits. */
+	enum record_state (*record_state)(void);
+	void (*ask_record)(char request, struct str data, struct buf *answer);
 
 	/* See python/provider.h. */
 	const struct python_provider *python;

@@ -4,5 +4,6 @@
 
 #define LIBCURL_FILE "libcurl.so.4"
 #define LIBARCHIVE_FILE "libarchive.so.13"
+#define LIBSQLITE_FILE "libsqlite3.so.0"
 
 #endif

@@ -127,6 +127,11 @@ void path_use_mirror(const char *mirror, const struct vec *roots, const char *ca
 	the_mirror.callers_home = callers_home;
 }
 
+const char *path_mirror(void)
+{
+	return the_mirror.directory;
+}
+
 const char *path_on_caller(const char *path)
 {
 	if (!the_mirror.directory || !path_is_within(path, the_mirror.directory))

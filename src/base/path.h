@@ -37,6 +37,8 @@ bool path_is_within(const char *path, const char *directory);
  * into the `mirror` for what is within one of the caller's `roots`. The arguments must last.
  */
 void path_use_mirror(const char *mirror, const struct vec *roots, const char *callers_home);
+/* The mirror's directory, or NULL. */
+const char *path_mirror(void);
 /* The caller's name for a path in the mirror. Any other path is returned itself. */
 NEVER_NULL const char *path_on_caller(const char *path);
 /* For a path in this user's home, the same in the caller's; otherwise NULL. */

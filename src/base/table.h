@@ -9,8 +9,9 @@ struct table {
 	size_t len, cap;
 };
 
-/* A key for an address. */
+/* A key for an address, or for the number in a variable. */
 #define ADDRESS_KEY(pointer) ((struct str){ (const char *)&(pointer), sizeof(pointer) })
+#define NUMBER_KEY(variable) ADDRESS_KEY(variable)
 
 /* NULL if the key is absent. */
 void *table_get(const struct table *table, struct str key);

@@ -6,6 +6,7 @@
 #include "runner/findings.h"
 #include "runner/listing.h"
 #include "runner/plays_file/plays_file.h"
+#include "runner/recorded_run.h"
 #include "runner/remote.h"
 #include "template/template.h"
 
@@ -13,6 +14,7 @@ const struct flag play_flags[] = {
 	{ "start-at-task", 0, "NAME", "leave out the tasks before this one" },
 	{ "step", 0, NULL, "ask before each task" },
 	{ "force-handlers", 0, NULL, "run handlers on hosts that have failed too" },
+	{ "forget-handlers", 0, NULL, "drop the handlers that earlier runs still owe" },
 	{ "syntax-check", 0, NULL, "only load the playbooks" },
 	FROM_ENV_FLAG,
 	{ "flush-cache", 0, NULL,
@@ -23,6 +25,10 @@ const struct flag play_flags[] = {
 static enum exit_status play(struct session *session, const struct play_source *source,
                              const struct vec *playbooks)
 {
+	enum exit_status status;
+
+	if (!recorded_run_begin(session, source, &status))
+		return status;
 	if (remote_is_wanted(&session->flags))
 		return remote_play_session(session, source->text);
 	slicing_add_text(session, source->text);
@@ -62,13 +68,18 @@ static enum exit_status load_and_play(struct session *session, const struct play
 	return EXIT_OK;
 }
 
+static void end(struct session *session, enum exit_status status)
+{
+	recorded_run_end(session, status);
+	slicing_end(session, status);
+}
+
 enum exit_status play_command(const char *name, const struct value *given,
                               const struct value *operands)
 {
 	const struct command_line flags = command_line_read(given);
 	const struct source_command command = { name, load_and_play, plays_file_play,
-		                                listing_replaces_play(&flags) ? NULL
-		                                                              : slicing_end };
+		                                listing_replaces_play(&flags) ? NULL : end };
 
 	if (listing_replaces_play(&flags))
 		template_forbid_writes();

@@ -1,7 +1,11 @@
 #include "engine/flow.h"
 
 #include "engine/handlers.h"
+#include "engine/owed.h"
 #include "engine/roles.h"
+
+/* The flush that ends a section, however many came before it. */
+#define LAST_FLUSH 0xffffU
 
 bool flow_is_over(struct flow flow)
 {
@@ -119,6 +123,7 @@ void flow_handlers(struct flow flow, const struct vec *hosts)
 	struct vec waiting = { 0 }, notified = { 0 };
 
 	VEC_EACH (struct host, host, hosts) {
+		owed_notify(flow.play_run, host);
 		if (handlers_await(host))
 			vec_push(&waiting, host);
 	}
@@ -129,7 +134,10 @@ void flow_handlers(struct flow flow, const struct vec *hosts)
 				vec_push(&notified, host);
 		}
 		flow_task(flow, handler->task, &notified);
+		owed_clear(flow, handler, &notified);
 	}
+	VEC_EACH (struct host, host, hosts)
+		host->state->progress.flush++;
 	vec_free(&waiting);
 	vec_free(&notified);
 }
@@ -145,6 +153,8 @@ static void run_section(struct flow flow, const struct vec *tasks, const struct 
 	flow_tasks(flow, tasks, &entering);
 	if (flow.play_run->forces_handlers)
 		suspend_failures(&entering, &failed);
+	VEC_EACH (struct host, host, &entering)
+		host->state->progress.flush |= LAST_FLUSH;
 	flow_handlers(flow, &entering);
 	resume_failures(&failed);
 	finalize_failures(flow, hosts);

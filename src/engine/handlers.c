@@ -196,3 +196,25 @@ bool handlers_take(struct play_run *play_run, struct host *host, const struct ha
 	value_release(names);
 	return set_pending(progress, handler, false);
 }
+
+bool handlers_exist(struct play_run *play_run, struct str name)
+{
+	index_new_handlers(play_run);
+	return table_get(&play_run->handlers_by_name, name) != NULL;
+}
+
+bool handlers_is_last(struct play_run *play_run, const struct host *host, struct str name,
+                      const struct handler *handler)
+{
+	const struct host_progress *progress = &host->state->progress;
+	struct vec found = { 0 };
+
+	find_handlers(play_run, name, &found);
+
+	bool is_last = vec_contains(&found, handler) && !map_get_str(progress->notified, name);
+
+	VEC_EACH (const struct handler, other, &found)
+		is_last = is_last && !table_get(&progress->pending, ADDRESS_KEY(other));
+	vec_free(&found);
+	return is_last;
+}

@@ -5,6 +5,7 @@
 #include "base/secret_marks.h"
 #include "base/warning.h"
 #include "engine/record.h"
+#include "engine/recording.h"
 
 void item_run_init(struct item_run *item_run)
 {
@@ -21,6 +22,14 @@ enum outcome item_run_outcome(const struct item_run *item_run)
 	if (value_truthy(map_get(item_run->result, "skipped")))
 		return OUTCOME_SKIPPED;
 	return value_truthy(map_get(item_run->result, "changed")) ? OUTCOME_CHANGED : OUTCOME_OK;
+}
+
+bool item_run_is_fatal(const struct host_task *host_task, const struct item_run *item_run)
+{
+	enum outcome outcome = item_run_outcome(item_run);
+
+	return outcome >= OUTCOME_FAILED && !item_run->is_ignored &&
+	       (outcome == OUTCOME_UNREACHABLE || !host_task->task_run->flow.rescuable);
 }
 
 void item_run_fail(struct item_run *item_run)
@@ -117,9 +126,7 @@ void item_run_report(const struct host_task *host_task, const struct item_run *i
 		.shows_result = item_run->shows_result,
 		.shows_diff = item_run->shows_diff,
 		.ignored = has_failed && item_run->is_ignored && !label,
-		.is_fatal =
-			has_failed && !item_run->is_ignored &&
-			(outcome == OUTCOME_UNREACHABLE || !host_task->task_run->flow.rescuable),
+		.is_fatal = has_failed && item_run_is_fatal(host_task, item_run),
 		.no_log = item_run->no_log,
 		.round_trips = item_run->round_trips,
 		.milliseconds = clock_ms() - started,
@@ -155,6 +162,8 @@ void host_task_execute(void *argument, size_t index)
 	else
 		item_run_execute(&host_task, &item_run);
 	if (host_task.scope) {
+		/* First, so that no kill can undo what has been shown as done. */
+		recording_add_task(&host_task, &item_run);
 		item_run_report(&host_task, &item_run, NULL, ran_items, started);
 		record_result(&host_task, &item_run);
 	}

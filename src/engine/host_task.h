@@ -67,6 +67,7 @@ struct host_task {
 	struct value *notify;          /* names */
 	const struct value *loop_vars; /* of the current item, or NULL */
 	bool may_defer;                /* the item's wait, until after the last item */
+	bool has_acted;                /* it may have changed something, whatever its result says */
 	const struct loop *loop;       /* the one under way, or NULL */
 	struct controller controller;
 	const struct item_run *item_run; /* the one under way */
@@ -77,6 +78,8 @@ void host_task_execute(void *argument, size_t index); /* the argument is its tas
 /* The caller frees item_run->arena, which owns the result, the arguments and the target. */
 void item_run_init(struct item_run *item_run);
 enum outcome item_run_outcome(const struct item_run *item_run);
+/* Whether it has failed, and that is neither ignored nor rescued. */
+bool item_run_is_fatal(const struct host_task *host_task, const struct item_run *item_run);
 /* Makes the result a failure, with item_run->error as its reason. */
 void item_run_fail(struct item_run *item_run);
 void item_run_skip(struct item_run *item_run, const struct value *condition);

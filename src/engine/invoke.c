@@ -11,6 +11,7 @@
 #include "engine/arguments.h"
 #include "engine/guess.h"
 #include "engine/login.h"
+#include "engine/recording.h"
 #include "module_utils/async/async.h"
 #include "module_utils/params.h"
 
@@ -174,6 +175,13 @@ static bool call_and_wait(struct host_task *host_task, struct item_run *item_run
 	call->deadline = target.deadline;
 	runlock_release();
 	report_running(&host_task->task_run->shown, host_task->host->name);
+	if (recording_is_on(host_task->scope->run)) {
+		/* Other modules may act by other means than their target's requests. */
+		if (item_run->module->flags & MODULE_ASKS_AHEAD && call->async_limit <= 0)
+			target.before_effect = recording_before_effect;
+		else
+			recording_before_effect(host_task);
+	}
 
 	bool ok = call->async_limit > 0 ? call_as_job(item_run, call)
 	          : asks_ahead          ? call_asking_ahead(item_run, call, &ahead)

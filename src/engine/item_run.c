@@ -195,7 +195,7 @@ static bool overwrites(const struct new_facts *new_facts, const struct new_facts
 }
 
 static void keep_effects(struct host_task *host_task, struct item_run *item_run,
-                         const struct value *notify, bool delegates_facts)
+                         bool delegates_facts)
 {
 	struct new_facts *kept =
 		host_task->all_new_facts->len
@@ -203,7 +203,6 @@ static void keep_effects(struct host_task *host_task, struct item_run *item_run,
 			: NULL;
 	struct new_facts new_facts = item_run->new_facts;
 
-	add_names(host_task->notify, notify, &item_run->arena);
 	if (!value_is(new_facts.facts, V_MAP))
 		return;
 	new_facts.host = delegates_facts ? item_run->delegate : NULL;
@@ -238,8 +237,9 @@ static void run_module(struct host_task *host_task, struct item_run *item_run)
 		return;
 	}
 	delegates_facts = delegates_facts && item_run->delegate;
+	add_names(host_task->notify, notify, &item_run->arena);
 	run_attempts(host_task, item_run, &invocation, retries, delegates_facts);
-	keep_effects(host_task, item_run, notify, delegates_facts);
+	keep_effects(host_task, item_run, delegates_facts);
 }
 
 void item_run_execute(struct host_task *host_task, struct item_run *item_run)

@@ -3,6 +3,7 @@
 #include "base/warning.h"
 #include "engine/cached_facts.h"
 #include "engine/flow.h"
+#include "engine/owed.h"
 #include "engine/play_hosts.h"
 #include "engine/prompts.h"
 #include "engine/slice_guard.h"
@@ -132,6 +133,7 @@ static bool play_batch(struct play_setup *setup)
 		host->state->progress.has_ended =
 			host->state->has_failed || host->state->is_unreachable;
 	report_play(play_run->name, play->root->loc, setup->check);
+	owed_begin_batch(play_run);
 	if (play_run->is_free)
 		workers_run(&play_run->run->workers, play_run->batch.len,
 		            (size_t)play_run->run->forks, play_one_host, setup);
@@ -142,6 +144,7 @@ static bool play_batch(struct play_setup *setup)
 			play_run_clear_host_lists(play_run);
 		host->state->has_failed =
 			host->state->has_failed || host->state->progress.is_failing;
+		owed_end_batch(play_run, host);
 		host_progress_reset(&host->state->progress);
 	}
 

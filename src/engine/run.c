@@ -92,6 +92,7 @@ void run_free(struct run *run)
 	value_release(run->search_path);
 	value_release(run->unsaved_facts);
 	table_free(&run->vars_file_paths, NULL);
+	table_free(&run->owing_playbooks, NULL);
 	table_free(&run->included_files, NULL);
 	table_free(&run->included_maps, NULL);
 	arena_free(&run->arena);
@@ -102,6 +103,11 @@ void run_free(struct run *run)
 struct loader run_loader(struct run *run)
 {
 	return (struct loader){ &run->project, &run->arena };
+}
+
+void run_set_recording(struct run *run, struct recording *recording)
+{
+	run->options.recording = recording;
 }
 
 void run_enter_play(struct run *run, const struct play *play)
@@ -115,6 +121,7 @@ enum run_outcome run_plays(struct run *run, const struct vec *plays, struct erro
 	enum run_outcome outcome = RUN_OK;
 
 	assert(runlock_is_held());
+	run->plays = plays;
 	VEC_EACH (struct play, play, plays) {
 		run_enter_play(run, play);
 		if (!play_run_execute(run, play))

@@ -13,6 +13,12 @@
 #include "load/playbook/loader.h"
 #include "transport/transport.h"
 
+/* A command's part in the run record. The steps of a plays file share it. */
+struct recording {
+	bool has_debts; /* the record has owed handlers, of whatever playbook */
+	bool forgets_handlers;
+};
+
 /* What the command line adds to the config. It must outlive the run. */
 struct run_options {
 	const struct value *extra_vars; /* a list of maps, weakest first */
@@ -23,6 +29,7 @@ struct run_options {
 	struct login login; /* what a host's variables do not set; only fields without a setting */
 	const char *become_password;
 	struct slice slice;
+	struct recording *recording; /* or NULL */
 };
 
 enum run_outcome { RUN_OK, RUN_HOST_FAILED, RUN_HOST_UNREACHABLE, RUN_STOPPED };
@@ -36,6 +43,8 @@ void run_free(struct run *run);
 
 /* A loader whose plays this run can play, and which lasts as long. */
 struct loader run_loader(struct run *run);
+/* For a run that was made before its options had one. */
+void run_set_recording(struct run *run, struct recording *recording);
 /* From now on, hosts have their cached facts. It also does what --flush-cache asks. */
 void run_open_fact_cache(struct run *run);
 /* Plays the plays of one playbook. RUN_STOPPED is an error that ends the whole run. */

@@ -22,6 +22,7 @@ void host_progress_reset(struct host_progress *progress)
 	value_release(progress->notified);
 	table_free(&progress->pending, NULL);
 	table_free(&progress->roles, NULL);
+	vec_free(&progress->debts);
 	answers_free(progress->answers);
 	table_free(&progress->idle, NULL);
 	*progress = (struct host_progress){ 0 };

@@ -24,6 +24,8 @@ struct run {
 	struct slice_guard *slice_guard; /* NULL unless there are several slices */
 	struct value *unsaved_facts;     /* by host, for the fact cache; or NULL */
 	bool uses_fact_cache, has_new_facts;
+	const struct vec *plays;      /* of the playbook that is being played */
+	struct table owing_playbooks; /* see owed.c */
 	uint64_t task_serial;
 	bool is_stopped;
 	struct error stop_reason;
@@ -42,6 +44,8 @@ struct host_progress {
 	struct table roles;      /* a role's identity to how far it has run */
 	struct answers *answers; /* to questions that were asked ahead; or NULL */
 	struct table idle;       /* see role_has_idle_dependencies() */
+	struct vec debts;        /* the handlers that it is owed: see owed.c */
+	uint32_t flush; /* the next one: its section in the upper half, and a count within that */
 };
 
 /* The maps are NULL while empty. */
@@ -53,6 +57,7 @@ struct host_state {
 	struct value *set_vars;          /* from set_fact and register */
 	struct report_counts counts;
 	bool has_failed, is_unreachable, has_gathered, has_asked_cache;
+	uint64_t record_id; /* 0 until recording_host() */
 	struct host_progress progress;
 };
 

@@ -32,6 +32,7 @@ struct listing {
 	struct bundle *bundle;
 	struct digest *digest;
 	const char *converter_list;
+	unsigned extras;
 	bool failed;
 	struct error *error;
 };
@@ -110,6 +111,10 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *state)
 	uint64_t end = 0;
 
 	(void)size;
+	/* The run record has loaded it. */
+	if (!(listing->extras & BUNDLE_SQLITE) &&
+	    str_is(str_c(path_basename(path)), LIBSQLITE_FILE))
+		return 0;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
 
@@ -143,8 +148,7 @@ static void load_converter(struct arena *arena, const char *encoding)
 		arena_defer(arena, close_converter, converter);
 }
 
-bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundle,
-                 struct error *error)
+bool bundle_list(struct arena *arena, unsigned extras, struct bundle *bundle, struct error *error)
 {
 	const char *authorities = own_authorities(arena);
 	char hash[DIGEST_HEX_SIZE];
@@ -155,12 +159,15 @@ bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundl
 		                 "not start it: name one on the bastion with --remote-prov");
 	for (size_t i = 0; i < COUNT_OF(late_libraries); i++)
 		dlopen(late_libraries[i], RTLD_LAZY);
-	if (with_libarchive)
+	if (extras & BUNDLE_SQLITE)
+		dlopen(LIBSQLITE_FILE, RTLD_LAZY);
+	if (extras & BUNDLE_LIBARCHIVE)
 		dlopen(LIBARCHIVE_FILE, RTLD_LAZY);
 	for (size_t i = 0; i < COUNT_OF(encodings); i++)
 		load_converter(arena, encodings[i]);
 
-	struct listing listing = { arena, bundle, digest_begin("sha256"), .error = error };
+	struct listing listing = { arena, bundle, digest_begin("sha256"), .error = error,
+		                   .extras = extras };
 
 	bundle->files = arena_vec(arena);
 	dl_iterate_phdr(add_object, &listing);

@@ -26,9 +26,11 @@ struct bundle {
 	const char *hash;
 };
 
-/* Reads none of the large files. The bundle lives in the arena. libarchive doubles its size. */
-bool bundle_list(struct arena *arena, bool with_libarchive, struct bundle *bundle,
-                 struct error *error);
+/* libarchive doubles a bundle's size, and a bastion keeps no run record. */
+enum bundle_extra { BUNDLE_LIBARCHIVE = 1, BUNDLE_SQLITE = 2 };
+
+/* Reads none of the large files. The bundle lives in the arena. */
+bool bundle_list(struct arena *arena, unsigned extras, struct bundle *bundle, struct error *error);
 uint64_t bundle_blocks(const struct bundle_file *file);
 /* Appends the files, one after the other. */
 bool bundle_pack(const struct bundle *bundle, bool gzip, struct buf *out, struct error *error);

@@ -186,8 +186,9 @@ static bool run(struct launch *launch)
 
 	uname(&system);
 	launch->machine = arena_printf(&launch->arena, "%s %s", system.sysname, system.machine);
-	if (!launch->remote->program && !bundle_list(&launch->arena, launch->remote->installs_roles,
-	                                             &launch->bundle, launch->error))
+	if (!launch->remote->program &&
+	    !bundle_list(&launch->arena, launch->remote->installs_roles ? BUNDLE_LIBARCHIVE : 0,
+	                 &launch->bundle, launch->error))
 		return false;
 
 	const char *line = start(launch);

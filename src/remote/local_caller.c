@@ -7,6 +7,7 @@
 #include "load/fact_cache.h"
 #include "load/inventory/script.h"
 #include "python/provider.h"
+#include "record/store.h"
 #include "transport/socket.h"
 #include "transport/ssh/known_hosts.h"
 
@@ -69,6 +70,8 @@ static const struct caller local_caller = {
 	.run_inventory_plugin = inventory_plugin_run,
 	.read_facts = fact_cache_read,
 	.change_facts = fact_cache_change,
+	.record_state = store_state,
+	.ask_record = store_serve,
 	.python = &python_local,
 };
 

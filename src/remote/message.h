@@ -56,7 +56,12 @@ enum message_kind {
 	/* From the bastion. */
 	MESSAGE_ASK_PYTHON, /* a question of python/forward.h */
 	MESSAGE_ASK_FACTS,  /* a question of load/fact_cache.h */
-	MESSAGE_LAST_KIND = MESSAGE_ASK_FACTS,
+	/* From the caller, to describe the run. */
+	MESSAGE_RECORD_STATE, /* of base/caller.h */
+	/* From the bastion: a request of record/store.h, and its data. */
+	MESSAGE_ASK_RECORD,
+	MESSAGE_TELL_RECORD, /* it gets no answer */
+	MESSAGE_LAST_KIND = MESSAGE_TELL_RECORD,
 };
 
 /* Each field is followed by a NUL, and one that was not sent is empty. */

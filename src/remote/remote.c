@@ -86,6 +86,8 @@ static void describe_run(struct client *client)
 	message_send(socket, MESSAGE(MESSAGE_SHIPPED_ROLES, str_c(installation_roles())));
 	message_send(socket, MESSAGE(MESSAGE_PASSWORDS, str_c(remote->password),
 	                             str_c(remote->become_password)));
+	message_send(socket, MESSAGE(MESSAGE_RECORD_STATE,
+	                             message_of_number(arena, caller->record_state())));
 	if (remote->handover.ptr)
 		message_send(socket, MESSAGE(MESSAGE_HANDOVER, remote->handover));
 	for (char **word = remote_command_line(); *word; word++)

@@ -6,6 +6,7 @@
 #include "base/warning.h"
 #include "load/fact_cache.h"
 #include "load/inventory/script.h"
+#include "record/store.h"
 #include "transport/ssh/agent.h"
 #include "transport/ssh/identity.h"
 #include "transport/ssh/known_hosts.h"
@@ -286,6 +287,9 @@ static bool answer(struct responder *responder, const struct message *message, s
 	case MESSAGE_ASK_PYTHON:
 		forwarded_answer(&responder->python, message->fields[0], out);
 		return true;
+	case MESSAGE_ASK_RECORD:
+		store_serve(*subject, message->fields[1], out);
+		return true;
 	case MESSAGE_ASK_FACTS:
 		return fact_cache_answer(responder->remote->config,
 		                         &responder->remote->cached_hosts, message->fields[0], out,
@@ -305,7 +309,12 @@ bool responder_serve(struct responder *responder, const struct message *message,
 			warn_at(NO_LOC, "new host keys are not remembered: %s", error.message);
 		return true;
 	}
+	if (message->kind == MESSAGE_TELL_RECORD) {
+		store_serve(*message->fields[0].ptr, message->fields[1], NULL);
+		return true;
+	}
 	if (message->kind != MESSAGE_ASK_PYTHON && message->kind != MESSAGE_ASK_FACTS &&
+	    message->kind != MESSAGE_ASK_RECORD &&
 	    (message->kind < MESSAGE_ASK_USER || message->kind > MESSAGE_ASK_INVENTORY))
 		return false;
 

@@ -7,6 +7,7 @@
 #include "engine/login.h"
 #include "load/fact_cache.h"
 #include "load/inventory/sources.h"
+#include "record/store.h"
 #include "transport/config/jump.h"
 
 #include <stdlib.h>
@@ -246,6 +247,7 @@ static void add_command_line(struct remote *remote, struct session *session)
 	add_path(arena, &remote->withheld, config->connection_password_file);
 	add_path(arena, &remote->withheld, config->become_password_file);
 	add_path(arena, &remote->withheld, config->private_key_file);
+	add_path(arena, &remote->withheld, store_directory());
 }
 
 /* The login of a host that has no variables, such as one that add_host makes. */

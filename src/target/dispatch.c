@@ -97,8 +97,12 @@ static bool may_have_effect(struct target *target, enum effect effect, struct er
 {
 	if (target->guesses && effect != EFFECT_READS)
 		guesses_end(target->guesses);
-	return guess_permits(error) && permit(target, effect, error) &&
-	       (effect == EFFECT_READS || ahead_confirm(target, error));
+	if (!guess_permits(error) || !permit(target, effect, error) ||
+	    (effect != EFFECT_READS && !ahead_confirm(target, error)))
+		return false;
+	if (target->before_effect && effect != EFFECT_READS)
+		target->before_effect(target->listener);
+	return true;
 }
 
 bool target_change(struct change *change, struct question *questions, size_t count,

@@ -43,6 +43,8 @@ struct target {
 	int64_t deadline;                /* for the whole task: ERROR_TIMEOUT; or NO_DEADLINE */
 	/* Gets the output of a `live` command as it arrives. May be NULL. */
 	void (*on_output)(void *listener, enum output_stream stream, struct str data);
+	/* Is called before a request that may change the host is sent. May be NULL. */
+	void (*before_effect)(void *listener);
 	void *listener;
 	const char *
 		local_directory; /* where a local shell starts: the playbook's directory; or NULL */

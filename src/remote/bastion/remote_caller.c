@@ -318,6 +318,24 @@ static bool change_facts(const struct config *config, const struct value *change
 	return ok;
 }
 
+static enum record_state record_state(void)
+{
+	return known.record_state;
+}
+
+/* A caller that is gone stops the run by itself. */
+static void ask_record(char request, struct str data, struct buf *answer)
+{
+	const struct message *message =
+		MESSAGE(answer ? MESSAGE_ASK_RECORD : MESSAGE_TELL_RECORD, { &request, 1 }, data);
+	struct error ignored;
+
+	if (answer)
+		ask_caller(message, answer, &ignored);
+	else
+		send_to_caller(message, false);
+}
+
 static const char *user(struct arena *arena)
 {
 	(void)arena;
@@ -378,6 +396,8 @@ static const struct caller remote_caller = {
 	.run_inventory_plugin = run_inventory_plugin,
 	.read_facts = ask_fact_cache,
 	.change_facts = change_facts,
+	.record_state = record_state,
+	.ask_record = ask_record,
 	.python = &python_forwarded,
 };
 

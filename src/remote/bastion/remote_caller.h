@@ -11,6 +11,7 @@ struct caller_details {
 	const char *agent;                      /* its SSH_AUTH_SOCK, or NULL */
 	const char *password, *become_password; /* or NULL */
 	bool has_terminal;
+	enum record_state record_state;
 	struct vec hops;
 	struct table kept_variables; /* by name: set in its environment, and not passed */
 };

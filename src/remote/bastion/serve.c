@@ -109,6 +109,9 @@ static bool apply_message(const struct message *message, struct error *error)
 	case MESSAGE_SHIPPED_ROLES:
 		installation_use_roles(keep_if_set(fields[0]));
 		break;
+	case MESSAGE_RECORD_STATE:
+		run.caller.record_state = (enum record_state)message_number(message, 0);
+		break;
 	case MESSAGE_ROOT:
 		vec_push(&run.roots, keep(fields[0]));
 		break;

@@ -9,6 +9,7 @@
 #include "runner/plays_file/step.h"
 #include "runner/plays_file/step_login.h"
 #include "runner/plays_file/step_remote.h"
+#include "runner/recorded_run.h"
 
 /* What is found in the file, and in all that it names. */
 struct inspection {
@@ -268,6 +269,11 @@ enum exit_status plays_file_play(struct session *session, const struct play_sour
 	if (status == EXIT_OK && !command.file->remote &&
 	    !remote_check_flags(&session->flags, &session->error))
 		status = exit_with(&session->error);
+	if (status == EXIT_OK && !listing_replaces_play(&session->flags) &&
+	    !recorded_run_begin(session, source, &status)) {
+		remote_free(&remote);
+		return status;
+	}
 	if (status == EXIT_OK && step_remote_is_wanted(&command) &&
 	    !listing_replaces_play(&session->flags))
 		return play_remotely(&inspection);

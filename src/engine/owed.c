@@ -1,0 +1,331 @@
+#include "engine/owed.h"
+
+#include "base/path.h"
+#include "base/warning.h"
+#include "engine/flow.h"
+#include "engine/handlers.h"
+#include "engine/recording.h"
+#include "record/digest.h"
+#include "record/journal.h"
+
+#define HOSTS_NAMED 5
+
+struct debt {
+	struct entry entry;
+	bool is_expected; /* its task is running */
+	bool is_inherited;
+};
+
+/* One file of plays. */
+struct owing_playbook {
+	struct str name;     /* in the record */
+	struct table *debts; /* by host: a vec of those that no play has taken yet */
+};
+
+static struct owing_playbook *playbook_of(const struct play_run *play_run)
+{
+	struct run *run = play_run->run;
+	const struct play *play = play_run->play;
+	const char *file = play->root->loc.file ? play->root->loc.file : "";
+	struct owing_playbook *playbook = table_get(&run->owing_playbooks, str_c(file));
+	struct str entries;
+
+	if (playbook)
+		return playbook;
+	playbook = ARENA_NEW(&run->arena, struct owing_playbook);
+	table_put(&run->owing_playbooks, str_c(file), playbook);
+	/* Standard input has only its directory. */
+	playbook->name =
+		journal_owed(&run->arena, path_join(&run->arena, play->directory, file), &entries);
+	playbook->debts = arena_table(&run->arena);
+	for (struct entry entry; entry_take(&entries, &entry);) {
+		struct debt *debt = ARENA_NEW(&run->arena, struct debt);
+		struct vec *debts = table_get(playbook->debts, NUMBER_KEY(entry.host));
+
+		if (!debts)
+			table_put(playbook->debts, NUMBER_KEY(entry.host),
+			          debts = arena_vec(&run->arena));
+		*debt = (struct debt){ entry, .is_inherited = true };
+		vec_push(debts, debt);
+	}
+	return playbook;
+}
+
+static const struct value *title_of(const struct play *play)
+{
+	const struct value *const *keywords = play->root->keywords;
+
+	return keywords[K_NAME] ? keywords[K_NAME] : keywords[K_HOSTS];
+}
+
+static bool share_a_file(const struct play *a, const struct play *b)
+{
+	return str_eq(str_c(a->root->loc.file), str_c(b->root->loc.file));
+}
+
+/* A play's line may change, so it goes by its name, and by how many before it have that name. */
+static uint64_t id_of(const struct run *run, const struct play *play)
+{
+	uint64_t id = digest_of_value(0, title_of(play));
+
+	VEC_EACH (const struct play, other, run->plays) {
+		if (other == play)
+			break;
+		id += value_equal(title_of(other), title_of(play)) && share_a_file(other, play);
+	}
+	return id;
+}
+
+static bool has_play(const struct play_run *play_run, uint64_t id)
+{
+	VEC_EACH (const struct play, play, play_run->run->plays) {
+		if (share_a_file(play, play_run->play) && id_of(play_run->run, play) == id)
+			return true;
+	}
+	return false;
+}
+
+static void erase(const struct run *run, const struct debt *debt)
+{
+	struct entry entry = debt->entry;
+
+	entry.kind = ENTRY_CLEAR;
+	if (recording_is_on(run))
+		journal_add(&entry);
+}
+
+static struct debt *find_debt(const struct host *host, struct str name, bool is_inherited)
+{
+	VEC_EACH (struct debt, debt, &host->state->progress.debts) {
+		if (debt->is_inherited == is_inherited && str_eq(debt->entry.title, name))
+			return debt;
+	}
+	return NULL;
+}
+
+static void warn_of_stranded(const struct host *host, const struct debt *debt, struct loc loc)
+{
+	struct error warning;
+
+	error_format(&warning, ERROR_GENERAL, loc,
+	             "the handler '%.*s' is still owed on %s, but this play has no such handler",
+	             STR_FMT(debt->entry.title), host->name);
+	error_hint(&warning, "do its work another way, and play once with --forget-handlers");
+	warn_error(&warning);
+}
+
+/* Appends the host to those in `by_name` that are owed each handler. */
+static void inherit(struct play_run *play_run, struct host *host, struct vec *debts,
+                    struct value *by_name)
+{
+	struct run *run = play_run->run;
+	uint64_t play = id_of(run, play_run->play);
+
+	for (size_t i = 0; i < debts->len;) {
+		struct debt *debt = debts->items[i];
+		struct str name = debt->entry.title;
+
+		/* If its play has been renamed, the first that has the handler takes it. */
+		if (debt->entry.task != play && !run->options.recording->forgets_handlers &&
+		    (has_play(play_run, debt->entry.task) || !handlers_exist(play_run, name))) {
+			i++;
+			continue;
+		}
+		vec_remove_at(debts, i);
+		if (run->options.recording->forgets_handlers || find_debt(host, name, true)) {
+			erase(run, debt);
+			continue;
+		}
+		vec_push(&host->state->progress.debts, debt);
+		if (!map_get_str(by_name, name))
+			map_set_str(by_name, name, value_list());
+		list_push(map_get_str(by_name, name), value_cstring(host->name));
+	}
+}
+
+static void announce(const struct value *name, const struct value *hosts)
+{
+	struct buf names = { 0 };
+
+	for (size_t i = 0; i < list_len(hosts) && i < HOSTS_NAMED; i++)
+		buf_printf(&names, "%s%s", i ? ", " : "", value_c(list_at(hosts, i)));
+	if (list_len(hosts) > HOSTS_NAMED)
+		buf_printf(&names, " and %zu more", list_len(hosts) - HOSTS_NAMED);
+	warn_at(NO_LOC,
+	        "the handler '%s' is still owed on %s, so this play notifies it "
+	        "(--forget-handlers drops it)",
+	        value_c(name), buf_c(&names));
+	buf_free(&names);
+}
+
+/* NULL if there are none. */
+static struct vec *untaken_debts(struct play_run *play_run, struct host *host)
+{
+	const struct recording *recording = play_run->run->options.recording;
+	const struct table *debts =
+		recording && recording->has_debts ? playbook_of(play_run)->debts : NULL;
+
+	if (!debts || debts->len == 0)
+		return NULL;
+
+	uint64_t id = recording_host(play_run->run, host);
+
+	return table_get(debts, NUMBER_KEY(id));
+}
+
+void owed_begin_batch(struct play_run *play_run)
+{
+	struct value *by_name = value_map();
+
+	VEC_EACH (struct host, host, &play_run->batch) {
+		struct vec *debts = untaken_debts(play_run, host);
+
+		if (debts && host_is_active(host))
+			inherit(play_run, host, debts, by_name);
+	}
+	MAP_EACH (entry, by_name)
+		announce(entry->key, entry->value);
+	value_release(by_name);
+}
+
+static bool is_last_in_file(const struct play_run *play_run)
+{
+	const struct play *last = NULL;
+
+	VEC_EACH (const struct play, play, play_run->run->plays)
+		last = share_a_file(play, play_run->play) ? play : last;
+	return last == play_run->play;
+}
+
+void owed_end_batch(struct play_run *play_run, struct host *host)
+{
+	const struct vec *untaken = untaken_debts(play_run, host);
+
+	if (!host_is_active(host) || play_run->batch_ended || play_run->run->is_stopped)
+		return;
+	VEC_EACH (const struct debt, debt, &host->state->progress.debts) {
+		/* A whole play leaves only what a handler has notified that stands after it. */
+		if (!debt->is_inherited)
+			erase(play_run->run, debt);
+		else if (!handlers_exist(play_run, debt->entry.title))
+			warn_of_stranded(host, debt, play_run->play->root->loc);
+	}
+	for (size_t i = 0; untaken && i < untaken->len; i++) {
+		const struct debt *debt = untaken->items[i];
+
+		if (is_last_in_file(play_run) && !has_play(play_run, debt->entry.task))
+			warn_of_stranded(host, debt, play_run->play->root->loc);
+	}
+}
+
+bool owed_expect(struct host_task *host_task)
+{
+	struct play_run *play_run = host_task->task_run->flow.play_run;
+	struct host *host = host_task->host;
+	struct host_progress *progress = &host->state->progress;
+	size_t before = progress->debts.len;
+
+	LIST_EACH (name, host_task->notify) {
+		if (find_debt(host, name->string, false))
+			continue;
+
+		struct debt *debt = ARENA_NEW(play_run->arena, struct debt);
+
+		debt->is_expected = true;
+		debt->entry = (struct entry){
+			ENTRY_OWE,
+			.position = progress->flush,
+			.host = recording_host(play_run->run, host),
+			.task = id_of(play_run->run, play_run->play),
+			.time = entry_time(),
+			.host_name = str_c(host->name),
+			.title = str_c(arena_dup(play_run->arena, name->string)),
+			.place = playbook_of(play_run)->name,
+		};
+		vec_push(&progress->debts, debt);
+		journal_add(&debt->entry);
+	}
+	return progress->debts.len > before;
+}
+
+/* A task that stops its host notifies nobody, yet a second run may find its work done. */
+static bool may_have_changed(const struct host_task *host_task, const struct item_run *item_run)
+{
+	enum outcome outcome = item_run_outcome(item_run);
+
+	if (outcome < OUTCOME_FAILED)
+		return outcome == OUTCOME_CHANGED;
+	if (run_is_stopped(host_task->scope->run))
+		return true;
+	return item_run_is_fatal(host_task, item_run) &&
+	       ((outcome == OUTCOME_UNREACHABLE && item_run->round_trips) ||
+	        map_get(item_run->result, "timedout") ||
+	        value_truthy(map_get(item_run->result, "changed")));
+}
+
+void owed_decide(struct host_task *host_task, const struct item_run *item_run)
+{
+	struct vec *debts = &host_task->host->state->progress.debts;
+
+	if (!list_len(host_task->notify))
+		return;
+	/* changed_when may notify without any action. */
+	if (item_run_outcome(item_run) == OUTCOME_CHANGED)
+		owed_expect(host_task);
+	for (size_t i = debts->len; i-- > 0;) {
+		struct debt *debt = debts->items[i];
+
+		if (debt->is_expected && !may_have_changed(host_task, item_run)) {
+			erase(host_task->scope->run, debt);
+			vec_remove_at(debts, i);
+		}
+		debt->is_expected = false;
+	}
+}
+
+void owed_notify(struct play_run *play_run, struct host *host)
+{
+	const struct host_progress *progress = &host->state->progress;
+
+	if (!progress->debts.len || !host_is_active(host) || run_awaits_start(play_run->run))
+		return;
+
+	struct value *names = value_list();
+
+	VEC_EACH (const struct debt, debt, &progress->debts) {
+		if (debt->is_inherited && debt->entry.position <= progress->flush &&
+		    handlers_exist(play_run, debt->entry.title))
+			list_push(names, value_string(debt->entry.title));
+	}
+	handlers_notify(play_run, host, names);
+	value_release(names);
+}
+
+/* A failure that a block rescues is the playbook's to deal with. */
+static bool has_run(struct flow flow, const struct host *host)
+{
+	return !host->state->is_unreachable &&
+	       (!host->state->progress.is_failing || flow.rescuable);
+}
+
+void owed_clear(struct flow flow, const struct handler *handler, const struct vec *hosts)
+{
+	struct play_run *play_run = flow.play_run;
+
+	if (!hosts->len || !recording_is_on(play_run->run) || flow_is_over(flow))
+		return;
+	VEC_EACH (struct host, host, hosts) {
+		struct host_progress *progress = &host->state->progress;
+
+		for (size_t i = has_run(flow, host) ? progress->debts.len : 0; i-- > 0;) {
+			const struct debt *debt = progress->debts.items[i];
+
+			if (debt->entry.position > progress->flush ||
+			    !handlers_is_last(play_run, host, debt->entry.title, handler))
+				continue;
+			erase(play_run->run, debt);
+			vec_remove_at(&progress->debts, i);
+		}
+	}
+	journal_flush();
+}
