@@ -9,7 +9,7 @@ resource "terraform_data" "play" {
   depends_on = [terraform_data.destroy]
 
   triggers_replace = {
-    inputs   = sha256(local.plays_files.playbook)
+    inputs   = "${sha256(local.plays_files.playbook)}${local.unknown_if_drifted}"
     files    = sha256(jsonencode(local.file_hashes))
     triggers = var.triggers
   }

@@ -160,6 +160,15 @@ static bool parse(struct parser *parser)
 	return true;
 }
 
+static void add_flag(struct vec *flags, const struct flag *flag)
+{
+	VEC_EACH (const struct flag, earlier, flags) {
+		if (strcmp(earlier->name, flag->name) == 0)
+			return;
+	}
+	vec_push(flags, flag);
+}
+
 enum exit_status subcommand_run(const struct subcommand *subcommand, char **argv)
 {
 	struct parser parser = { subcommand, { 0 }, argv, value_map(), value_list() };
@@ -167,7 +176,7 @@ enum exit_status subcommand_run(const struct subcommand *subcommand, char **argv
 
 	for (size_t i = 0; i < COUNT_OF(subcommand->flags); i++) {
 		for (const struct flag *flag = subcommand->flags[i]; flag && flag->name; flag++)
-			vec_push(&parser.flags, flag);
+			add_flag(&parser.flags, flag);
 	}
 	vec_push(&parser.flags, help_flag);
 	if (!parse(&parser)) {
@@ -175,7 +184,7 @@ enum exit_status subcommand_run(const struct subcommand *subcommand, char **argv
 			error_hint(&parser.error, "`prov %s --help` lists the flags",
 			           subcommand->name);
 		report_error(&parser.error);
-		status = EXIT_USAGE;
+		status = subcommand->on_bad_flags ? subcommand->on_bad_flags : EXIT_USAGE;
 	} else if (flag_count(parser.given, "help")) {
 		print_help(&parser);
 	} else {

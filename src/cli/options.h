@@ -18,10 +18,12 @@ struct subcommand {
 	const char *name;
 	const char *usage; /* what follows "prov NAME" */
 	const char *summary;
-	const struct flag *flags[10]; /* tables; the unused ones are NULL */
+	const struct flag
+		*flags[10]; /* tables, or NULL; of two rows with one name the first counts */
 	/* `given` maps each flag's name to the list of its values, true for each use of a switch.
 	 */
 	enum exit_status (*run)(const struct value *given, const struct value *operands);
+	enum exit_status on_bad_flags; /* if not EXIT_USAGE */
 };
 
 /* The last value of a flag, or NULL. */

@@ -37,7 +37,7 @@ static enum exit_status play(struct session *session, const struct play_source *
 	return session_play(session, playbooks);
 }
 
-static enum exit_status load_and_play(struct session *session, const struct play_source *source)
+enum exit_status play_playbooks(struct session *session, const struct play_source *source)
 {
 	if (!remote_check_flags(&session->flags, &session->error) || !session_start(session))
 		return exit_with(&session->error);
@@ -68,27 +68,22 @@ static enum exit_status load_and_play(struct session *session, const struct play
 	return EXIT_OK;
 }
 
-static void end(struct session *session, enum exit_status status)
+enum exit_status play_end(struct session *session, enum exit_status status)
 {
 	recorded_run_end(session, status);
 	slicing_end(session, status);
-}
-
-enum exit_status play_command(const char *name, const struct value *given,
-                              const struct value *operands)
-{
-	const struct command_line flags = command_line_read(given);
-	const struct source_command command = { name, load_and_play, plays_file_play,
-		                                listing_replaces_play(&flags) ? NULL : end };
-
-	if (listing_replaces_play(&flags))
-		template_forbid_writes();
-	return play_source_run(&command, given, operands);
+	return status;
 }
 
 static enum exit_status run(const struct value *given, const struct value *operands)
 {
-	return play_command("play", given, operands);
+	const struct command_line flags = command_line_read(given);
+	const struct source_command command = { "play", play_playbooks, plays_file_play,
+		                                listing_replaces_play(&flags) ? NULL : play_end };
+
+	if (listing_replaces_play(&flags))
+		template_forbid_writes();
+	return play_source_run(&command, given, operands);
 }
 
 const struct subcommand subcommand_play = {

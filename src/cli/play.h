@@ -2,12 +2,14 @@
 #ifndef PROV_CLI_PLAY_H
 #define PROV_CLI_PLAY_H
 
-#include "cli/options.h"
+#include "cli/play_source.h"
 
+extern const struct subcommand subcommand_play;
 extern const struct flag play_flags[];
 
-/* Loads and plays what the command line names. `name` is the subcommand's. */
-enum exit_status play_command(const char *name, const struct value *given,
-                              const struct value *operands);
+/* Loads the playbooks, and plays or lists them. */
+source_action play_playbooks;
+/* Returns the status as it is. */
+enum exit_status play_end(struct session *session, enum exit_status status);
 
 #endif

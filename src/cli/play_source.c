@@ -54,13 +54,17 @@ static bool read_once(const char *variable, const char *operand, struct buf *tex
 	                                 : file_read(operand, text, error);
 }
 
-static bool read_text(struct play_source *source, struct session *session, const char *variable)
+static bool read_text(const struct source_command *command, struct play_source *source,
+                      struct session *session, const char *variable)
 {
 	const char *name = value_c(list_at(source->names, 0));
 	struct buf *text = arena_secret_buf(&session->arena);
 	struct error *error = &session->error;
 
 	if (!read_once(variable, name, text, error))
+		return false;
+	/* A bastion is handed the text as it was decoded. */
+	if (command->decode && !remote_is_on_bastion() && !command->decode(text, error))
 		return false;
 	name = strcmp(name, "-") == 0 ? STDIN_NAME : name;
 	source->text = buf_str(text);
@@ -95,8 +99,9 @@ static void find_plays_file(struct play_source *source, struct arena *arena, con
 	source->directory = path_dirname(arena, path);
 }
 
-static bool read_source(struct play_source *source, struct session *session,
-                        const struct value *given, const struct value *operands)
+static bool read_source(const struct source_command *command, struct play_source *source,
+                        struct session *session, const struct value *given,
+                        const struct value *operands)
 {
 	struct arena *arena = &session->arena;
 	const char *variable = flag_text(given, "from-env");
@@ -111,11 +116,11 @@ static bool read_source(struct play_source *source, struct session *session,
 
 		list_push(names, value_printf("$%s", variable));
 		source->names = names;
-		return read_text(source, session, variable);
+		return read_text(command, source, session, variable);
 	}
 	if (list_len(operands) == 1 &&
 	    (remote_is_on_bastion() ? remote_handover().ptr != NULL : is_stream(first)))
-		return read_text(source, session, NULL);
+		return read_text(command, source, session, NULL);
 	LIST_EACH (operand, operands) {
 		find_plays_file(source, arena, value_c(operand));
 		if (list_len(operands) > 1 && (source->document || str_is(operand->string, "-")))
@@ -141,6 +146,15 @@ static enum exit_status run_on_playbooks(const struct source_command *command,
 	return command->on_playbooks(session, source);
 }
 
+bool play_source_is_named(const struct source_command *command, const struct value *given,
+                          const struct value *operands)
+{
+	if (list_len(operands) > 0 || flag_count(given, "from-env"))
+		return true;
+	usage_error("name a playbook: prov %s site.yml -i hosts", command->name);
+	return false;
+}
+
 enum exit_status play_source_run(const struct source_command *command, const struct value *given,
                                  const struct value *operands)
 {
@@ -148,16 +162,17 @@ enum exit_status play_source_run(const struct source_command *command, const str
 	struct play_source source;
 	enum exit_status status;
 
-	if (list_len(operands) == 0 && !flag_count(given, "from-env"))
-		return usage_error("name a playbook: prov %s site.yml -i hosts", command->name);
-	if (!session_configure(&session, given) || !read_source(&source, &session, given, operands))
+	if (!play_source_is_named(command, given, operands))
+		return EXIT_USAGE;
+	if (!session_configure(&session, given) ||
+	    !read_source(command, &source, &session, given, operands))
 		status = exit_with(&session.error);
 	else if (plays_file_is(source.document))
 		status = command->on_plays_file(&session, &source);
 	else
 		status = run_on_playbooks(command, &session, &source);
 	if (command->on_end)
-		command->on_end(&session, status);
+		status = command->on_end(&session, status);
 	session_close(&session);
 	return status;
 }

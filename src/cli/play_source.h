@@ -16,10 +16,15 @@ typedef enum exit_status source_action(struct session *session, const struct pla
 struct source_command {
 	const char *name;
 	source_action *on_playbooks, *on_plays_file;
-	/* Comes last, whatever went wrong. May be NULL. */
-	void (*on_end)(struct session *session, enum exit_status status);
+	/* Comes last, whatever went wrong, and returns the exit status. May be NULL. */
+	enum exit_status (*on_end)(struct session *session, enum exit_status status);
+	/* Turns what was read from a stream into the text to parse. May be NULL. */
+	bool (*decode)(struct buf *text, struct error *error);
 };
 
+/* If the command line names no source, this says so. */
+bool play_source_is_named(const struct source_command *command, const struct value *given,
+                          const struct value *operands);
 /* Reads the source that the command line names, and acts on it. */
 enum exit_status play_source_run(const struct source_command *command, const struct value *given,
                                  const struct value *operands);

@@ -110,7 +110,7 @@ static struct error *censor_error(struct arena *arena, const struct report_resul
 
 struct report_result censor_result(struct arena *arena, const struct report_result *result)
 {
-	static const char *const harmless[] = { "changed", "rc", "attempts" };
+	static const char *const harmless[] = { "changed", "rc", "attempts", "known_after_apply" };
 	struct value *left = value_in(arena, value_map());
 	map_set(left, "censored", value_cstring("the values are hidden by no_log"));
 	for (size_t i = 0; i < COUNT_OF(harmless); i++) {

@@ -17,7 +17,18 @@ static struct stream {
 } streams[] = { { .fd = STDOUT_FILENO }, { .fd = STDERR_FILENO } };
 
 static struct buf status; /* what the last line of the screen shows */
-static bool is_held;
+static bool is_held, is_diverted;
+
+static struct stream *stream_of(enum channel channel)
+{
+	return &streams[is_diverted ? CHANNEL_ERR : channel];
+}
+
+void console_divert(bool divert)
+{
+	console_show_status(STR(""));
+	is_diverted = divert;
+}
 
 void console_start(bool force_color, bool no_color)
 {
@@ -31,13 +42,15 @@ void console_start(bool force_color, bool no_color)
 
 bool console_is_terminal(enum channel channel)
 {
-	return streams[channel].is_terminal;
+	return stream_of(channel)->is_terminal;
 }
 
 size_t console_columns(void)
 {
 	struct winsize size = { 0 };
-	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+	return ioctl(stream_of(CHANNEL_OUT)->fd, TIOCGWINSZ, &size) == 0 && size.ws_col
+	               ? size.ws_col
+	               : 80;
 }
 
 /* A failure ends the output but not the run: hosts are not left half done for a closed pipe. */
@@ -60,7 +73,7 @@ bool console_write_failed(void)
 	return failure && failure != EPIPE;
 }
 
-void console_write(enum channel channel, struct str data)
+void console_relay(enum channel channel, struct str data)
 {
 	struct stream *stream = &streams[channel];
 	if (!data.len || stream->failure)
@@ -79,6 +92,11 @@ void console_write(enum channel channel, struct str data)
 	}
 }
 
+void console_write(enum channel channel, struct str data)
+{
+	console_relay(is_diverted ? CHANNEL_ERR : channel, data);
+}
+
 void console_show_status(struct str line)
 {
 	if (is_held || str_eq(line, buf_str(&status)))
@@ -91,7 +109,7 @@ void console_show_status(struct str line)
 	page_color(&page, line.len ? COLOR_FAINT : COLOR_NONE);
 	buf_add(&page.text, line);
 	page_color(&page, COLOR_NONE);
-	put(&streams[CHANNEL_OUT], buf_str(&page.text));
+	put(stream_of(CHANNEL_OUT), buf_str(&page.text));
 	buf_free(&page.text);
 }
 
@@ -107,7 +125,7 @@ void console_hold(bool hold)
 
 void page_color(struct page *page, enum color color)
 {
-	if (color == page->color || !streams[page->channel].has_color)
+	if (color == page->color || !stream_of(page->channel)->has_color)
 		return;
 	page->color = color;
 	if (color == COLOR_NONE)

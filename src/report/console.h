@@ -27,10 +27,14 @@ struct page {
 };
 
 void console_start(bool force_color, bool no_color);
+/* While diverted, what is meant for standard output goes to standard error. */
+void console_divert(bool divert);
 /* One that understands escape sequences. */
 bool console_is_terminal(enum channel channel);
 size_t console_columns(void);
 void console_write(enum channel channel, struct str data);
+/* The same, never diverted. */
+void console_relay(enum channel channel, struct str data);
 bool console_write_failed(void);
 /* Shows a line under the output until the next write. It must fit the width; empty removes it. */
 void console_show_status(struct str line);

@@ -68,7 +68,7 @@ static void add_field(struct page *page, struct str name, const struct value *va
 }
 
 /* Words are masked before they are quoted, which would respell a secret. */
-static struct value *command_line(struct arena *arena, const struct value *command)
+const struct value *failure_command(struct arena *arena, const struct value *command)
 {
 	struct value *safe = value_in(arena, safe_value(command));
 	if (!value_is_sequence(safe))
@@ -93,7 +93,7 @@ static void add_fields(struct arena *arena, struct page *page, const struct repo
                        struct str reason, int verbosity)
 {
 	const struct value *map = result->result;
-	add_field(page, STR("command"), command_line(arena, map_get(map, "cmd")), false);
+	add_field(page, STR("command"), failure_command(arena, map_get(map, "cmd")), false);
 	add_field(page, STR("rc"), map_get(map, "rc"), false);
 	MAP_EACH (entry, map) {
 		struct str key = value_str(entry->key);

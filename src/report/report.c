@@ -9,6 +9,8 @@
 #include "report/adhoc.h"
 #include "report/censor.h"
 #include "report/place.h"
+#include "report/plan/plan.h"
+#include "report/plan/summary.h"
 #include "report/profile.h"
 #include "report/safe.h"
 
@@ -23,7 +25,8 @@ enum { TICK_NS = 100000000, SECOND_NS = 1000000000 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct report_options options;
 static const struct format *form = &text_format;
-static bool has_live_line, has_listener;
+static bool has_live_line, has_listener, is_planning;
+static struct plan_layout plan_layout;
 
 static pthread_t ticker;
 static pthread_cond_t ticker_stop = PTHREAD_COND_INITIALIZER;
@@ -102,7 +105,20 @@ static void on_prompt(bool open)
 
 bool report_shows_totals(void)
 {
-	return form != &text_format || options.tree || has_listener;
+	return (form != &text_format && !is_planning) || options.tree || has_listener;
+}
+
+/* Text without the plays and tasks, but for what a flag asks to see. */
+static const struct format *quiet_format(void)
+{
+	static struct format quiet;
+
+	quiet = (struct format){ .start = text_format.start,
+		                 .slice = text_format.slice,
+		                 .output = text_format.output,
+		                 .profile = text_format.profile,
+		                 .problem = text_format.problem };
+	return &quiet;
 }
 
 void report_start(const struct report_options *given)
@@ -111,6 +127,8 @@ void report_start(const struct report_options *given)
 	pthread_mutex_lock(&lock);
 	options = *given;
 	form = options.json ? &json_format : options.is_adhoc ? &adhoc_format : &text_format;
+	if (is_planning && options.verbosity == 0)
+		form = quiet_format();
 	console_start(options.force_color, options.no_color);
 	safe_show_secrets(options.show_secrets);
 	place_hide_source(options.hide_source);
@@ -157,6 +175,30 @@ bool report_write_failed(void)
 	bool failed;
 	LOCKED(failed = console_write_failed());
 	return failed;
+}
+
+void report_plan_begin(const struct plan_layout *layout)
+{
+	pthread_mutex_lock(&lock);
+	is_planning = true;
+	plan_layout = *layout;
+	console_divert(layout->format != PLAN_TEXT);
+	pthread_mutex_unlock(&lock);
+}
+
+bool report_plan_end(bool is_complete, bool was_printed)
+{
+	report_finish();
+	pthread_mutex_lock(&lock);
+	struct value *document = summary_take(is_complete);
+	bool has_changes = value_truthy(map_get(document, "has_changes"));
+	is_planning = false;
+	console_divert(false);
+	if (!was_printed)
+		plan_show(document, &plan_layout);
+	pthread_mutex_unlock(&lock);
+	value_release(document);
+	return has_changes;
 }
 
 void report_slice(const struct report_slice *slice)
@@ -286,6 +328,8 @@ void report_result(const struct report_result *result)
 	pthread_mutex_lock(&lock);
 	end_output(shown.task, shown.host, !shown.item);
 	EMIT_TO_ALL(result, &shown);
+	if (is_planning)
+		summary_add_result(&shown);
 	if (options.profile && !shown.item)
 		profile_add(&shown);
 	pthread_mutex_unlock(&lock);
@@ -325,7 +369,11 @@ void report_recap(const struct report_counts *counts, size_t count, const struct
 
 void report_error(const struct error *error)
 {
-	LOCKED(form->problem(error, SEVERITY_ERROR));
+	pthread_mutex_lock(&lock);
+	form->problem(error, SEVERITY_ERROR);
+	if (is_planning)
+		summary_add_error(error);
+	pthread_mutex_unlock(&lock);
 }
 
 void report_print(const char *format, ...)
@@ -357,5 +405,5 @@ void report_write(struct str data)
 
 void report_relay(bool is_stderr, struct str data)
 {
-	LOCKED(console_write(is_stderr ? CHANNEL_ERR : CHANNEL_OUT, data));
+	LOCKED(console_relay(is_stderr ? CHANNEL_ERR : CHANNEL_OUT, data));
 }

@@ -68,6 +68,11 @@ struct report_slice {
 		*flags; /* digests; NULL if an error came before the play */
 };
 
+struct plan_layout {
+	enum plan_format { PLAN_TEXT, PLAN_JSON, PLAN_MARKDOWN, PLAN_DRIFT } format;
+	bool is_full; /* nothing is cut short */
+};
+
 /* Also starts to listen for warnings and prompts. May be called again with fuller options. */
 void report_start(const struct report_options *given);
 /* Of those shown so far, deprecations included. */
@@ -83,6 +88,14 @@ void report_finish(void);
 bool report_write_failed(void);
 /* Whether a loop's total is shown with the results of its items. */
 bool report_shows_totals(void);
+
+/*
+ * From here on, results are gathered for a plan, and printed only under -v. Unless the plan is
+ * text, it has standard output to itself. report_start() must follow.
+ */
+void report_plan_begin(const struct plan_layout *layout);
+/* Prints the plan, unless a bastion has. Returns whether it has changes. */
+bool report_plan_end(bool is_complete, bool was_printed);
 
 /* From here on, each JSON event says which slice it belongs to. */
 void report_slice(const struct report_slice *slice);

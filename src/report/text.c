@@ -160,7 +160,7 @@ static void show_retry(const struct report_task *task, const char *host, int64_t
 	send_line(&page);
 }
 
-static enum color diff_color(struct str line)
+enum color text_diff_color(struct str line)
 {
 	return str_has_prefix(line, "+")    ? COLOR_GREEN
 	       : str_has_prefix(line, "-")  ? COLOR_RED
@@ -179,7 +179,7 @@ void text_add_changes(struct page *page, const struct report_result *result)
 	changes_describe(&changes, result);
 	struct str rest = buf_str(&changes);
 	for (struct str line; str_next_field(&rest, '\n', &line);) {
-		page_color(page, diff_color(line));
+		page_color(page, text_diff_color(line));
 		/* What a tool printed must not pass for one of prov's lines. */
 		if (line.len && !is_of_unified_diff(line))
 			buf_add_c(&page->text, "  ");

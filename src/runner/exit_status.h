@@ -9,6 +9,7 @@ enum exit_status {
 	EXIT_ERROR = 1,
 	EXIT_HOST_FAILED = 2,
 	EXIT_USAGE = 2,
+	EXIT_CHANGES = 2, /* of a plan, whose every error is EXIT_ERROR */
 	EXIT_UNREACHABLE = 4,
 	EXIT_INVALID = 4,     /* a file that cannot be parsed */
 	EXIT_BAD_OPTIONS = 5, /* an ad hoc run that makes no sense */

@@ -122,7 +122,8 @@ enum exit_status session_play(struct session *session, const struct vec *playboo
 	enum exit_status status;
 
 	assert(session->run);
-	if (!play || session->report.is_adhoc ||
+	/* A plan is no run that a callback should log, or tell anyone of. */
+	if (!play || session->report.is_adhoc || session->options.plan ||
 	    !callbacks_start(play->root->loc.file ? play->root->loc.file : "",
 	                     session->report.json ? warn_for_callbacks : print_for_callbacks))
 		return play_all(session, playbooks);

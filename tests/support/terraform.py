@@ -15,9 +15,14 @@ class Terraform:
 
     def __init__(self, program, project):
         self.program, self.project, self.printed = TOOLS / "bin" / program, project, ""
-        shutil.copytree(REPOSITORY / "terraform", project.path / "modules/prov")
+        shutil.copytree(REPOSITORY / "terraform", project.path / "modules/prov", symlinks=True)
         (project.home / "bin").mkdir()
         (project.home / "bin/prov").symlink_to(PROV)
+        # Each program takes hashicorp/external to be in its own registry.
+        self.plugins = project.home / "plugins"
+        self.plugins.mkdir()
+        for registry in ("registry.terraform.io", "registry.opentofu.org"):
+            shutil.copytree(TOOLS / "plugins/registry.terraform.io", self.plugins / registry, copy_function=os.symlink)
         self.env = project.env | {"CHECKPOINT_DISABLE": "1", "PATH": f"{project.home}/bin:{project.env['PATH']}"}
 
     def set(self, **variables):
@@ -38,4 +43,4 @@ class Terraform:
 
     def init(self):
         """With a plugin folder, nothing is looked for on the network."""
-        self.run("init", f"-plugin-dir={TOOLS}/plugins")
+        self.run("init", f"-plugin-dir={self.plugins}")

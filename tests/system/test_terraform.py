@@ -197,7 +197,7 @@ def examples(language):
 
 
 def test_the_examples_of_the_manual_work_as_pasted(terraform, project, new_sshd):
-    first, _, converted, plain, external = examples("hcl")
+    first, _, converted, _, plain, external = examples("hcl")
     site, kernel = examples("yaml")
     server = new_sshd()
     project.write("main.tf", first)

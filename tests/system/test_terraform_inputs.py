@@ -184,7 +184,7 @@ def store_format_1(terraform, inputs):
     configure(terraform, inputs)
     terraform.start("apply").communicate()
     assert '"sealed"' in project.read("terraform.tfstate")
-    shutil.copytree(REPOSITORY / "terraform", module, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY / "terraform", module, symlinks=True, dirs_exist_ok=True)
     program.unlink()
     program.symlink_to(PROV)
 
