@@ -15,6 +15,7 @@ extern const struct subcommand subcommand_adhoc;
 extern const struct subcommand subcommand_doc;
 extern const struct subcommand subcommand_external;
 extern const struct subcommand subcommand_galaxy;
+extern const struct subcommand subcommand_history;
 extern const struct subcommand subcommand_inventory;
 extern const struct subcommand subcommand_plan;
 extern const struct subcommand subcommand_play;
@@ -24,9 +25,19 @@ extern const struct subcommand subcommand_vars;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
-	&subcommand_play,   &subcommand_plan,     &subcommand_adhoc,     &subcommand_validate,
-	&subcommand_vars,   &subcommand_doc,      &subcommand_inventory, &subcommand_vault,
-	&subcommand_galaxy, &subcommand_external, &subcommand_report,    NULL,
+	&subcommand_play,
+	&subcommand_plan,
+	&subcommand_adhoc,
+	&subcommand_validate,
+	&subcommand_vars,
+	&subcommand_doc,
+	&subcommand_inventory,
+	&subcommand_vault,
+	&subcommand_galaxy,
+	&subcommand_external,
+	&subcommand_report,
+	&subcommand_history,
+	NULL,
 };
 
 static void print_help(void)

@@ -1,0 +1,115 @@
+"""The run record's store, and `prov history`. See docs/resume.md."""
+
+import contextlib
+import sqlite3
+import stat
+
+import pytest
+
+from support.waiting import until
+
+UNUSABLE = "the run record cannot be used"
+
+
+@pytest.fixture
+def state(project):
+    project.write_tasks("""
+        - {name: write, copy: {content: x, dest: x}, notify: restart}
+        - {name: check, assert: {that: broken is undefined}}
+        """, handlers=[{"name": "restart", "shell": "echo >>restarts"}])
+    return project.home / ".local/state/prov"
+
+
+def query(state, script):
+    with contextlib.closing(sqlite3.connect(state / "record.db")) as database, database:
+        return database.execute(script).fetchall()
+
+
+def history(project, *words):
+    return project.run("history", *words, "--output", "json", status=0).events
+
+
+def test_history_lists_runs_and_shows_one(project, state):
+    assert history(project) == [] and not state.exists()
+    project.play("-e", "broken=1", status=2)
+    site = project.path / "site.yml"
+    assert project.run("history", "1", status=0).stdout.split("\n")[3:] == [
+        "h1", f"  changed      write  {site}:4", f"  failed       check  {site}:5", "  owed         restart", ""]
+    project.play(status=0)
+    project.play(status=0)
+    assert [tuple(map(run.get, ["id", "result", "status", "changed", "playbooks"])) for run in history(project)] == [
+        (1, "failed", 2, 1, str(site)), (2, "ok", 0, 1, str(site)), (3, "ok", 0, 0, str(site))]
+    assert history(project, "2")[0]["hosts"] == {
+        "h1": [{"outcome": "changed", "task": "restart", "place": f"{site}:7"}]}
+    assert history(project, "last")[0]["hosts"] == {}
+    assert "has no run '4'" in project.run("history", "4", status=1).stderr
+    project.run("history", "first", status=2)
+
+
+def test_history_tells_a_run_that_goes_on_from_one_that_was_killed(project, state):
+    project.write_tasks("- copy: {content: x, dest: x}\n- wait_for: {path: never}")
+    process = project.start("play", "site.yml", "-i", "hosts")
+    until(lambda: [list(run["hosts"]) for run in history(project) and history(project, "last")], [["h1"]])
+    assert history(project)[0]["result"] == "running"
+    process.kill()
+    project.finish(process)
+    assert [(run["result"], run["status"], run["changed"]) for run in history(project)] == [("killed", None, 1)]
+
+
+def test_it_is_private_and_lies_where_it_is_told(project, state):
+    project.play("-e", "broken=1", status=2)
+    assert {path.name: stat.S_IMODE(path.stat().st_mode) for path in [state, *state.iterdir()]} == {
+        "prov": 0o700, "record.db": 0o600, "locks": 0o600, "1.journal": 0o600}
+    for env in {"XDG_STATE_HOME": f"{project.path}/xdg"}, {"PROV_STATE_DIR": "own"}, {"PROV_STATE_DIR": "/dev/null"}:
+        assert project.play(env=env, status=0).stderr == ""
+    assert (project.path / "xdg/prov/record.db").exists() and (project.path / "own/record.db").exists()
+    assert len(history(project)) == 1
+
+
+@pytest.mark.parametrize("damage, reason", [
+    (lambda state: state.chmod(0o777), "others can write to it"),
+    (lambda state: (state / "record.db").write_text("no database " * 20), "file is not a database"),
+    (lambda state: (state / "2.journal").mkdir(), "Is a directory"),
+    (lambda state: query(state, "PRAGMA user_version = 2"), "a later release of prov has written it"),
+])
+def test_one_that_cannot_be_used_gives_one_warning_and_is_left_alone(project, state, damage, reason):
+    project.play(status=0)
+    (project.path / "x").unlink()
+    damage(state)
+    before = {path: path.read_bytes() for path in state.iterdir() if path.is_file()}
+    run = project.play(status=0)
+    assert run.stderr.count(UNUSABLE) == 1 and reason in run.stderr and project.read("restarts") == "\n\n"
+    assert {path: path.read_bytes() for path in state.iterdir() if path.is_file()} == before
+
+
+def test_a_directory_that_cannot_be_made(project, state):
+    assert project.play(env={"PROV_STATE_DIR": "hosts/state"}, status=0).stderr.count(UNUSABLE) == 1
+
+
+def test_it_is_bounded(project, state):
+    project.play("-e", "broken=1", status=2)
+    query(state, "UPDATE runs SET started = started - 31 * 86400")
+    query(state, "UPDATE owed SET since = since - 91 * 86400 * 1000000")
+    project.write_tasks("- debug:", hosts="localhost")
+    project.play(status=0)
+    assert query(state, "SELECT id FROM runs") == [(2,)] and query(state, "SELECT * FROM owed") == []
+    assert sorted(path.name for path in state.iterdir()) == ["locks", "record.db"]
+
+    query(state, "WITH n(id) AS (SELECT 3 UNION SELECT id + 1 FROM n WHERE id < 300) "
+                 "INSERT INTO runs (id, started, status, size) SELECT id, strftime('%s'), 0, 0 FROM n")
+    project.play(status=0)
+    assert query(state, "SELECT min(id), max(id) FROM runs") == [(102, 301)]
+    query(state, "UPDATE runs SET size = 200 << 20")
+    project.play(status=0)
+    assert query(state, "SELECT min(id), max(id) FROM runs") == [(300, 302)]
+
+
+def test_runs_at_the_same_time_lose_nothing(project, state):
+    hosts = [f"h{n}" for n in range(8)]
+    project.write("hosts", "".join(f"{host} ansible_connection=local\n" for host in hosts))
+    project.write("site.yml", project.read("site.yml").replace("dest: x", "dest: '{{ inventory_hostname }}'"))
+    for process in [project.start("play", "site.yml", "-i", "hosts", "-l", host, "-e", "broken=1") for host in hosts]:
+        assert UNUSABLE not in project.finish(process, status=2).stderr
+    assert [run["result"] for run in history(project)] == ["failed"] * 8
+    project.play(status=0)
+    assert project.read("restarts") == "\n" * 8
