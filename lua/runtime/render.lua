@@ -221,7 +221,7 @@ end
 local function file_variables(path, options)
   local variables = native.template_facts(path)
   variables:set("template_path", path)
-  variables:set("template_run_date", native.now(false))
+  variables:set("template_run_date", native.run_date(false))
   variables:set("template_destpath", options:get("dest") or types.None)
   if not state.render.scope:has("ansible_managed") then
     variables:set("ansible_managed", managed_text(variables))

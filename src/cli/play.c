@@ -11,6 +11,7 @@
 #include "template/template.h"
 
 const struct flag play_flags[] = {
+	{ "resume", 0, NULL, "continue the last run, on each host at the task that stopped it" },
 	{ "start-at-task", 0, "NAME", "leave out the tasks before this one" },
 	{ "step", 0, NULL, "ask before each task" },
 	{ "force-handlers", 0, NULL, "run handlers on hosts that have failed too" },

@@ -265,6 +265,7 @@ struct command_line command_line_read(const struct value *given)
 		.list_tasks = flag_count(given, "list-tasks") > 0,
 		.list_tags = flag_count(given, "list-tags") > 0,
 		.syntax_check = flag_count(given, "syntax-check") > 0,
+		.resume = flag_count(given, "resume") > 0,
 		.forget_handlers = flag_count(given, "forget-handlers") > 0,
 		.remote = flag_text(given, "remote"),
 		.remote_dir = flag_text(given, "remote-dir"),

@@ -7,6 +7,7 @@
 #include "base/guess.h"
 #include "base/runlock.h"
 #include "load/playbook/module_search.h"
+#include "record/digest.h"
 
 static struct host_task *host_task_of(const struct call *call)
 {
@@ -136,8 +137,11 @@ static bool condition(struct call *call, const struct value *text, bool *truth)
 
 static bool render_file(struct call *call, const char *path, struct buf *out)
 {
-	return leave(call, template_render_file(&enter(call)->context, path, call->args, out,
-	                                        call->error));
+	bool ok = leave(call, template_render_file(&enter(call)->context, path, call->args, out,
+	                                           call->error));
+
+	host_task_of(call)->item_run->rendered = digest_of_text(0, buf_str(out));
+	return ok;
 }
 
 static struct value *load_vars(struct call *call, const char *path)

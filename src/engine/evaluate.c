@@ -3,6 +3,7 @@
 
 #include "base/convert.h"
 #include "base/secret.h"
+#include "engine/withheld.h"
 #include "module_utils/params.h"
 
 struct value *scope_render(struct scope *scope, struct arena *arena, const struct value *value,
@@ -84,8 +85,12 @@ static const struct value *label_of(struct scope *scope, struct arena *arena,
                                     const struct value *name)
 {
 	struct error ignored;
+
+	withheld_tolerate(true);
+
 	const struct value *rendered = scope ? scope_render(scope, arena, name, &ignored) : NULL;
 
+	withheld_tolerate(false);
 	return rendered && !is_unset(rendered) ? rendered : name;
 }
 

@@ -57,7 +57,7 @@ void facts_store(struct run *run, struct host *host, const struct new_facts *new
 	bool merges = run->config->hash_behaviour == HASH_MERGE;
 
 	cached_facts_load_one(run, host);
-	if (!is_variables(new_facts) || new_facts->also_facts)
+	if (!new_facts->is_replayed && (!is_variables(new_facts) || new_facts->also_facts))
 		cached_facts_add(run, host, new_facts->facts);
 	if (new_facts->module_flags & MODULE_LOADS_VARS)
 		included_vars_add(run, state, new_facts->facts);

@@ -10,6 +10,7 @@ struct new_facts {
 	unsigned module_flags;
 	bool also_facts;   /* set_fact's cacheable */
 	struct host *host; /* with delegate_facts, the delegate; otherwise NULL */
+	bool is_replayed;  /* by --resume, so the fact cache has had them */
 };
 
 /* Whether it is a variable that no gathered fact may set. */

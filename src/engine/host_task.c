@@ -6,6 +6,7 @@
 #include "base/warning.h"
 #include "engine/record.h"
 #include "engine/recording.h"
+#include "engine/resume.h"
 
 void item_run_init(struct item_run *item_run)
 {
@@ -30,6 +31,11 @@ bool item_run_is_fatal(const struct host_task *host_task, const struct item_run 
 
 	return outcome >= OUTCOME_FAILED && !item_run->is_ignored &&
 	       (outcome == OUTCOME_UNREACHABLE || !host_task->task_run->flow.rescuable);
+}
+
+const struct value *item_run_registered(const struct item_run *item_run)
+{
+	return item_run->registered ? item_run->registered : item_run->result;
 }
 
 void item_run_fail(struct item_run *item_run)
@@ -110,6 +116,8 @@ void item_run_report(const struct host_task *host_task, const struct item_run *i
 	enum outcome outcome = item_run_outcome(item_run);
 	bool has_failed = outcome >= OUTCOME_FAILED;
 
+	if (item_run->replayed || (host_task->is_replayed && !has_failed))
+		return;
 	/* An include is reported once its file is loaded. */
 	if (outcome <= OUTCOME_CHANGED && task_is_include(host_task->task_run->task))
 		return;
@@ -133,6 +141,32 @@ void item_run_report(const struct host_task *host_task, const struct item_run *i
 	});
 }
 
+static void run_in_scope(struct host_task *host_task, struct item_run *item_run, int64_t started)
+{
+	struct report_counts *counts = &host_task->host->state->counts, before = *counts;
+	enum replay replay = resume_task(host_task, item_run);
+	bool ran_items = false;
+
+	if (replay == REPLAY_NOTHING)
+		return;
+	host_task->is_replayed = replay != REPLAY_NONE;
+	if (replay != REPLAY_RESULT && host_task->task_run->task->keywords[K_LOOP])
+		ran_items = loop_run(host_task, item_run);
+	else if (replay != REPLAY_RESULT)
+		item_run_execute(host_task, item_run);
+
+	bool is_new = replay == REPLAY_NONE ||
+	              (replay == REPLAY_EVALUATE && item_run_is_fatal(host_task, item_run));
+
+	/* First, so that no kill can undo what has been shown as done. */
+	if (is_new)
+		recording_add_task(host_task, item_run);
+	item_run_report(host_task, item_run, NULL, ran_items, started);
+	record_result(host_task, item_run);
+	if (!is_new)
+		*counts = before;
+}
+
 void host_task_execute(void *argument, size_t index)
 {
 	struct task_run *task_run = argument;
@@ -140,7 +174,6 @@ void host_task_execute(void *argument, size_t index)
 	struct host_task host_task = { task_run, index, task_run->hosts->items[index],
 		                       .controller = engine_controller };
 	int64_t started = clock_ms();
-	bool ran_items = false;
 	struct item_run item_run;
 
 	if (run_is_stopped(play_run->run))
@@ -155,18 +188,10 @@ void host_task_execute(void *argument, size_t index)
 	host_task.notify = value_in(&host_task.arena, value_list());
 	host_task.scope = scope_in(&host_task.arena, play_run->run, play_run, task_run->task,
 	                           host_task.host, &item_run.error);
-	if (!host_task.scope)
-		run_stop(play_run->run, &item_run.error);
-	else if (task_run->task->keywords[K_LOOP])
-		ran_items = loop_run(&host_task, &item_run);
+	if (host_task.scope)
+		run_in_scope(&host_task, &item_run, started);
 	else
-		item_run_execute(&host_task, &item_run);
-	if (host_task.scope) {
-		/* First, so that no kill can undo what has been shown as done. */
-		recording_add_task(&host_task, &item_run);
-		item_run_report(&host_task, &item_run, NULL, ran_items, started);
-		record_result(&host_task, &item_run);
-	}
+		run_stop(play_run->run, &item_run.error);
 	arena_free(&item_run.arena);
 	arena_free(&host_task.arena);
 	secret_flow_swap(outer_secrets);

@@ -27,6 +27,13 @@ struct flow {
 	const struct position *position; /* or NULL */
 };
 
+/* Digests of a task as it is written. */
+struct task_identity {
+	uint64_t whole, name;
+	uint64_t arguments;      /* with its module */
+	bool is_evaluated_again; /* by --resume, as its effect lies in the engine */
+};
+
 struct task_run {
 	struct flow flow;
 	const struct task *task;
@@ -35,6 +42,7 @@ struct task_run {
 	struct report_task shown;
 	bool shares_result; /* run_once */
 	bool has_failure;
+	struct task_identity identity; /* zero until identity_of_task() */
 	/* For an include: for each host a list of maps with args, vars and label, or NULL. */
 	struct value **inclusions;
 };
@@ -53,7 +61,11 @@ struct item_run {
 	                        * `failed`
 	                        */
 	unsigned round_trips;
-	struct invocation *deferred; /* the module has left its wait to item_run_resume() */
+	bool has_acted;               /* it may have changed something, whatever its result says */
+	uint64_t rendered;            /* a digest of the template file that it has rendered, or 0 */
+	const struct entry *replayed; /* it ran before --resume, and is not shown again; or NULL */
+	const struct value *registered; /* from the run record, in place of `result`; or NULL */
+	struct invocation *deferred;    /* the module has left its wait to item_run_resume() */
 	struct error error;
 };
 
@@ -67,10 +79,11 @@ struct host_task {
 	struct value *notify;          /* names */
 	const struct value *loop_vars; /* of the current item, or NULL */
 	bool may_defer;                /* the item's wait, until after the last item */
-	bool has_acted;                /* it may have changed something, whatever its result says */
+	bool is_replayed;              /* it ran before --resume */
+	uint64_t loop_input;           /* see engine/task_input.h */
 	const struct loop *loop;       /* the one under way, or NULL */
 	struct controller controller;
-	const struct item_run *item_run; /* the one under way */
+	struct item_run *item_run; /* the one under way */
 };
 
 /* host_task.c */
@@ -80,6 +93,8 @@ void item_run_init(struct item_run *item_run);
 enum outcome item_run_outcome(const struct item_run *item_run);
 /* Whether it has failed, and that is neither ignored nor rescued. */
 bool item_run_is_fatal(const struct host_task *host_task, const struct item_run *item_run);
+/* What `register` stores. */
+const struct value *item_run_registered(const struct item_run *item_run);
 /* Makes the result a failure, with item_run->error as its reason. */
 void item_run_fail(struct item_run *item_run);
 void item_run_skip(struct item_run *item_run, const struct value *condition);

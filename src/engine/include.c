@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 #include "engine/record.h"
+#include "engine/recording.h"
+#include "engine/resume.h"
 #include "engine/roles.h"
 #include "engine/selection.h"
 
@@ -115,6 +117,7 @@ static void fail_group(struct task_run *task_run, const struct vec *hosts,
 		                                       .result = result,
 		                                       .error = first,
 		                                       .is_fatal = !task_run->flow.rescuable });
+		recording_add_failure(task_run, host);
 		record_failure(task_run, host, result);
 	}
 	value_release(result);
@@ -127,11 +130,14 @@ static void announce(const struct include_group *group, const struct vec *hosts,
 	struct vec names = { 0 };
 
 	VEC_EACH (struct host, host, hosts) {
+		if (resume_is_behind(host))
+			continue;
 		vec_push(&names, host->name);
 		host->state->counts.ok++;
 	}
-	report_included(role ? value_c(role) : loaded->file, &names,
-	                map_get(group->inclusion, "label"));
+	if (names.len)
+		report_included(role ? value_c(role) : loaded->file, &names,
+		                map_get(group->inclusion, "label"));
 	vec_free(&names);
 }
 

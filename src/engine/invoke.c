@@ -54,6 +54,17 @@ static bool prepare_target(struct host_task *host_task, struct item_run *item_ru
 	return target->environment && login_resolve(own, of_host, target, &item_run->error);
 }
 
+bool invoke_render(struct host_task *host_task, struct item_run *item_run)
+{
+	struct scope *scope = host_task->scope;
+	struct error *error = &item_run->error;
+
+	return find_delegate(host_task, item_run) &&
+	       (item_run->module = arguments_module(scope, &item_run->arena, MODULES_ANY, error)) &&
+	       (item_run->arguments =
+	                arguments_render(scope, &item_run->arena, &item_run->module, error));
+}
+
 bool invoke_prepare(struct host_task *host_task, struct item_run *item_run,
                     struct invocation *invocation)
 {
@@ -65,10 +76,7 @@ bool invoke_prepare(struct host_task *host_task, struct item_run *item_run,
 		                           .diff = run->config->diff,
 		                           .timeout = run->config->task_timeout,
 		                           .poll = run->config->poll_interval };
-	return find_delegate(host_task, item_run) &&
-	       (item_run->module = arguments_module(scope, &item_run->arena, MODULES_ANY, error)) &&
-	       (item_run->arguments =
-	                arguments_render(scope, &item_run->arena, &item_run->module, error)) &&
+	return invoke_render(host_task, item_run) &&
 	       scope_flag(scope, K_CHECK_MODE, &invocation->check, error) &&
 	       scope_flag(scope, K_DIFF, &invocation->diff, error) &&
 	       scope_integer(scope, K_TIMEOUT, &invocation->timeout, error) &&

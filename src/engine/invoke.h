@@ -17,5 +17,7 @@ bool invoke_prepare(struct host_task *host_task, struct item_run *item_run,
  * replaces the item_run's result. False if failed_when and until must not apply. */
 bool invoke_module(struct host_task *host_task, struct item_run *item_run,
                    const struct invocation *invocation);
+/* The first part of invoke_prepare(): finds the delegate and the module, and renders arguments. */
+bool invoke_render(struct host_task *host_task, struct item_run *item_run);
 
 #endif

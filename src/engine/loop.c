@@ -6,6 +6,8 @@
 #include "base/names.h"
 #include "base/runlock.h"
 #include "base/warning.h"
+#include "engine/recording.h"
+#include "engine/resume.h"
 #include "module_utils/params.h"
 
 #include <stdlib.h>
@@ -117,6 +119,7 @@ static struct value *extended_variable(const struct loop *loop, size_t index)
 	return map;
 }
 
+/* The item itself comes first. */
 static struct value *item_variables(const struct loop *loop, size_t index)
 {
 	struct value *vars = value_map();
@@ -176,6 +179,7 @@ static void add_to_total(struct loop *loop, const struct item_run *item_run)
 	loop->failed += outcome >= OUTCOME_FAILED;
 	loop->not_ignored += outcome >= OUTCOME_FAILED && !item_run->is_ignored;
 	total->no_log = total->no_log || item_run->no_log;
+	total->has_acted = total->has_acted || item_run->has_acted;
 	total->round_trips += item_run->round_trips;
 }
 
@@ -214,6 +218,7 @@ static void preview_item(struct host_task *host_task, struct item_run *item_run)
 
 static void report_item(struct loop *loop, struct item *item)
 {
+	recording_add_item(loop->host_task, &item->item_run, item->index);
 	item_run_report(loop->host_task, &item->item_run, item->label, false, item->started);
 	add_to_total(loop, &item->item_run);
 	arena_free(&item->item_run.arena);
@@ -232,9 +237,10 @@ static bool run_item(struct loop *loop, size_t index)
 	item->started = clock_ms();
 	item_run_init(item_run);
 	enter_item(loop, index, &item_run->arena);
-	item_run_execute(host_task, item_run);
+	if (!resume_item(host_task, item_run, loop->total, index))
+		item_run_execute(host_task, item_run);
 	preview_item(host_task, item_run);
-	if (!item_run->deferred)
+	if (!item_run->deferred && !item_run->replayed)
 		item->label = label_of(loop, item_run, index);
 	if (task_is_include(host_task->task_run->task) &&
 	    item_run_outcome(item_run) <= OUTCOME_CHANGED)
@@ -260,7 +266,7 @@ static void finish_held_items(struct loop *loop)
 		if (item->item_run.deferred)
 			item_run_resume(host_task, &item->item_run);
 		preview_item(host_task, &item->item_run);
-		if (!item->label)
+		if (!item->label && !item->item_run.replayed)
 			item->label = label_of(loop, &item->item_run, item->index);
 		report_item(loop, item);
 		host_task->loop_vars = NULL;
@@ -382,6 +388,7 @@ bool loop_run(struct host_task *host_task, struct item_run *total)
 	run_items(&loop);
 	finish_held_items(&loop);
 	host_task->loop = NULL;
+	resume_end_loop(host_task);
 	finish_total(&loop);
 	return list_len(loop.items) > 0;
 }

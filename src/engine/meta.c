@@ -7,6 +7,7 @@
 #include "engine/arguments.h"
 #include "engine/cached_facts.h"
 #include "engine/login.h"
+#include "engine/resume.h"
 #include "module_utils/params.h"
 #include "modules/control/flow.h"
 
@@ -59,7 +60,8 @@ static bool consider(struct meta *meta, struct host *host)
 	if (!scope || !scope_when(scope, &failed, &meta->error))
 		return false;
 	if (failed) {
-		report_skipped(meta, host, failed);
+		if (!resume_is_behind(host))
+			report_skipped(meta, host, failed);
 		return true;
 	}
 	vec_push(meta->chosen, host);

@@ -4,7 +4,9 @@
 #include "base/warning.h"
 #include "engine/flow.h"
 #include "engine/handlers.h"
+#include "engine/identity.h"
 #include "engine/recording.h"
+#include "engine/resume.h"
 #include "record/digest.h"
 #include "record/journal.h"
 
@@ -168,7 +170,7 @@ static struct vec *untaken_debts(struct play_run *play_run, struct host *host)
 	if (!debts || debts->len == 0)
 		return NULL;
 
-	uint64_t id = recording_host(play_run->run, host);
+	uint64_t id = identity_of_host(play_run->run, host);
 
 	return table_get(debts, NUMBER_KEY(id));
 }
@@ -235,7 +237,7 @@ bool owed_expect(struct host_task *host_task)
 		debt->entry = (struct entry){
 			ENTRY_OWE,
 			.position = progress->flush,
-			.host = recording_host(play_run->run, host),
+			.host = identity_of_host(play_run->run, host),
 			.task = id_of(play_run->run, play_run->play),
 			.time = entry_time(),
 			.host_name = str_c(host->name),
@@ -283,20 +285,33 @@ void owed_decide(struct host_task *host_task, const struct item_run *item_run)
 	}
 }
 
-void owed_notify(struct play_run *play_run, struct host *host)
+/* A new list, or NULL. */
+static struct value *names_due(struct play_run *play_run, struct host *host)
 {
 	const struct host_progress *progress = &host->state->progress;
-
-	if (!progress->debts.len || !host_is_active(host) || run_awaits_start(play_run->run))
-		return;
-
-	struct value *names = value_list();
+	struct value *names = NULL;
 
 	VEC_EACH (const struct debt, debt, &progress->debts) {
-		if (debt->is_inherited && debt->entry.position <= progress->flush &&
-		    handlers_exist(play_run, debt->entry.title))
-			list_push(names, value_string(debt->entry.title));
+		if (!debt->is_inherited || debt->entry.position > progress->flush ||
+		    !handlers_exist(play_run, debt->entry.title))
+			continue;
+		if (!names)
+			names = value_list();
+		list_push(names, value_string(debt->entry.title));
 	}
+	if (names)
+		recording_add_notify(play_run, host, names);
+	return names;
+}
+
+void owed_notify(struct play_run *play_run, struct host *host)
+{
+	if (!host_is_active(host) || run_awaits_start(play_run->run) || play_run->run->is_stopped)
+		return;
+
+	struct value *names =
+		resume_is_behind(host) ? resume_owed(host) : names_due(play_run, host);
+
 	handlers_notify(play_run, host, names);
 	value_release(names);
 }
@@ -321,6 +336,8 @@ void owed_clear(struct flow flow, const struct handler *handler, const struct ve
 			const struct debt *debt = progress->debts.items[i];
 
 			if (debt->entry.position > progress->flush ||
+			    (progress->replayed_time &&
+			     progress->replayed_time < debt->entry.time) ||
 			    !handlers_is_last(play_run, host, debt->entry.title, handler))
 				continue;
 			erase(play_run->run, debt);

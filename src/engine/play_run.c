@@ -6,6 +6,8 @@
 #include "engine/owed.h"
 #include "engine/play_hosts.h"
 #include "engine/prompts.h"
+#include "engine/recording.h"
+#include "engine/resume.h"
 #include "engine/slice_guard.h"
 #include "target/target.h"
 
@@ -81,7 +83,11 @@ static void play_sections(struct play_setup *setup, const struct vec *hosts)
 	struct vec unknown = { 0 };
 
 	VEC_EACH (struct host, host, hosts) {
-		if (setup->gathers_facts && !(is_smart && host->state->has_gathered))
+		/* The fact cache has since learnt, or forgotten, that it gathered. */
+		bool is_known = is_smart && (resume_is_behind(host) ? !resume_has_gathered(host)
+		                                                    : host->state->has_gathered);
+
+		if (setup->gathers_facts && !is_known)
 			vec_push(&unknown, host);
 	}
 	flow_task((struct flow){ play_run }, play_run->play->facts, &unknown);
@@ -133,6 +139,7 @@ static bool play_batch(struct play_setup *setup)
 		host->state->progress.has_ended =
 			host->state->has_failed || host->state->is_unreachable;
 	report_play(play_run->name, play->root->loc, setup->check);
+	resume_begin_batch(play_run);
 	owed_begin_batch(play_run);
 	if (play_run->is_free)
 		workers_run(&play_run->run->workers, play_run->batch.len,
@@ -144,7 +151,9 @@ static bool play_batch(struct play_setup *setup)
 			play_run_clear_host_lists(play_run);
 		host->state->has_failed =
 			host->state->has_failed || host->state->progress.is_failing;
+		resume_end_batch(play_run, host);
 		owed_end_batch(play_run, host);
+		recording_end_play(play_run, host);
 		host_progress_reset(&host->state->progress);
 	}
 
@@ -222,6 +231,7 @@ bool play_run_execute(struct run *run, struct play *play)
 	struct play_run *play_run = &setup.play_run;
 	bool goes_on = prepare(&setup);
 
+	recording_begin_play(play_run);
 	if (!goes_on) {
 		error_place(&setup.error, play->root->loc);
 		run_stop(run, &setup.error);

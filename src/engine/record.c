@@ -72,12 +72,13 @@ static void store_on(struct host_task *host_task, struct host *host,
 		if (!succeeded || (new_facts->host && host != host_task->host))
 			continue;
 		facts_store(run, owner, new_facts);
-		if (host_task->task_run->task->module ==
-		    host_task->task_run->task->play->facts->module)
+		if (!new_facts->is_replayed &&
+		    host_task->task_run->task->module ==
+		            host_task->task_run->task->play->facts->module)
 			cached_facts_mark_gathered(run, owner);
 	}
 	if (name)
-		facts_register(run, host, name->string, item_run->result);
+		facts_register(run, host, name->string, item_run_registered(item_run));
 }
 
 static void store(struct host_task *host_task, const struct item_run *item_run, bool succeeded)
@@ -105,7 +106,7 @@ static void count(struct host_task *host_task, const struct item_run *item_run,
 		state->counts.changed += value_truthy(map_get(item_run->result, "changed"));
 		state->counts.ignored += outcome >= OUTCOME_FAILED;
 	} else if (outcome == OUTCOME_FAILED) {
-		record_failure(task_run, host_task->host, item_run->result);
+		record_failure(task_run, host_task->host, item_run_registered(item_run));
 	} else {
 		state->counts.unreachable++;
 		state->is_unreachable = state->progress.has_ended = task_run->has_failure = true;

@@ -1,60 +1,65 @@
 #include "engine/recording.h"
 
-#include "base/convert.h"
 #include "base/encrypted.h"
 #include "base/path.h"
 #include "base/runlock.h"
+#include "engine/identity.h"
 #include "engine/owed.h"
-#include "record/digest.h"
+#include "engine/resume_log.h"
+#include "engine/task_input.h"
 #include "record/journal.h"
+#include "record/values.h"
 
 bool recording_is_on(const struct run *run)
 {
 	return run->options.recording && !run->options.check;
 }
 
-static uint64_t digest_address(struct run *run, struct host *host, const struct value *written,
-                               uint64_t digest)
+void recording_begin_play(struct play_run *play_run)
 {
-	struct arena arena = { 0 };
-	struct error ignored;
-	struct scope *scope = template_is_template(written)
-	                              ? scope_in(&arena, run, NULL, NULL, host, &ignored)
-	                              : NULL;
-	const struct value *rendered = NULL;
+	struct recording *recording = play_run->run->options.recording;
 
-	if (scope) {
-		scope->context.forbids_lookups = true;
-		rendered = scope_render(scope, &arena, written, &ignored);
-	}
-	digest = digest_of_text(digest, str_c(value_text(&arena, rendered ? rendered : written)));
-	arena_free(&arena);
-	return digest;
+	if (!recording_is_on(play_run->run))
+		return;
+	play_run->number = ++recording->plays;
+	if (!recording->resumed || !resume_log_play(recording->resumed, play_run->number))
+		journal_add(&(struct entry){ ENTRY_PLAY, .position = play_run->number,
+		                             .task = identity_of_play(play_run->play) });
 }
 
-uint64_t recording_host(struct run *run, struct host *host)
+static struct entry entry_for(struct play_run *play_run, struct host *host, enum entry_kind kind)
 {
-	const struct str names[] = { STR("ansible_host"), STR("ansible_ssh_host"),
-		                     STR("ansible_port"), STR("ansible_ssh_port") };
-	struct error ignored;
+	return (struct entry){ kind, host->state->has_failed ? ENTRY_AFTER_FAILURE : 0,
+		               play_run->number, identity_of_host(play_run->run, host) };
+}
 
-	if (host->state->record_id)
-		return host->state->record_id;
+void recording_end_play(struct play_run *play_run, struct host *host)
+{
+	const struct host_state *state = host->state;
 
-	const struct vec *layers = inventory_layers(run->inventory, host, &ignored);
-	uint64_t digest = digest_of_text(0, str_c(host->name));
+	if (!recording_is_on(play_run->run) || play_run->run->is_stopped || state->has_failed ||
+	    state->is_unreachable || (state->progress.log && state->progress.log->is_whole))
+		return;
 
-	for (size_t i = 0; layers && i < COUNT_OF(names); i++) {
-		const struct value *value = NULL;
+	struct entry entry = entry_for(play_run, host, ENTRY_PLAY_END);
 
-		for (size_t at = list_len(run->options.extra_vars); !value && at-- > 0;)
-			value = map_get_str(list_at(run->options.extra_vars, at), names[i]);
-		for (size_t at = layers->len; !value && at-- > 0;)
-			value = map_get_str(((struct layer *)layers->items[at])->vars, names[i]);
-		if (value)
-			digest = digest_address(run, host, value, digest);
-	}
-	return host->state->record_id = digest | 1;
+	journal_add(&entry);
+}
+
+void recording_add_notify(struct play_run *play_run, struct host *host, const struct value *names)
+{
+	struct buf data = { 0 };
+
+	if (!recording_is_on(play_run->run))
+		return;
+
+	struct entry entry = entry_for(play_run, host, ENTRY_NOTIFY);
+
+	values_add(&data, names, VALUES_NO_LIMIT);
+	entry.input = host->state->progress.flush;
+	entry.data = buf_str(&data);
+	journal_add(&entry);
+	buf_free(&data);
 }
 
 void recording_before_effect(void *argument)
@@ -62,7 +67,7 @@ void recording_before_effect(void *argument)
 	struct host_task *host_task = argument;
 	bool owes = false;
 
-	host_task->has_acted = true;
+	host_task->item_run->has_acted = true;
 	if (list_len(host_task->notify)) {
 		runlock_acquire();
 		owes = owed_expect(host_task);
@@ -96,6 +101,71 @@ static unsigned flags_of(const struct item_run *item_run, enum outcome outcome)
 	       (item_run->is_ignored ? ENTRY_IGNORED : 0);
 }
 
+/* Under no_log only the names are kept, and what tells how the task ended. */
+static void add_map(struct buf *data, const struct value *map, bool no_log, const char *shown)
+{
+	struct value *hidden = no_log && value_is(map, V_MAP) ? value_map() : NULL;
+
+	MAP_EACH (entry, hidden ? map : NULL)
+		map_set_key(hidden, value_retain(entry->key),
+		            str_in_words(value_str(entry->key), shown) ? value_retain(entry->value)
+		                                                       : values_withheld());
+	values_add(data, hidden ? hidden : map, journal_room());
+	value_release(hidden);
+}
+
+static void add_facts(struct buf *data, const struct new_facts *new_facts, bool no_log)
+{
+	struct value *kind =
+		value_int(!(new_facts->module_flags & MODULE_SETS_VARS) ? FACTS_GATHERED
+	                  : new_facts->also_facts                       ? FACTS_SET_AND_CACHED
+	                                                                : FACTS_SET);
+	struct value *delegate = new_facts->host ? value_cstring(new_facts->host->name) : NULL;
+
+	values_add(data, kind, VALUES_NO_LIMIT);
+	values_add(data, delegate, VALUES_NO_LIMIT);
+	add_map(data, new_facts->facts, no_log, "");
+	value_release(kind);
+	value_release(delegate);
+}
+
+static struct str task_data(struct host_task *host_task, const struct item_run *item_run,
+                            enum outcome outcome)
+{
+	const struct task_run *task_run = host_task->task_run;
+	bool is_read = task_run->task->keywords[K_REGISTER] ||
+	               (outcome == OUTCOME_FAILED && task_run->flow.rescuable);
+	bool notifies = outcome == OUTCOME_CHANGED && list_len(host_task->notify);
+
+	if ((!is_read && !notifies && !host_task->all_new_facts->len) ||
+	    (task_run->identity.is_evaluated_again && outcome < OUTCOME_FAILED))
+		return STR("");
+
+	struct buf *data = arena_buf(&host_task->arena);
+
+	add_map(data, is_read ? item_run_registered(item_run) : NULL, item_run->no_log,
+	        "changed,failed,skipped,rc");
+	values_add(data, host_task->notify, VALUES_NO_LIMIT);
+	VEC_EACH (const struct new_facts, new_facts, host_task->all_new_facts) {
+		if (outcome <= OUTCOME_CHANGED)
+			add_facts(data, new_facts, item_run->no_log);
+	}
+	return buf_str(data);
+}
+
+static struct entry entry_for_task(struct task_run *task_run, struct host *host, bool stops)
+{
+	struct entry entry =
+		entry_for(task_run->flow.play_run, host, stops ? ENTRY_STOP : ENTRY_TASK);
+	const struct task_identity *identity = identity_of_task(task_run);
+
+	entry.flags |= task_run->task == task_run->task->play->facts ? ENTRY_GATHERS : 0;
+	entry.task = identity->whole;
+	entry.name = identity->name;
+	entry.time = entry_time();
+	return entry;
+}
+
 void recording_add_task(struct host_task *host_task, const struct item_run *item_run)
 {
 	struct task_run *task_run = host_task->task_run;
@@ -107,13 +177,76 @@ void recording_add_task(struct host_task *host_task, const struct item_run *item
 	enum outcome outcome = item_run_outcome(item_run);
 	bool stops = outcome >= OUTCOME_FAILED &&
 	             (run_is_stopped(run) || item_run_is_fatal(host_task, item_run));
-	struct entry entry = { stops ? ENTRY_STOP : ENTRY_TASK, flags_of(item_run, outcome) };
+	struct entry entry = entry_for_task(task_run, host_task->host, stops);
 
 	owed_decide(host_task, item_run);
-	if (entry_is_history(&entry)) {
+	entry.flags |= flags_of(item_run, outcome);
+	entry.input = task_run->task->keywords[K_LOOP] ? host_task->loop_input
+	                                               : task_input_used(host_task, item_run);
+	entry.data = task_data(host_task, item_run, outcome);
+	if (entry_is_history(&entry))
 		describe(&entry, &host_task->arena, task_run, host_task->host);
-		journal_add(&entry);
-	}
-	if (host_task->has_acted || entry_is_history(&entry))
+	journal_add(&entry);
+	/* A task that only looked may be repeated after a kill. */
+	if (item_run->has_acted || entry_is_history(&entry))
 		journal_flush();
+}
+
+static void add_item(struct host_task *host_task, const struct item_run *item_run, size_t index,
+                     uint64_t input)
+{
+	struct task_run *task_run = host_task->task_run;
+	const struct value *item = map_next(host_task->loop_vars, NULL)->value;
+	struct entry entry = entry_for(task_run->flow.play_run, host_task->host, ENTRY_ITEM);
+	struct value *results = value_list();
+	struct buf data = { 0 };
+
+	entry.flags |= flags_of(item_run, item_run_outcome(item_run));
+	entry.task = identity_of_task(task_run)->arguments;
+	entry.name = identity_of_item(item, index, item_run->no_log || values_hold_secret(item));
+	entry.input = input;
+	entry.time = entry_time();
+	if (task_run->task->keywords[K_REGISTER])
+		list_push(results,
+		          item_run->no_log ? values_withheld() : value_retain(item_run->result));
+	values_add(&data, results, journal_room());
+	values_add(&data, host_task->notify, VALUES_NO_LIMIT);
+	entry.data = buf_str(&data);
+	journal_add(&entry);
+	journal_flush();
+	value_release(results);
+	buf_free(&data);
+}
+
+void recording_add_item(struct host_task *host_task, const struct item_run *item_run, size_t index)
+{
+	struct run *run = host_task->scope->run;
+
+	if (!recording_is_on(run) || host_task->is_replayed)
+		return;
+
+	uint64_t input = item_run->replayed ? item_run->replayed->input
+	                                    : task_input_used(host_task, item_run);
+
+	host_task->loop_input = task_input_extended(host_task->loop_input, input);
+	/* The others run again. Facts count only once their loop has ended. */
+	if (item_run->has_acted && !item_run->new_facts.facts &&
+	    (item_run_outcome(item_run) < OUTCOME_FAILED ||
+	     (item_run->is_ignored && !run_is_stopped(run))))
+		add_item(host_task, item_run, index, input);
+}
+
+void recording_add_failure(struct task_run *task_run, struct host *host)
+{
+	struct arena arena = { 0 };
+
+	if (!recording_is_on(task_run->flow.play_run->run) || task_run->flow.rescuable)
+		return;
+
+	struct entry entry = entry_for_task(task_run, host, true);
+
+	entry.flags |= ENTRY_FAILED;
+	describe(&entry, &arena, task_run, host);
+	journal_add(&entry);
+	arena_free(&arena);
 }

@@ -5,14 +5,28 @@
 #include "engine/host_task.h"
 #include "record/entry.h"
 
-/* False in check mode, and without a record. */
-bool recording_is_on(const struct run *run);
-/* Its name with its address and port, as they were when it first played. Never 0. */
-uint64_t recording_host(struct run *run, struct host *host);
+/* Of the facts in an ENTRY_TASK. Stored data. */
+enum facts_kind { FACTS_GATHERED = 0, FACTS_SET = 1, FACTS_SET_AND_CACHED = 2 };
 
-/* Without the run lock: the item that is under way is about to act. The argument is its host_task.
- */
+/* False in check mode, and without a record. The others then do nothing. */
+bool recording_is_on(const struct run *run);
+
+/* It gives the play its number. */
+void recording_begin_play(struct play_run *play_run);
+void recording_end_play(struct play_run *play_run, struct host *host);
+/* For the names that an earlier run left for the host's next flush. */
+void recording_add_notify(struct play_run *play_run, struct host *host, const struct value *names);
+
+/* Without the run lock: the current item of this host_task is about to act. */
 void recording_before_effect(void *argument);
+/*
+ * The data of an ENTRY_TASK are the registered result, the names that it notified, and for each
+ * set of facts its enum facts_kind, its delegate and the facts. Those of an ENTRY_ITEM are a list
+ * of its result, and the names.
+ */
 void recording_add_task(struct host_task *host_task, const struct item_run *item_run);
+void recording_add_item(struct host_task *host_task, const struct item_run *item_run, size_t index);
+/* For an include whose file cannot be loaded. */
+void recording_add_failure(struct task_run *task_run, struct host *host);
 
 #endif

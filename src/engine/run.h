@@ -17,6 +17,8 @@
 struct recording {
 	bool has_debts; /* the record has owed handlers, of whatever playbook */
 	bool forgets_handlers;
+	struct resume_log *resumed; /* or NULL */
+	uint32_t plays;             /* how many have begun */
 };
 
 /* What the command line adds to the config. It must outlive the run. */

@@ -5,6 +5,7 @@
 #include "engine/magic.h"
 #include "engine/slice_guard.h"
 #include "engine/vars_files.h"
+#include "engine/withheld.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -59,6 +60,9 @@ static bool get_variable(void *state, struct str name, struct value **out, struc
 
 	assert(runlock_is_held());
 	if (!find_variable(scope, name, out, error))
+		return false;
+	if (scope->run->options.recording && scope->run->options.recording->resumed &&
+	    !withheld_check(out, error))
 		return false;
 	if (!scope->run->slice_guard || slice_guard_read(scope, name, *out, error))
 		return true;

@@ -46,6 +46,8 @@ struct host_progress {
 	struct table idle;       /* see role_has_idle_dependencies() */
 	struct vec debts;        /* the handlers that it is owed: see owed.c */
 	uint32_t flush; /* the next one: its section in the upper half, and a count within that */
+	struct host_log *log;   /* what it did in this play before --resume; or NULL */
+	uint64_t replayed_time; /* when its latest task ran, if that was before --resume; or 0 */
 };
 
 /* The maps are NULL while empty. */
@@ -57,7 +59,7 @@ struct host_state {
 	struct value *set_vars;          /* from set_fact and register */
 	struct report_counts counts;
 	bool has_failed, is_unreachable, has_gathered, has_asked_cache;
-	uint64_t record_id; /* 0 until recording_host() */
+	uint64_t record_id; /* 0 until identity_of_host() */
 	struct host_progress progress;
 };
 
@@ -67,6 +69,7 @@ struct play_run {
 	struct play *play;
 	struct arena *arena; /* lasts for the batch */
 	const char *name;
+	uint32_t number; /* in the run record, from 1 */
 	struct vec hosts, batch;
 	/* ansible_play_hosts and the like, or NULL until needed again. */
 	struct value *all_names, *live_names, *batch_names;

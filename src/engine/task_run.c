@@ -5,6 +5,7 @@
 #include "base/runlock.h"
 #include "base/warning.h"
 #include "engine/cached_facts.h"
+#include "engine/resume.h"
 #include "engine/selection.h"
 #include "engine/slice_guard.h"
 
@@ -84,9 +85,11 @@ static void run_on_hosts(struct task_run *task_run, const struct plan *plan)
 
 	if (task_run->flow.play_run->is_free && plan->throttle > 0)
 		run_throttled(task_run, (size_t)plan->throttle);
+	else if (plan->is_once)
+		host_task_execute(task_run, resume_choose_host(task_run));
 	else
-		workers_run(&run->workers, plan->is_once ? 1 : task_run->hosts->len, (size_t)width,
-		            host_task_execute, task_run);
+		workers_run(&run->workers, task_run->hosts->len, (size_t)width, host_task_execute,
+		            task_run);
 }
 
 static bool is_past_max_failures(const struct task_run *task_run)
@@ -129,7 +132,8 @@ static void spread_failure(struct task_run *task_run, const struct plan *plan)
 
 static void run_selected(struct task_run *task_run, const struct plan *plan)
 {
-	report_task(&task_run->shown);
+	if (!resume_all_are_behind(task_run->hosts))
+		report_task(&task_run->shown);
 	if (task_run->task->kind == TASK_META) {
 		meta_run(task_run);
 	} else {

@@ -7,16 +7,17 @@
 
 #include "base/buf.h"
 
-/* `position` is the play's number in the run, or for the last three the number of a flush. */
+/* `position` is the play's number in the run, or for a debt the number of its flush. */
 enum entry_kind {
 	ENTRY_BEGIN = 1,    /* of the run, and again with each --resume */
 	ENTRY_TASK = 2,     /* a host is past a task */
-	ENTRY_ITEM = 3,     /* it is past an item of the loop that it is in */
+	ENTRY_ITEM = 3,     /* it is past the item `name`, of a loop with the arguments `task` */
 	ENTRY_STOP = 4,     /* a task has stopped it */
 	ENTRY_PLAY_END = 5, /* it is through a play */
-	ENTRY_NOTIFY = 6,   /* handlers that an earlier run owed were notified */
-	ENTRY_OWE = 7,      /* `place` is the playbook, `task` the play, `title` the handler */
-	ENTRY_CLEAR = 8,    /* the same fields: it is no longer owed */
+	ENTRY_NOTIFY = 6, /* handlers that an earlier run owed were notified at the flush `input` */
+	ENTRY_OWE = 7,    /* `place` is the playbook, `task` the play, `title` the handler */
+	ENTRY_CLEAR = 8,  /* the same fields: it is no longer owed */
+	ENTRY_PLAY = 9,   /* the play `task` begins */
 };
 
 enum entry_flag {
@@ -26,6 +27,7 @@ enum entry_flag {
 	ENTRY_UNREACHABLE = 1 << 3,
 	ENTRY_IGNORED = 1 << 4,
 	ENTRY_AFTER_FAILURE = 1 << 5, /* in `always`, or as a forced handler */
+	ENTRY_GATHERS = 1 << 6,       /* the task with which a play gathers facts */
 };
 
 struct entry {

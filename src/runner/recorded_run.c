@@ -1,5 +1,9 @@
 #include "runner/recorded_run.h"
 
+#include "base/secret.h"
+#include "base/warning.h"
+#include "base/words.h"
+#include "engine/resume_log.h"
 #include "record/digest.h"
 #include "record/journal.h"
 #include "record/store.h"
@@ -36,22 +40,38 @@ static uint64_t command_of(const struct session *session, const char *playbooks)
 	return digest + ((uint64_t)options->slice.count * MAX_SLICES) + options->slice.index;
 }
 
-static void open_store(struct session *session, const struct play_source *source)
+static bool open_store(struct session *session, const struct play_source *source, bool *is_finished)
 {
 	const char *playbooks = playbooks_of(&session->arena, source);
 
+	if (session->flags.resume && (session->options.check || session->options.step))
+		return error_of(&session->error, ERROR_USAGE, NO_LOC,
+		                "--resume does not go with a plan, --check or --step");
+	if (session->flags.resume)
+		return store_resume_run(command_of(session, playbooks), is_finished,
+		                        &session->error);
 	if (session->options.check)
 		store_open_to_read();
 	else
 		store_begin_run(command_of(session, playbooks), playbooks);
+	return true;
 }
 
 bool recorded_run_begin(struct session *session, const struct play_source *source,
                         enum exit_status *status)
 {
+	bool is_finished = false;
+
 	*status = EXIT_OK;
-	if (!remote_is_on_bastion())
-		open_store(session, source);
+	if (!remote_is_on_bastion() && !open_store(session, source, &is_finished)) {
+		*status = exit_with(&session->error);
+		return false;
+	}
+	if (is_finished) {
+		warn_at(NO_LOC,
+		        "there is nothing to resume: the last run of this command succeeded");
+		return false;
+	}
 
 	enum record_state state = caller->record_state();
 
@@ -62,10 +82,57 @@ bool recorded_run_begin(struct session *session, const struct play_source *sourc
 
 	recording->has_debts = state == RECORD_HAS_DEBTS;
 	recording->forgets_handlers = session->flags.forget_handlers;
+	if (session->flags.resume)
+		recording->resumed = resume_log_read(&session->arena);
 	session->options.recording = recording;
 	if (session->run)
 		run_set_recording(session->run, recording);
 	return true;
+}
+
+/* prov does not know every secret that -e sets, and this line goes to CI's logs. */
+static bool may_be_secret(struct arena *arena, struct str variables)
+{
+	struct str names = STR("pass,pw,secret,token,key,credential,auth"), name;
+	struct str text = str_c(arena_dup_lower(arena, variables));
+	struct buf *masked = arena_buf(arena);
+
+	secret_mask(masked, variables);
+	while (!str_has_prefix(text, "@") && str_next_field(&names, ',', &name)) {
+		if (str_find(text, name) != STR_NOT_FOUND)
+			return true;
+	}
+	return !str_eq(buf_str(masked), variables);
+}
+
+static void add_word(struct buf *line, struct session *session, struct str word)
+{
+	LIST_EACH (text, session->flags.extra_vars) {
+		if (str_has_suffix(word, value_c(text)) &&
+		    may_be_secret(&session->arena, text->string)) {
+			buf_printf(line, " %.*s...", (int)(word.len - text->string.len), word.ptr);
+			return;
+		}
+	}
+	words_add(line, word);
+}
+
+static void print_resume_command(struct session *session)
+{
+	struct buf *line = arena_buf(&session->arena), *masked = arena_buf(&session->arena);
+	char **word = remote_command_line();
+
+	buf_add_c(line, "To continue: prov play --resume");
+	for (word += str_is(str_c(*word), "play"); *word; word++) {
+		/* Its text is in the environment of a program such as Terraform. */
+		if (str_has_prefix(str_c(*word), "--from-env"))
+			return;
+		if (!str_in_words(str_c(*word), "--resume,--forget-handlers,--flush-cache,--step"))
+			add_word(line, session, str_c(*word));
+	}
+	buf_add_char(line, '\n');
+	secret_mask(masked, buf_str(line));
+	report_relay(true, buf_str(masked));
 }
 
 void recorded_run_end(struct session *session, enum exit_status status)
@@ -73,6 +140,8 @@ void recorded_run_end(struct session *session, enum exit_status status)
 	if (!session->options.recording)
 		return;
 	journal_end(status == EXIT_OK);
-	if (!remote_is_on_bastion())
-		store_close((int)status);
+	/* A resume that was refused has said what to do instead. */
+	if (!remote_is_on_bastion() && store_close((int)status) && !session->report.json &&
+	    (status != EXIT_ERROR || !session->flags.resume))
+		print_resume_command(session);
 }

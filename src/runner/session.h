@@ -20,7 +20,7 @@ struct command_line {
 	bool has_inventory, has_tags, has_forks, has_become_method, has_become_user;
 	bool has_user, has_private_key, has_timeout, has_wait;
 	bool list_hosts, list_tasks, list_tags, syntax_check;
-	bool forget_handlers;
+	bool resume, forget_handlers;
 	const char *remote, *remote_dir, *remote_prov;
 	const struct value *remote_env;
 };

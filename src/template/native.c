@@ -40,6 +40,13 @@ static struct value *run_unlocked(const struct native *native, struct native_cal
 	return result;
 }
 
+static uint64_t draws;
+
+uint64_t template_draws(void)
+{
+	return draws;
+}
+
 static int call_native(lua_State *lua)
 {
 	const struct native *native = lua_touserdata(lua, lua_upvalueindex(1));
@@ -57,6 +64,7 @@ static int call_native(lua_State *lua)
 	luaL_argcheck(lua, count <= NATIVE_MAX_ARGS, count, "too many arguments");
 	if (!native->is_pure)
 		derived_refuse_effect(lua);
+	draws += native->draws;
 	for (int i = 0; i < count; i++)
 		call.args[i] = args[i] = lua_isnil(lua, i + 1) ? NULL : bridge_pull(lua, i + 1);
 

@@ -29,6 +29,7 @@ struct native {
 	struct value *(*run)(struct native_call *call);
 	bool blocks;  /* it runs without the run lock, and must leave the context alone */
 	bool is_pure; /* it has no effect, and its arguments alone decide its result */
+	bool draws;   /* see template_draws() */
 };
 
 /* Frees the buffer, and returns its bytes as a string. */

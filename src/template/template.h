@@ -44,6 +44,9 @@ struct value *template_evaluate(const struct render_context *context, const stru
 bool template_condition(const struct render_context *context, const struct value *condition,
                         bool *holds, struct error *error);
 
+/* It rises whenever a template reads the clock or draws a random number. */
+uint64_t template_draws(void);
+
 /* From now on lookups write nothing, as in check mode. For a command that only inspects a project.
  */
 void template_forbid_writes(void);

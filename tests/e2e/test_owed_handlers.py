@@ -66,6 +66,7 @@ def test_it_runs_at_the_first_flush_after_its_task(project):
 @pytest.mark.parametrize("command", [["play", "--check"], ["plan"]])
 def test_check_mode_shows_it_and_leaves_it(project, command):
     write_site(project)
+    project.write("site.yml", project.read("site.yml").partition("shell:")[0] + "copy: {content: h1, dest: restarts}")
     fail(project)
     for flags in [], ["--forget-handlers"]:
         run = project.run(*command, "site.yml", "-i", "hosts", *flags)

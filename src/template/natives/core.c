@@ -150,7 +150,8 @@ const struct native natives_core[] = {
 	{ "permit_lookup", native_permit_lookup },
 	{ "permit_plugin", native_permit_plugin },
 	{ "is_check_mode", native_is_check_mode },
-	{ "now", native_now },
+	{ "now", native_now, .draws = true },
+	{ "run_date", native_now }, /* for each template file, which seldom reads it */
 	{ "managed_text", native_managed_text },
 	{ "template_facts", native_template_facts },
 	{ 0 },

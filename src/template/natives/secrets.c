@@ -65,6 +65,6 @@ const struct native natives_secrets[] = {
 	{ "vault_encrypt", native_vault_encrypt },
 	{ "vault_decrypt", native_vault_decrypt },
 	{ "is_vault_text", native_is_vault_text, .is_pure = true },
-	{ "random_word", native_random_word },
+	{ "random_word", native_random_word, .draws = true },
 	{ 0 },
 };
