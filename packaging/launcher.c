@@ -65,12 +65,17 @@ int main(int argc, char **argv)
 	char *start[] = { joined(top, "/lib/" BUNDLE_LOADER), "--inhibit-cache", "--library-path",
 		          "$ORIGIN", joined(top, "/lib/" BUNDLE_PROGRAM) };
 	char **words = calloc(COUNT_OF(start) + (size_t)argc + 1, sizeof(*words));
+	char *name = basename(argc > 0 ? argv[0] : "");
+	size_t count = COUNT_OF(start);
 
 	if (!words)
 		fail("make room for", "the arguments");
 	memcpy(words, start, sizeof(start));
+	/* The loader would lose the name, by which prov acts as one of Ansible's commands. */
+	if (strncmp(name, "ansible", strlen("ansible")) == 0)
+		words[count++] = name;
 	for (int i = 1; i < argc; i++)
-		words[COUNT_OF(start) + (size_t)i - 1] = argv[i];
+		words[count++] = argv[i];
 	hide_variables();
 	execv(words[0], words);
 	fail("run", words[0]);

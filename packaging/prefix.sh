@@ -13,7 +13,7 @@ record=$root/share/prov/installed-files
 remove_recorded() {
 	(cd "$root/" && xargs -d '\n' rm -f --) <"$record"
 	rm "$record"
-	for directory in "$root/share/prov" "$root/share/doc/prov"; do
+	for directory in "$root/share/prov" "$root/share/doc/prov" "$root/libexec/prov"; do
 		[ ! -d "$directory" ] || find "$directory" -depth -type d -empty -delete
 	done
 }

@@ -1,6 +1,7 @@
 /*
  * All that prov takes from the user's own machine: the terminal, the environment, SSH files and the
- * agent, passwords, inventory scripts, the fact cache, the run record and ansible-core.
+ * agent, passwords, inventory scripts, the fact cache, the run record, result files and
+ * ansible-core.
  *
  * remote/local_caller.c implements it on that machine. On a bastion, remote/bastion/remote_caller.c
  * implements it with requests to the prov that started the run. Users need not know which they
@@ -72,6 +73,10 @@ struct caller {
 	/* store_state() and store_serve() of record/store.h. Without an `answer`, nobody waits. */
 	enum record_state (*record_state)(void);
 	void (*ask_record)(char request, struct str data, struct buf *answer);
+
+	/* See remote/result_files.h. Appends the file's path. */
+	bool (*save_result_file)(const char *name, struct str text, struct buf *path,
+	                         struct error *error);
 
 	/* See python/provider.h. */
 	const struct python_provider *python;

@@ -25,6 +25,15 @@ const char *installation_program(void)
 	return getauxval(AT_BASE) ? OWN_FILE : program_invocation_name;
 }
 
+bool installation_is_prov(const char *path)
+{
+	char *file = realpath(path, NULL);
+	bool is_prov = file && str_is(str_c(path_basename(file)), BUNDLE_PROGRAM);
+
+	free(file);
+	return is_prov;
+}
+
 static void find_directory(void)
 {
 	const char *program = arena_own(&own.arena, realpath(installation_program(), NULL));

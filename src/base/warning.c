@@ -4,11 +4,13 @@
 #include "base/table.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table given;
 static bool is_muted;
+static atomic_bool gives_details;
 static void (*on_warning)(const struct error *warning, enum warning_kind kind);
 
 static void give(const struct error *warning, enum warning_kind kind)
@@ -65,6 +67,25 @@ void note_at(struct loc loc, const char *format, ...)
 	va_start(arguments, format);
 	give_text(loc, WARNING_NOTE, format, arguments);
 	va_end(arguments);
+}
+
+void detail_ssh(const char *address, const char *format, ...)
+{
+	struct error detail;
+	va_list arguments;
+
+	if (!gives_details || !on_warning)
+		return;
+	va_start(arguments, format);
+	error_vformat(&detail, ERROR_GENERAL, NO_LOC, format, arguments);
+	va_end(arguments);
+	error_prefix(&detail, "ssh %s", address);
+	on_warning(&detail, WARNING_DETAIL);
+}
+
+void details_enable(bool enabled)
+{
+	gives_details = enabled;
 }
 
 void warn_error(const struct error *error)

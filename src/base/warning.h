@@ -13,7 +13,11 @@ void warn_deprecated(struct loc loc, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Not a warning: something that prov decided, which -v shows. */
 void note_at(struct loc loc, const char *format, ...) PRINTF_LIKE(2, 3);
 
-enum warning_kind { WARNING_PLAIN, WARNING_DEPRECATION, WARNING_NOTE };
+/* A step of an SSH connection to `address`, which -vvvv shows each time that it is taken. */
+void detail_ssh(const char *address, const char *format, ...) PRINTF_LIKE(2, 3);
+void details_enable(bool enabled);
+
+enum warning_kind { WARNING_PLAIN, WARNING_DEPRECATION, WARNING_NOTE, WARNING_DETAIL };
 
 /* Warnings are dropped until a listener is set. */
 void warning_listen(void (*listener)(const struct error *warning, enum warning_kind kind));

@@ -33,6 +33,7 @@ struct yaml_style {
 	int width;              /* 0 means 80, and a negative one no limit */
 	char quote;             /* ', ", | or >, for every scalar */
 	const char *line_break; /* NULL means LF */
+	bool has_blocks;        /* a text of several lines is a literal block, if it can be */
 	bool keep_order, escape_unicode, canonical, explicit_start, explicit_end;
 };
 

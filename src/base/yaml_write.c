@@ -123,12 +123,13 @@ static void emit_scalar(yaml_emitter_t *emitter, const struct yaml_style *style,
 	bool is_text = strcmp(tag, YAML_STR_TAG) == 0;
 	bool is_encoded = value->type == V_VAULT || strcmp(tag, BINARY_TAG) == 0;
 	bool may_be_plain = is_text ? !reads_as_another_type(buf_str(&text)) : !is_encoded;
+	bool is_block = is_encoded || (style->has_blocks && str_contains(buf_str(&text), "\n"));
 
 	emit(emitter, &event,
 	     yaml_scalar_event_initialize(
 		     &event, NULL, (yaml_char_t *)tag, (yaml_char_t *)buf_c(&text), (int)text.len,
 		     may_be_plain, is_text,
-		     is_encoded ? YAML_LITERAL_SCALAR_STYLE : quoted_style(style->quote)));
+		     is_block ? YAML_LITERAL_SCALAR_STYLE : quoted_style(style->quote)));
 	buf_free(&text);
 }
 

@@ -1,8 +1,9 @@
 #include "cli/doc_text.h"
 
 #include "base/utf8.h"
+#include "base/yaml.h"
 
-enum { WIDTH = 100, HELP_COLUMN = 26 };
+enum { WIDTH = 100, HELP_COLUMN = 26, COMMENT_COLUMN = 29 };
 
 static const char *text_of(const struct value *map, const char *key)
 {
@@ -80,11 +81,23 @@ static void add_lines(struct buf *out, const struct value *lines)
 		add_wrapped(out, value_str(line), 0, 2);
 }
 
-void doc_add_entry(struct buf *out, const struct value *entry)
+static void add_full_name(struct buf *out, const struct value *entry)
 {
 	const char *collection = text_of(entry, "collection");
-	buf_printf(out, "%s %s%s%s", text_of(entry, "kind"), collection, *collection ? "." : "",
-	           text_of(entry, "name"));
+	buf_printf(out, "%s%s%s", collection, *collection ? "." : "", text_of(entry, "name"));
+}
+
+const char *doc_full_name(struct arena *arena, const struct value *entry)
+{
+	struct buf *name = arena_buf(arena);
+	add_full_name(name, entry);
+	return buf_c(name);
+}
+
+void doc_add_entry(struct buf *out, const struct value *entry)
+{
+	buf_printf(out, "%s ", text_of(entry, "kind"));
+	add_full_name(out, entry);
 	add_names(out, ", also named ", map_get(entry, "aliases"));
 	buf_add_char(out, '\n');
 	add_wrapped(out, str_c(text_of(entry, "summary")), 0, 2);
@@ -114,4 +127,61 @@ void doc_add_index(struct buf *out, const struct value *entries)
 	LIST_EACH (entry, entries)
 		buf_printf(out, "%-*s %s\n", HELP_COLUMN - 1, text_of(entry, "name"),
 		           text_of(entry, "summary"));
+}
+
+void doc_add_summaries(struct buf *out, const struct value *summaries)
+{
+	int width = 0;
+	MAP_EACH (entry, summaries)
+		if ((int)entry->key->string.len > width)
+			width = (int)entry->key->string.len;
+	MAP_EACH (entry, summaries)
+		buf_printf(out, "%-*s %.*s\n", width, value_c(entry->key),
+		           STR_FMT(value_str(entry->value)));
+}
+
+/* Goes on from `column`. Each line of the comment starts at `indent`, or after a space. */
+static void add_comment(struct buf *out, struct str text, int column, int indent)
+{
+	struct buf wrapped = { 0 };
+	add_wrapped(&wrapped, text, 0, indent + 2);
+	struct str rest = buf_str(&wrapped);
+	for (struct str line; str_next_line(&rest, &line); column = 0)
+		buf_printf(out, "%*s# %.*s\n", column < indent ? indent - column : column > 0, "",
+		           STR_FMT(str_trim(line)));
+	buf_free(&wrapped);
+}
+
+static void add_snippet_param(struct buf *out, const struct value *param)
+{
+	struct buf comment = { 0 };
+	size_t from = out->len;
+	buf_printf(out, "    %s:", text_of(param, "name"));
+	buf_printf(&comment, "%s%s", value_truthy(map_get(param, "required")) ? "(required) " : "",
+	           *text_of(param, "help") ? text_of(param, "help") : text_of(param, "type"));
+	add_names(&comment, " One of: ", map_get(param, "choices"));
+	buf_add_c(&comment, list_len(map_get(param, "choices")) ? "." : "");
+	if (*text_of(param, "default"))
+		buf_printf(&comment, " Default: %s.", text_of(param, "default"));
+	add_comment(out, buf_str(&comment), (int)(out->len - from), COMMENT_COLUMN);
+	buf_free(&comment);
+}
+
+void doc_add_snippet(struct buf *out, const struct value *entry)
+{
+	struct str summary = str_c(text_of(entry, "summary"));
+	if (!str_is(str_c(text_of(entry, "kind")), "module")) {
+		add_comment(out, summary, 0, 0);
+		buf_printf(out, "%s\n", text_of(entry, "usage"));
+		return;
+	}
+	struct value *name = value_string(str_trim_right(summary, "."));
+	buf_add_c(out, "- name: ");
+	yaml_write_styled(out, name, &(struct yaml_style){ .width = -1 });
+	value_release(name);
+	buf_add_c(out, "  ");
+	add_full_name(out, entry);
+	buf_add_c(out, ":\n");
+	LIST_EACH (param, map_get(entry, "parameters"))
+		add_snippet_param(out, param);
 }

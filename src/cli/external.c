@@ -5,6 +5,7 @@
 #include "cli/project_flags.h"
 #include "cli/session_flags.h"
 #include "runner/findings.h"
+#include "runner/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -114,6 +115,8 @@ static enum exit_status answer_query(const struct value *given, const char *path
 	/* Terraform asks while it plans, and does not show warnings. */
 	session.options.check = true;
 	session.config.strict = true;
+	if (ok)
+		outputs_start(&session, NULL);
 
 	enum exit_status status = ok && session_start(&session) ? play(&session, path, answer)
 	                                                        : exit_with(&session.error);

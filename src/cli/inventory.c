@@ -18,6 +18,8 @@ static const struct flag flags[] = {
 	{ "output", 0, "FILE", "write to a file" },
 	{ "playbook-dir", 0, "DIR", "whose group_vars and host_vars count too (.)" },
 	{ "show-secrets", 0, NULL, "do not mask values from vaults" },
+	{ "extra-vars", 'e', "VARS", "variables for inventory plugins that use them" },
+	{ "flush-cache", 0, NULL, "first forget the inventory's cache" },
 	{ "verbose", 'v' },
 	{ 0 },
 };

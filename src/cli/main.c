@@ -1,17 +1,20 @@
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/suggest.h"
 #include "base/vault.h"
-#include "base/version.h"
+#include "cli/ansible_names.h"
 #include "cli/options.h"
 #include "python/python.h"
 #include "remote/remote.h"
 #include "report/report.h"
+#include "runner/outputs.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 extern const struct subcommand subcommand_adhoc;
+extern const struct subcommand subcommand_config;
 extern const struct subcommand subcommand_doc;
 extern const struct subcommand subcommand_external;
 extern const struct subcommand subcommand_galaxy;
@@ -25,19 +28,13 @@ extern const struct subcommand subcommand_vars;
 extern const struct subcommand subcommand_vault;
 
 static const struct subcommand *const subcommands[] = {
-	&subcommand_play,
-	&subcommand_plan,
-	&subcommand_adhoc,
-	&subcommand_validate,
-	&subcommand_vars,
-	&subcommand_doc,
-	&subcommand_inventory,
-	&subcommand_vault,
-	&subcommand_galaxy,
-	&subcommand_external,
-	&subcommand_report,
-	&subcommand_history,
-	NULL,
+	&subcommand_play,     &subcommand_plan,
+	&subcommand_adhoc,    &subcommand_validate,
+	&subcommand_vars,     &subcommand_config,
+	&subcommand_doc,      &subcommand_inventory,
+	&subcommand_vault,    &subcommand_galaxy,
+	&subcommand_external, &subcommand_report,
+	&subcommand_history,  NULL,
 };
 
 static void print_help(void)
@@ -49,10 +46,15 @@ static void print_help(void)
 	             "`prov --version` prints the version.\n");
 }
 
-static enum exit_status print_version(void)
+/* As in `prov site.yml` and `prov -i hosts site.yml`. */
+static bool names_a_playbook(char **argv)
 {
-	report_print("prov %s\n", PROV_VERSION);
-	return EXIT_OK;
+	bool found = file_is_regular(argv[0]);
+
+	for (char **word = argv; *word && (word == argv || argv[0][0] == '-'); word++)
+		found = found || str_has_suffix(str_c(*word), ".yml") ||
+		        str_has_suffix(str_c(*word), ".yaml");
+	return found;
 }
 
 static enum exit_status dispatch(char **argv)
@@ -70,16 +72,20 @@ static enum exit_status dispatch(char **argv)
 	if (str_in_words(name, "version,--version"))
 		return print_version();
 	for (const struct subcommand *const *subcommand = subcommands; *subcommand; subcommand++) {
-		/* Wrappers ask `ansible-playbook --version`, and prov may stand in for that. */
 		if (str_is(name, (*subcommand)->name))
-			return str_is(str_c(argv[1]), "--version")
-			               ? print_version()
-			               : subcommand_run(*subcommand, argv + 1);
+			return subcommand_run(*subcommand, argv + 1);
 		suggest_offer(&suggestion, str_c((*subcommand)->name));
 	}
 	error_format(&error, ERROR_GENERAL, NO_LOC, "unknown command '%s'", argv[0]);
 	error_hint(&error, "`prov --help` lists the commands");
 	suggest_hint(&suggestion, &error);
+	/* The other words are not repeated, since -e may hold a password. */
+	if (names_a_playbook(argv))
+		error_hint(&error, "to run a playbook: prov play %s%s",
+		           argv[0][0] == '-' ? "" : argv[0],
+		           argv[0][0] == '-' ? "..."
+		           : argv[1]         ? " ..."
+		                             : "");
 	report_error(&error);
 	return EXIT_USAGE;
 }
@@ -103,18 +109,22 @@ static void prepare_descriptors(void)
 
 int main(int argc, char **argv)
 {
+	struct arena arena = { 0 };
+
+	(void)argc;
 	prepare_descriptors();
 
-	char **words = remote_enter(argv + (argc > 0));
+	char **words = remote_enter(ansible_names_translate(&arena, argv));
 
 	cancel_on_signals();
 	report_start(&(struct report_options){ 0 });
 
-	enum exit_status status = dispatch(words);
+	enum exit_status status = outputs_finish(dispatch(words));
 
 	python_shutdown();
 	report_finish();
 	vault_forget();
+	arena_free(&arena);
 	if (status == EXIT_OK && report_write_failed())
 		status = EXIT_ERROR;
 	return (int)status;

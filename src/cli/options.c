@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/suggest.h"
+#include "cli/ansible_names.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -8,7 +9,8 @@
 
 #define HELP_COLUMN 36
 
-static const struct flag help_flag[] = { { "help", 'h', NULL, "show this help" }, { 0 } };
+static const struct flag help_flag = { "help", 'h', NULL, "show this help" };
+static const struct flag version_flag = { "version" };
 
 struct parser {
 	const struct subcommand *subcommand;
@@ -178,7 +180,8 @@ enum exit_status subcommand_run(const struct subcommand *subcommand, char **argv
 		for (const struct flag *flag = subcommand->flags[i]; flag && flag->name; flag++)
 			add_flag(&parser.flags, flag);
 	}
-	vec_push(&parser.flags, help_flag);
+	vec_push(&parser.flags, &help_flag);
+	vec_push(&parser.flags, &version_flag);
 	if (!parse(&parser)) {
 		if (!parser.error.hint[0])
 			error_hint(&parser.error, "`prov %s --help` lists the flags",
@@ -187,6 +190,8 @@ enum exit_status subcommand_run(const struct subcommand *subcommand, char **argv
 		status = subcommand->on_bad_flags ? subcommand->on_bad_flags : EXIT_USAGE;
 	} else if (flag_count(parser.given, "help")) {
 		print_help(&parser);
+	} else if (flag_count(parser.given, "version")) {
+		status = print_version();
 	} else {
 		status = subcommand->run(parser.given, parser.operands);
 	}

@@ -2,7 +2,6 @@
 #include "cli/play.h"
 #include "cli/project_flags.h"
 #include "runner/listing.h"
-#include "runner/plays_file/plays_file.h"
 
 static const struct flag plan_flags[] = {
 	{ "output", 0, "FORMAT", "text, json or markdown" },
@@ -66,7 +65,7 @@ static struct value *flags_of_play(const struct value *given)
 static enum exit_status run(const struct value *given, const struct value *operands)
 {
 	const struct command_line line = command_line_read(given);
-	struct source_command command = { "plan", play_playbooks, plays_file_play, end_plan };
+	struct source_command command = { "plan", play_playbooks, play_plays_file, end_plan };
 	struct plan_layout layout;
 
 	if (listing_replaces_play(&line))

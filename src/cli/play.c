@@ -5,6 +5,7 @@
 #include "cli/session_flags.h"
 #include "runner/findings.h"
 #include "runner/listing.h"
+#include "runner/outputs.h"
 #include "runner/plays_file/plays_file.h"
 #include "runner/recorded_run.h"
 #include "runner/remote.h"
@@ -40,6 +41,7 @@ static enum exit_status play(struct session *session, const struct play_source *
 
 enum exit_status play_playbooks(struct session *session, const struct play_source *source)
 {
+	outputs_start(session, source->names);
 	if (!remote_check_flags(&session->flags, &session->error) || !session_start(session))
 		return exit_with(&session->error);
 
@@ -69,6 +71,12 @@ enum exit_status play_playbooks(struct session *session, const struct play_sourc
 	return EXIT_OK;
 }
 
+enum exit_status play_plays_file(struct session *session, const struct play_source *source)
+{
+	outputs_start(session, source->names);
+	return plays_file_play(session, source);
+}
+
 enum exit_status play_end(struct session *session, enum exit_status status)
 {
 	recorded_run_end(session, status);
@@ -79,7 +87,7 @@ enum exit_status play_end(struct session *session, enum exit_status status)
 static enum exit_status run(const struct value *given, const struct value *operands)
 {
 	const struct command_line flags = command_line_read(given);
-	const struct source_command command = { "play", play_playbooks, plays_file_play,
+	const struct source_command command = { "play", play_playbooks, play_plays_file,
 		                                listing_replaces_play(&flags) ? NULL : play_end };
 
 	if (listing_replaces_play(&flags))

@@ -7,8 +7,8 @@
 extern const struct subcommand subcommand_play;
 extern const struct flag play_flags[];
 
-/* Loads the playbooks, and plays or lists them. */
-source_action play_playbooks;
+/* Loads the playbooks or the plays file, and plays or lists them. */
+source_action play_playbooks, play_plays_file;
 /* Returns the status as it is. */
 enum exit_status play_end(struct session *session, enum exit_status status);
 

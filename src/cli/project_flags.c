@@ -50,6 +50,19 @@ static void apply_vault_flags(struct config *config, const struct value *given)
 		config->ask_vault_pass = true;
 }
 
+static void apply_module_path(struct config *config, const struct value *given)
+{
+	struct arena *arena = &config->arena;
+
+	LIST_EACH (directories, map_get(given, "module-path")) {
+		struct str rest = directories->string, directory;
+
+		while (str_next_field(&rest, ':', &directory))
+			list_push(config->library,
+			          value_cstring(path_absolute(arena, arena_dup(arena, directory))));
+	}
+}
+
 /* Under the names that Ansible's plugins know. */
 static struct value *describe_command_line(const struct config *config, const struct value *given)
 {
@@ -79,6 +92,7 @@ bool project_load_config(struct config *config, const struct value *given, struc
 		return false;
 	apply_inventory_flags(config, given);
 	apply_vault_flags(config, given);
+	apply_module_path(config, given);
 	config->flushes_cache = flag_count(given, "flush-cache") > 0;
 
 	const char *playbook_dir = flag_text(given, "playbook-dir")

@@ -6,6 +6,7 @@
 #include "modules/registry.h"
 #include "runner/adhoc.h"
 #include "runner/findings.h"
+#include "runner/outputs.h"
 #include "runner/remote.h"
 
 static const struct flag module_flags[] = {
@@ -65,6 +66,7 @@ static bool configure(struct session *session, const struct value *given, const 
 	session->report.one_line = flag_count(given, "one-line") > 0;
 	session->report.tree = flag_text(given, "tree");
 	report_start(&session->report);
+	outputs_start(session, NULL);
 	return true;
 }
 

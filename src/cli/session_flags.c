@@ -42,6 +42,7 @@ const struct flag run_flags[] = {
 	{ "verbose", 'v', NULL, "show results; repeat it for more" },
 	{ "stream", 0, NULL, "print the output of commands as it comes" },
 	{ "output", 0, "FORMAT", "text, or json for one event on each line" },
+	{ "junit", 0, "FILE", "also write the results there, as a JUnit report" },
 	{ "profile", 0, NULL, "end with the slowest tasks" },
 	{ "show-secrets", 0, NULL, "do not mask vault strings and secret parameters" },
 	{ 0 },
@@ -134,17 +135,6 @@ static void take_settings(struct session *session, const struct value *given)
 	if (flag_text(given, "private-key"))
 		config->private_key_file =
 			path_absolute(&session->arena, flag_text(given, "private-key"));
-	LIST_EACH (directories, map_get(given, "module-path")) {
-		struct str rest = directories->string, directory;
-
-		while (str_next_field(&rest, ':', &directory))
-			list_push(config->library,
-			          value_cstring(path_absolute(
-					  &session->arena, arena_dup(&session->arena, directory))));
-	}
-	if (flag_count(given, "scp-extra-args") || flag_count(given, "sftp-extra-args"))
-		warn_at(NO_LOC,
-		        "prov uses neither scp nor sftp, so their arguments have no effect");
 }
 
 static bool start_report(struct session *session, const struct value *given)
@@ -165,6 +155,8 @@ static bool start_report(struct session *session, const struct value *given)
 		.hide_deprecations = !config->deprecation_warnings,
 		.force_color = config->force_color,
 		.no_color = config->no_color,
+		.result_style = { config->result_format == RESULT_YAML, config->result_is_pretty,
+		                  (int)config->result_indentation },
 	};
 	report_start(&session->report);
 	return true;
@@ -251,6 +243,7 @@ struct command_line command_line_read(const struct value *given)
 {
 	return (struct command_line){
 		.limit = flag_text(given, "limit"),
+		.junit = flag_text(given, "junit"),
 		.extra_vars = map_get(given, "extra-vars"),
 		.has_inventory = flag_count(given, "inventory") > 0,
 		.has_tags = flag_count(given, "tags") > 0,
@@ -290,6 +283,9 @@ bool session_configure(struct session *session, const struct value *given)
 	    !session_take_number(session, given, "wait", 0, &wait))
 		return false;
 	session->options.login.wait = (int)wait;
+	if (flag_count(given, "scp-extra-args") || flag_count(given, "sftp-extra-args"))
+		note_at(NO_LOC,
+		        "prov uses neither scp nor sftp, so their arguments have no effect");
 	return caller->read_passwords(&session->config, &session->arena,
 	                              &session->options.login.password,
 	                              &session->options.become_password, &session->error) &&

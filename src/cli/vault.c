@@ -10,6 +10,7 @@
 #include "base/yaml.h"
 #include "cli/editor.h"
 #include "cli/project_flags.h"
+#include "cli/vault_inline.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -39,6 +40,7 @@ struct vault_command {
 	struct arena arena;
 	const struct value *given;
 	struct value *operands;         /* those after the action */
+	const char *file;               /* the one that is being converted */
 	struct vault_secret new_secret; /* to encrypt with */
 	struct error error;
 };
@@ -122,17 +124,40 @@ static bool encrypt_text(struct vault_command *command, struct str old, struct b
 	return true;
 }
 
+static bool has_inline_values(struct str text)
+{
+	return !vault_is_encrypted(text) && vault_inline_may_be_in(text);
+}
+
 static bool decrypt_text(struct vault_command *command, struct str old, struct buf *new)
 {
-	return vault_decrypt(old, new, &command->error);
+	if (vault_decrypt(old, new, &command->error))
+		return true;
+	return has_inline_values(old) &&
+	       error_hint(&command->error, "`prov vault view` shows its !vault values");
+}
+
+static bool view_text(struct vault_command *command, struct str old, struct buf *new)
+{
+	if (has_inline_values(old))
+		return vault_inline_view(&command->arena, command->file, old, new, &command->error);
+	return decrypt_text(command, old, new);
 }
 
 static bool rekey_text(struct vault_command *command, struct str old, struct buf *new)
 {
 	struct buf *plain = arena_secret_buf(&command->arena);
 
+	if (has_inline_values(old))
+		return vault_inline_rekey(&command->arena, command->file, old, &command->new_secret,
+		                          str_c(command->config.vault_encrypt_salt), new,
+		                          &command->error);
 	if (!decrypt_text(command, old, plain))
 		return false;
+	if (vault_inline_may_be_in(buf_str(plain)))
+		warn_at(NO_LOC,
+		        "the encrypted values within the encrypted file %s keep their password",
+		        command->file);
 	encrypt_with_secret(command, buf_str(plain), new);
 	return true;
 }
@@ -148,6 +173,7 @@ static bool convert_files(struct vault_command *command, convert_fn *convert, co
 		struct buf *old = arena_secret_buf(&command->arena);
 		struct buf *new = arena_secret_buf(&command->arena);
 
+		command->file = loc_file(value_c(file));
 		if (!read_input(command, value_c(file), old))
 			return false;
 		if (!convert(command, buf_str(old), new))
@@ -178,7 +204,7 @@ static bool decrypt_files(struct vault_command *command)
 
 static bool view_files(struct vault_command *command)
 {
-	return convert_files(command, decrypt_text, STANDARD_STREAM);
+	return convert_files(command, view_text, STANDARD_STREAM);
 }
 
 static bool rekey_files(struct vault_command *command)

@@ -166,6 +166,14 @@ void run_report_recap(struct run *run, int exit_status)
 	free(rows);
 }
 
+void run_failed_hosts(const struct run *run, struct vec *names)
+{
+	VEC_EACH (const struct host, host, &run->hosts) {
+		if (host->state->has_failed || host->state->is_unreachable)
+			vec_push(names, host->name);
+	}
+}
+
 bool run_awaits_start(const struct run *run)
 {
 	return run->options.start_at_task != NULL;

@@ -52,6 +52,8 @@ void run_open_fact_cache(struct run *run);
 /* Plays the plays of one playbook. RUN_STOPPED is an error that ends the whole run. */
 enum run_outcome run_plays(struct run *run, const struct vec *plays, struct error *error);
 void run_report_recap(struct run *run, int exit_status);
+/* Appends the names of those that have failed or are unreachable. */
+void run_failed_hosts(const struct run *run, struct vec *names);
 /* Whether --start-at-task has yet to meet its task. */
 bool run_awaits_start(const struct run *run);
 /* What set_stats has set: a map from a host's name, or RUN_STATS, to a map. */

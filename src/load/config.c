@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/warning.h"
 #include "load/config_file.h"
+#include "load/config_ignored.h"
 #include "load/config_settings.h"
 
 #include <ctype.h>
@@ -220,7 +221,7 @@ static struct value *applied_value(const struct config *config, const struct set
 
 	switch (setting->type) {
 	case SETTING_BOOL:
-		return value_bool(*(const bool *)field);
+		return choice.text.ptr ? value_bool(*(const bool *)field) : value_null();
 	case SETTING_COUNT:
 		return choice.text.ptr ? value_int(*(const int64_t *)field) : value_null();
 	case SETTING_TEXT:
@@ -248,6 +249,16 @@ static void remember(struct config *config, struct str keys, struct value *value
 		map_set_str(config->by_key, key, value_retain(pair));
 }
 
+static void choose_result_style(struct config *config)
+{
+	const struct value *pretty = map_get(config->by_key, "defaults.callback_format_pretty");
+
+	if (str_in_words(str_c(config->stdout_callback), "yaml,community.general.yaml"))
+		config->result_format = RESULT_YAML;
+	if (value_is_nothing(list_at(pretty, 0)))
+		config->result_is_pretty = config->result_format == RESULT_YAML;
+}
+
 bool config_load(struct config *config, struct error *error)
 {
 	const struct value *entries = NULL;
@@ -259,6 +270,7 @@ bool config_load(struct config *config, struct error *error)
 		if (!entries)
 			return false;
 	}
+	config->entries = entries;
 	config->by_key = value_in(&config->arena, value_map());
 	remember(config, STR("file"), value_cstring(config->file), (struct choice){ 0 });
 	for (const struct setting *setting = config_settings; setting->keys; setting++) {
@@ -280,7 +292,8 @@ bool config_load(struct config *config, struct error *error)
 		if (!map_get_str(config->by_key, entry->key->string))
 			remember(config, entry->key->string, value_string(entry->value->string),
 			         (struct choice){ .loc = entry->value->loc });
-	config_settings_warn(entries);
+	choose_result_style(config);
+	config->ignored = config_find_ignored(&config->arena, entries);
 	return true;
 }
 

@@ -16,13 +16,17 @@ enum group_name_fix { GROUP_FIX_NEVER, GROUP_FIX_IGNORE, GROUP_FIX_ALWAYS, GROUP
 #define GROUP_NAME_FIX_NAMES "never,ignore,always,silently"
 enum hash_behaviour { HASH_REPLACE, HASH_MERGE };
 #define HASH_BEHAVIOUR_NAMES "replace,merge"
+enum result_format { RESULT_JSON, RESULT_YAML };
+#define RESULT_FORMAT_NAMES "json,yaml"
 
 /* Paths are absolute. Lists hold strings and are never NULL; other unset text is NULL. */
 struct config {
 	struct arena arena;
-	const char *file; /* the ansible.cfg that was read */
+	const char *file;            /* the ansible.cfg that was read */
+	const struct value *entries; /* as config_file_read() gave them; or NULL */
 	/* (value, origin) under each "section.key" and "file", untouched by the command line. */
 	struct value *by_key;
+	const struct vec *ignored; /* see config_ignored.h */
 
 	struct value *inventory, *roles_path, *collections_path, *library;
 	const struct value *inline_inventory; /* from a plays file, in YAML's shape; or NULL */
@@ -84,6 +88,13 @@ struct config {
 
 	bool display_skipped_hosts, display_ok_hosts, deprecation_warnings, show_custom_stats;
 	bool force_color, no_color;
+	enum result_format result_format;
+	bool result_is_pretty;
+	int64_t result_indentation;
+	const char *log_path, *retry_files_save_path;
+	bool retry_files_enabled;
+	const char *junit_directory, *junit_relative_path, *junit_out_of_tree, *junit_prefix;
+	bool junit_task_class, junit_fail_on_change, junit_fail_on_ignore, junit_includes_setup;
 };
 
 /* Free the config whether or not this succeeds. */

@@ -44,7 +44,7 @@ const struct setting config_settings[] = {
 	  "Callback plugins that get the run's events." },
 	{ FIELD(stdout_callback), SETTING_TEXT, "defaults.stdout_callback",
 	  "ANSIBLE_STDOUT_CALLBACK", "default",
-	  "`json` and `jsonl` replace prov's output, which stands for any other." },
+	  "`json` and `jsonl` replace prov's output, and `yaml` makes its results YAML." },
 	{ FIELD(inventory_plugins_enabled), SETTING_LIST, "inventory.enable_plugins",
 	  "ANSIBLE_INVENTORY_ENABLED", NULL,
 	  "Inventory plugins for sources that do not name one." },
@@ -242,5 +242,50 @@ const struct setting config_settings[] = {
 	  "Use colour without a terminal too." },
 	{ FIELD(no_color), SETTING_BOOL, "defaults.nocolor", "ANSIBLE_NOCOLOR", "false",
 	  "Never use colour." },
+	{ FIELD(result_format), SETTING_CHOICE, "defaults.callback_result_format",
+	  "ANSIBLE_CALLBACK_RESULT_FORMAT", "json", "How a result's values are printed.",
+	  RESULT_FORMAT_NAMES },
+	{ FIELD(result_is_pretty), SETTING_BOOL, "defaults.callback_format_pretty",
+	  "ANSIBLE_CALLBACK_FORMAT_PRETTY", NULL,
+	  "Indent JSON, or print YAML's long texts as blocks. It is on for YAML unless it is "
+	  "set." },
+	{ FIELD(result_indentation), SETTING_COUNT, "defaults.callback_result_indentation",
+	  "ANSIBLE_CALLBACK_RESULT_INDENTATION", "4",
+	  "Spaces for each level of a result in YAML." },
+	{ FIELD(log_path), SETTING_PATH, "defaults.log_path", "ANSIBLE_LOG_PATH", NULL,
+	  "File to which each run's output is appended." },
+	{ FIELD(retry_files_enabled), SETTING_BOOL, "defaults.retry_files_enabled",
+	  "ANSIBLE_RETRY_FILES_ENABLED", "false", "List the hosts that failed in PLAYBOOK.retry." },
+	{ FIELD(retry_files_save_path), SETTING_PATH, "defaults.retry_files_save_path",
+	  "ANSIBLE_RETRY_FILES_SAVE_PATH", NULL,
+	  "Directory for those files, in place of the playbook's." },
+
+	{ FIELD(junit_directory), SETTING_PATH, "callback_junit.output_dir", "JUNIT_OUTPUT_DIR",
+	  "~/.ansible.log", "Directory for the reports of the junit callback." },
+	{ FIELD(junit_task_class), SETTING_BOOL, "callback_junit.task_class", "JUNIT_TASK_CLASS",
+	  "false", "Make a test case's class its task's file, without the line." },
+	{ FIELD(junit_relative_path), SETTING_PATH, "callback_junit.task_relative_path",
+	  "JUNIT_TASK_RELATIVE_PATH", NULL, "Directory from which those files are named." },
+	{ FIELD(junit_out_of_tree), SETTING_TEXT, "callback_junit.replace_out_of_tree_path",
+	  "JUNIT_REPLACE_OUT_OF_TREE_PATH", NULL,
+	  "Stands for the directory of a file that is outside that one." },
+	{ FIELD(junit_fail_on_change), SETTING_BOOL, "callback_junit.fail_on_change",
+	  "JUNIT_FAIL_ON_CHANGE", "false", "Count a change as a failed test." },
+	{ FIELD(junit_fail_on_ignore), SETTING_BOOL, "callback_junit.fail_on_ignore",
+	  "JUNIT_FAIL_ON_IGNORE", "false", "Count an ignored failure as a failed test." },
+	{ FIELD(junit_includes_setup), SETTING_BOOL, "callback_junit.include_setup_tasks_in_report",
+	  "JUNIT_INCLUDE_SETUP_TASKS_IN_REPORT", "true", "Report the gathering of facts too." },
+	{ FIELD(junit_prefix), SETTING_TEXT, "callback_junit.test_case_prefix",
+	  "JUNIT_TEST_CASE_PREFIX", NULL,
+	  "Report only failures, and the tasks whose names start with this." },
 	{ 0 },
 };
+
+bool config_reads_variable(struct str name)
+{
+	const struct setting *setting = config_settings;
+
+	while (setting->keys && !str_in_words(name, setting->variables))
+		setting++;
+	return setting->keys != NULL;
+}

@@ -1,4 +1,4 @@
-/* Every setting that prov knows, and what it says about the others. */
+/* Every setting that prov knows. */
 #ifndef PROV_LOAD_CONFIG_SETTINGS_H
 #define PROV_LOAD_CONFIG_SETTINGS_H
 
@@ -32,7 +32,7 @@ struct setting {
 /* Ends with a NULL `keys`. */
 extern const struct setting config_settings[];
 
-/* Warns of the file's keys, and of the environment's variables, that prov would have to ignore. */
-void config_settings_warn(const struct value *entries);
+/* Whether a setting is read from this variable of the environment. */
+bool config_reads_variable(struct str name);
 
 #endif

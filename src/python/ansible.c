@@ -3,8 +3,10 @@
 #include "base/caller.h"
 #include "base/document.h"
 #include "base/file.h"
+#include "base/installation.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "base/version.h"
 #include "python/embedded.h"
 #include "python/provider.h"
 #include "python/state.h"
@@ -43,19 +45,21 @@ void ansible_prepare(struct arena *arena, const struct value *command, const cha
 	process->environment = (const char *const *)environment->items;
 }
 
-static const char *find_program(struct arena *arena, const char *name)
+/* The programs of that name, in the order of the PATH, but for links to a prov. */
+static const struct vec *find_programs(struct arena *arena, const char *name)
 {
-	struct str rest = str_c(getenv("PATH")), directory;
+	struct str rest = str_c(name && !strchr(name, '/') ? getenv("PATH") : NULL), directory;
+	struct vec *programs = arena_vec(arena);
 
-	if (!name || strchr(name, '/'))
-		return name ? path_absolute(arena, name) : NULL;
+	if (name && strchr(name, '/') && !installation_is_prov(path_absolute(arena, name)))
+		vec_push(programs, path_absolute(arena, name));
 	while (str_next_field(&rest, ':', &directory)) {
 		const char *path = path_join(arena, arena_dup(arena, directory), name);
 
-		if (access(path, X_OK) == 0 && file_is_regular(path))
-			return path;
+		if (access(path, X_OK) == 0 && file_is_regular(path) && !installation_is_prov(path))
+			vec_push(programs, path);
 	}
-	return NULL;
+	return programs;
 }
 
 /* The words of the #! line; none unless they start a Python. */
@@ -83,7 +87,8 @@ struct value *ansible_likely_python(void)
 	struct value *path;
 
 	if (!state->likely_python) {
-		const char *program = find_program(arena, state->settings.ansible_playbook);
+		const struct vec *programs = find_programs(arena, state->settings.ansible_playbook);
+		const char *program = programs->len ? programs->items[0] : NULL;
 		const char *first = value_c(list_at(python_of_script(arena, program), 0));
 		bool is_python = first && str_has_prefix(str_c(path_basename(first)), "python");
 
@@ -109,7 +114,10 @@ static bool output_of(struct arena *arena, struct process *process, struct str *
 	return status == 0 || error_set(error, "%s failed: %.*s", process->argv[0], STR_FMT(last));
 }
 
-/* For a wrapper such as pyenv's. The line is "python version = 3.11.2 (...) [...] (PATH)". */
+/*
+ * For a wrapper such as pyenv's. The line is "python version = 3.11.2 (...) [...] (PATH)".
+ * The command stays empty if the program turns out to be a prov.
+ */
 static bool ask_for_python(struct arena *arena, const char *program, struct value *command,
                            struct error *error)
 {
@@ -118,6 +126,8 @@ static bool ask_for_python(struct arena *arena, const char *program, struct valu
 
 	if (!output_of(arena, &process, &rest, error))
 		return false;
+	if (str_contains(rest, PROV_VERSION_LINE) || str_has_prefix(rest, "prov "))
+		return true;
 	while (str_next_line(&rest, &line)) {
 		if (str_contains(line, "python version") &&
 		    str_split_last(line, '(', &before, &path)) {
@@ -138,22 +148,40 @@ static bool is_recent(const char *version)
 	return !str_is(major, "2") || (str_to_int(minor, 10, &number) && number >= OLDEST_MINOR);
 }
 
+/* The first program of that name that is Ansible's, and the command that starts its Python. */
+static const char *find_real_program(struct arena *arena, const char *name, struct value **command,
+                                     struct error *error)
+{
+	const struct vec *programs = find_programs(arena, name);
+
+	VEC_EACH (const char, program, programs) {
+		*command = python_of_script(arena, program);
+		if (list_len(*command) == 0 && !ask_for_python(arena, program, *command, error))
+			return NULL;
+		if (list_len(*command) > 0)
+			return program;
+	}
+	if (name && strchr(name, '/'))
+		error_set(error, "%s is prov itself, and not ansible-core", name);
+	else
+		error_set(error, "ansible-core is not installed (no %s is on the PATH)",
+		          name ? name : "ansible-playbook");
+	return NULL;
+}
+
 bool ansible_locate_local(struct arena *arena, struct ansible *ansible, struct error *error)
 {
 	const char *name = python_lock()->settings.ansible_playbook;
 
 	python_unlock();
 
-	const char *program = find_program(arena, name);
-	struct value *command = python_of_script(arena, program);
+	struct value *command = NULL;
+	const char *program = find_real_program(arena, name, &command, error);
 	const struct value *found;
 	struct process process = { 0 };
 	struct str out;
 
 	if (!program)
-		return error_set(error, "ansible-core is not installed (no %s is on the PATH)",
-		                 name ? name : "ansible-playbook");
-	if (list_len(command) == 0 && !ask_for_python(arena, program, command, error))
 		return false;
 	ansible_prepare(arena, command, "locate", &process);
 	if (!output_of(arena, &process, &out, error) ||

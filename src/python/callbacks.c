@@ -54,6 +54,31 @@ bool callbacks_ask_for_profile(void)
 	return asks;
 }
 
+/* A project's own plugin of that name comes before Ansible's. */
+static bool is_ansibles_junit(const struct value *name, const struct value *own)
+{
+	return str_is(value_str(name), "ansible.builtin.junit") ||
+	       (str_in_words(value_str(name), "junit,ansible.legacy.junit") &&
+	        !map_get(own, "junit"));
+}
+
+bool callbacks_ask_for_junit(void)
+{
+	const struct python_settings *settings = &python_lock()->settings;
+	struct arena arena = { 0 };
+	bool asks = false;
+
+	LIST_EACH (name, settings->callbacks_enabled) {
+		if (is_among(value_c(name), "junit"))
+			asks |= is_ansibles_junit(name,
+			                          python_plugin_files(&arena, "callback_plugins",
+			                                              settings->callback_path));
+	}
+	python_unlock();
+	arena_free(&arena);
+	return asks;
+}
+
 /* Read as text, so that one which is not enabled starts no Python. */
 static bool runs_unasked(struct arena *arena, const char *path)
 {
@@ -76,7 +101,8 @@ struct value *callbacks_wanted(void)
 	if (callbacks_replace_output())
 		list_push(names, value_cstring(settings->stdout_callback));
 	LIST_EACH (name, settings->callbacks_enabled) {
-		if (!is_among(value_c(name), DISPLAY_ONLY "," JSON_OUTPUT))
+		if (!is_among(value_c(name), DISPLAY_ONLY "," JSON_OUTPUT) &&
+		    !is_ansibles_junit(name, own))
 			list_push(names, value_retain(name));
 	}
 	MAP_EACH (entry, own) {

@@ -7,6 +7,8 @@
 /* Whether the settings name one that prints the run as JSON, or one that times its tasks. */
 bool callbacks_replace_output(void);
 bool callbacks_ask_for_profile(void);
+/* Whether Ansible's junit callback is enabled, which prov has itself. */
+bool callbacks_ask_for_junit(void);
 
 /* A new list of the names of those that must run in Python, or NULL if there are none. */
 struct value *callbacks_wanted(void);

@@ -8,6 +8,7 @@
 #include "load/inventory/script.h"
 #include "python/provider.h"
 #include "record/store.h"
+#include "remote/result_files.h"
 #include "transport/socket.h"
 #include "transport/ssh/known_hosts.h"
 
@@ -72,6 +73,7 @@ static const struct caller local_caller = {
 	.change_facts = fact_cache_change,
 	.record_state = store_state,
 	.ask_record = store_serve,
+	.save_result_file = result_file_save,
 	.python = &python_local,
 };
 

@@ -61,7 +61,9 @@ enum message_kind {
 	/* From the bastion: a request of record/store.h, and its data. */
 	MESSAGE_ASK_RECORD,
 	MESSAGE_TELL_RECORD, /* it gets no answer */
-	MESSAGE_LAST_KIND = MESSAGE_TELL_RECORD,
+	/* From the bastion. */
+	MESSAGE_ASK_TO_SAVE, /* a name of remote/result_files.h, text */
+	MESSAGE_LAST_KIND = MESSAGE_ASK_TO_SAVE,
 };
 
 /* Each field is followed by a NUL, and one that was not sent is empty. */

@@ -8,6 +8,7 @@
 #include "base/prompt.h"
 #include "base/vault.h"
 #include "base/warning.h"
+#include "load/config_settings.h"
 #include "load/inventory/script.h"
 #include "remote/channel_relay.h"
 #include "remote/download.h"
@@ -39,6 +40,7 @@ static bool is_passed(const struct remote *remote, struct str name)
 			return true;
 	}
 	return str_has_prefix(name, "ANSIBLE_") ||
+	       (str_has_prefix(name, "JUNIT_") && config_reads_variable(name)) ||
 	       str_in_words(name, "TERM,NO_COLOR,PROV_ASK_AHEAD,PROV_EXECUTOR");
 }
 

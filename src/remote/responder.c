@@ -7,6 +7,7 @@
 #include "load/fact_cache.h"
 #include "load/inventory/script.h"
 #include "record/store.h"
+#include "remote/result_files.h"
 #include "transport/ssh/agent.h"
 #include "transport/ssh/identity.h"
 #include "transport/ssh/known_hosts.h"
@@ -290,6 +291,8 @@ static bool answer(struct responder *responder, const struct message *message, s
 	case MESSAGE_ASK_RECORD:
 		store_serve(*subject, message->fields[1], out);
 		return true;
+	case MESSAGE_ASK_TO_SAVE:
+		return result_file_save(subject, message->fields[1], out, error);
 	case MESSAGE_ASK_FACTS:
 		return fact_cache_answer(responder->remote->config,
 		                         &responder->remote->cached_hosts, message->fields[0], out,
@@ -314,7 +317,7 @@ bool responder_serve(struct responder *responder, const struct message *message,
 		return true;
 	}
 	if (message->kind != MESSAGE_ASK_PYTHON && message->kind != MESSAGE_ASK_FACTS &&
-	    message->kind != MESSAGE_ASK_RECORD &&
+	    message->kind != MESSAGE_ASK_RECORD && message->kind != MESSAGE_ASK_TO_SAVE &&
 	    (message->kind < MESSAGE_ASK_USER || message->kind > MESSAGE_ASK_INVENTORY))
 		return false;
 

@@ -10,6 +10,7 @@
 #include "report/place.h"
 #include "report/safe.h"
 #include "report/text.h"
+#include "report/values.h"
 
 static const struct {
 	const char *word;
@@ -23,10 +24,12 @@ static const struct {
 };
 
 static bool is_one_line;
+static struct result_style result_style;
 
 static void start(const struct report_options *options)
 {
 	is_one_line = options->one_line;
+	result_style = options->result_style;
 	text_format.start(options);
 }
 
@@ -105,7 +108,7 @@ static void add_values(struct page *page, struct arena *arena, const struct repo
 
 	buf_add_c(&page->text, result->outcome >= OUTCOME_FAILED ? "! => " : " => ");
 	if (!is_one_line) {
-		safe_show_json(page, shown, true);
+		values_show(page, shown, &result_style, true);
 		return;
 	}
 	json_write(
@@ -186,7 +189,7 @@ void adhoc_save_result(const char *directory, const struct report_result *result
 	buf_add_replaced(name, str_c(result->host), STR("/"), STR("%2F"));
 	safe_add_json(json, value_in(&arena, text_shown_values(result)), false);
 	if (!file_make_directories(directory, 0777, &error) ||
-	    !file_replace(path_join(&arena, directory, buf_c(name)), buf_str(json), 0666, &error))
+	    !file_replace(path_join(&arena, directory, buf_c(name)), buf_str(json), 0644, &error))
 		warn_error(&error);
 	arena_free(&arena);
 }

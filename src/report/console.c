@@ -1,5 +1,7 @@
 #include "report/console.h"
 
+#include "report/log.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -7,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define ERASE_LINE "\r\033[K"
+#define ERASE_LINE "\r" CONSOLE_ERASE
 
 static struct stream {
 	int fd;
@@ -143,5 +145,6 @@ void page_end_line(struct page *page)
 void page_send(struct page *page)
 {
 	console_write(page->channel, buf_str(&page->text));
+	log_file_add(page->channel, buf_str(&page->text));
 	buf_free(&page->text);
 }

@@ -4,6 +4,9 @@
 
 #include "base/buf.h"
 
+/* After a carriage return, this wipes the live line. */
+#define CONSOLE_ERASE "\033[K"
+
 enum channel { CHANNEL_OUT, CHANNEL_ERR };
 
 /* ANSI's numbers. */
@@ -45,7 +48,7 @@ void console_hold(bool hold);
 void page_color(struct page *page, enum color color);
 /* Ends the line, and its colour. */
 void page_end_line(struct page *page);
-/* Writes the page in one piece, and frees it. */
+/* Writes the page in one piece, also to the log, and frees it. */
 void page_send(struct page *page);
 
 #endif

@@ -261,6 +261,13 @@ static void send_no_hosts_left(void)
 	send_event(new_event("no_hosts_left"));
 }
 
+static void send_retry_file(const char *path)
+{
+	struct value *event = new_event("retry_file");
+	set_text(event, "file", path);
+	send_event(event);
+}
+
 static struct value *describe_counts(const struct report_counts *counts)
 {
 	struct value *map = value_map();
@@ -332,6 +339,7 @@ const struct format json_format = {
 	.included = send_included,
 	.no_hosts_matched = send_no_hosts_matched,
 	.no_hosts_left = send_no_hosts_left,
+	.retry_file = send_retry_file,
 	.recap = send_recap,
 	.profile = send_profile,
 	.problem = send_problem,

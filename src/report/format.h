@@ -26,6 +26,7 @@ struct format {
 	void (*included)(const char *what, const struct vec *hosts, const struct value *item);
 	void (*no_hosts_matched)(void);
 	void (*no_hosts_left)(void);
+	void (*retry_file)(const char *path);
 	void (*recap)(const struct report_counts *counts, size_t count, const struct value *custom,
 	              int status);
 	void (*profile)(struct timing *const *slowest, size_t count);

@@ -8,6 +8,8 @@
 #include "report/activity.h"
 #include "report/adhoc.h"
 #include "report/censor.h"
+#include "report/junit.h"
+#include "report/log.h"
 #include "report/place.h"
 #include "report/plan/plan.h"
 #include "report/plan/summary.h"
@@ -19,13 +21,13 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TICK_NS = 100000000, SECOND_NS = 1000000000 };
+enum { TICK_NS = 100000000, SECOND_NS = 1000000000, DETAIL_VERBOSITY = 4 };
 
 /* Guards every variable of this directory. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct report_options options;
 static const struct format *form = &text_format;
-static bool has_live_line, has_listener, is_planning;
+static bool has_live_line, has_listener, is_planning, has_junit;
 static struct plan_layout plan_layout;
 
 static pthread_t ticker;
@@ -78,13 +80,14 @@ static void on_warning(const struct error *warning, enum warning_kind kind)
 		[WARNING_PLAIN] = SEVERITY_WARNING,
 		[WARNING_DEPRECATION] = SEVERITY_DEPRECATION,
 		[WARNING_NOTE] = SEVERITY_NOTE,
+		[WARNING_DETAIL] = SEVERITY_NOTE,
 	};
 	struct arena arena = { 0 };
 	pthread_mutex_lock(&lock);
 	if ((kind != WARNING_DEPRECATION || !options.hide_deprecations) &&
 	    (kind != WARNING_NOTE || options.verbosity > 0)) {
 		form->problem(safe_own_error(&arena, warning), severities[kind]);
-		warning_count += kind != WARNING_NOTE;
+		warning_count += severities[kind] != SEVERITY_NOTE;
 	}
 	pthread_mutex_unlock(&lock);
 	arena_free(&arena);
@@ -105,7 +108,7 @@ static void on_prompt(bool open)
 
 bool report_shows_totals(void)
 {
-	return (form != &text_format && !is_planning) || options.tree || has_listener;
+	return (form != &text_format && !is_planning) || options.tree || has_listener || has_junit;
 }
 
 /* Text without the plays and tasks, but for what a flag asks to see. */
@@ -137,6 +140,7 @@ void report_start(const struct report_options *given)
 	has_live_line = !options.json && console_is_terminal(CHANNEL_OUT);
 	pthread_mutex_unlock(&lock);
 	warning_listen(on_warning);
+	details_enable(given->verbosity >= DETAIL_VERBOSITY);
 	prompt_listen(on_prompt);
 }
 
@@ -201,6 +205,30 @@ bool report_plan_end(bool is_complete, bool was_printed)
 	return has_changes;
 }
 
+bool report_open_log(const char *path, const char *user, struct error *error)
+{
+	bool ok;
+	LOCKED(ok = log_file_open(path, user ? user : "?", error));
+	return ok;
+}
+
+bool report_close_log(struct error *error)
+{
+	bool ok;
+	LOCKED(ok = log_file_close(error));
+	return ok;
+}
+
+void report_start_junit(const struct junit_options *given)
+{
+	LOCKED(junit_start(given); has_junit = true);
+}
+
+void report_finish_junit(struct buf *xml, int status)
+{
+	LOCKED(junit_finish(xml, status); has_junit = false);
+}
+
 void report_slice(const struct report_slice *slice)
 {
 	LOCKED(EMIT(slice, slice));
@@ -224,6 +252,8 @@ void report_merged(size_t merged, size_t count, int status)
 void report_play(const char *name, struct loc loc, bool check_mode)
 {
 	LOCKED(EMIT_TO_ALL(play, name, loc, check_mode));
+	if (has_junit)
+		LOCKED(junit_play(name));
 }
 
 void report_task(const struct report_task *task)
@@ -315,13 +345,29 @@ static void pass_on_warnings(struct arena *arena, const struct value *result)
 	}
 }
 
+static struct report_result safe_result(struct arena *arena, const struct report_result *result)
+{
+	struct report_result shown = result->no_log ? censor_result(arena, result) : *result;
+	shown.result = safe_own_result(arena, shown.result);
+	shown.item = safe_own_value(arena, shown.item);
+	shown.error = safe_own_error(arena, shown.error);
+	return shown;
+}
+
+static void add_to_junit(struct arena *arena, const struct report_result *result)
+{
+	safe_insist(true);
+	struct report_result shown = safe_result(arena, result);
+	LOCKED(junit_result(&shown));
+	safe_insist(false);
+}
+
 void report_result(const struct report_result *result)
 {
 	struct arena arena = { 0 };
-	struct report_result shown = result->no_log ? censor_result(&arena, result) : *result;
-	shown.result = safe_own_result(&arena, shown.result);
-	shown.item = safe_own_value(&arena, shown.item);
-	shown.error = safe_own_error(&arena, shown.error);
+	struct report_result shown = safe_result(&arena, result);
+	if (has_junit && !shown.item)
+		add_to_junit(&arena, result);
 	pass_on_warnings(&arena, shown.result);
 	if (options.tree && !shown.item && shown.outcome != OUTCOME_SKIPPED)
 		adhoc_save_result(options.tree, &shown);
@@ -358,6 +404,11 @@ void report_no_hosts_left(void)
 	LOCKED(EMIT_TO_ALL(no_hosts_left, ));
 }
 
+void report_retry_file(const char *path)
+{
+	LOCKED(EMIT(retry_file, path));
+}
+
 void report_recap(const struct report_counts *counts, size_t count, const struct value *custom,
                   int status)
 {
@@ -373,6 +424,10 @@ void report_error(const struct error *error)
 	form->problem(error, SEVERITY_ERROR);
 	if (is_planning)
 		summary_add_error(error);
+	safe_insist(true);
+	if (has_junit)
+		junit_error(error);
+	safe_insist(false);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -405,5 +460,6 @@ void report_write(struct str data)
 
 void report_relay(bool is_stderr, struct str data)
 {
-	LOCKED(console_relay(is_stderr ? CHANNEL_ERR : CHANNEL_OUT, data));
+	enum channel channel = is_stderr ? CHANNEL_ERR : CHANNEL_OUT;
+	LOCKED(console_relay(channel, data); log_file_add(channel, data));
 }

@@ -7,6 +7,19 @@
 
 #include "base/value.h"
 
+/* callback_result_format, and what goes with it. */
+struct result_style {
+	bool is_yaml, is_pretty;
+	int indent;
+};
+
+/* Those of Ansible's junit callback. Text that is not set is NULL. */
+struct junit_options {
+	const char *name; /* of the suite */
+	const char *relative_to, *out_of_tree, *prefix;
+	bool class_is_file, fail_on_change, fail_on_ignore, omits_setup;
+};
+
 struct report_options {
 	bool json;
 	int verbosity;
@@ -15,6 +28,7 @@ struct report_options {
 	bool show_secrets;
 	bool hide_skipped, hide_ok, hide_deprecations;
 	bool force_color, no_color;
+	struct result_style result_style;
 	bool hide_source;        /* name places, but read no file to show them */
 	bool is_adhoc, one_line; /* results alone, as the `ansible` command shows them */
 	const char *tree;        /* a directory that gets each host's result too; or NULL */
@@ -97,6 +111,14 @@ void report_plan_begin(const struct plan_layout *layout);
 /* Prints the plan, unless a bastion has. Returns whether it has changes. */
 bool report_plan_end(bool is_complete, bool was_printed);
 
+/* From here on, what is printed or relayed is appended to that file too. `user` may be NULL. */
+bool report_open_log(const char *path, const char *user, struct error *error);
+/* False if some of it was lost. */
+bool report_close_log(struct error *error);
+/* Gathers results and errors, masked whatever the options say, until the XML is taken. */
+void report_start_junit(const struct junit_options *given);
+void report_finish_junit(struct buf *xml, int status);
+
 /* From here on, each JSON event says which slice it belongs to. */
 void report_slice(const struct report_slice *slice);
 void report_slice_end(int status);
@@ -117,6 +139,8 @@ void report_result(const struct report_result *result);
 void report_included(const char *what, const struct vec *hosts, const struct value *item);
 void report_no_hosts_matched(void);
 void report_no_hosts_left(void);
+/* The failed hosts are listed there. */
+void report_retry_file(const char *path);
 /* `counts` is sorted by host. `custom` holds what set_stats set, to be shown; or NULL. */
 void report_recap(const struct report_counts *counts, size_t count, const struct value *custom,
                   int status);

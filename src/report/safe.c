@@ -8,16 +8,27 @@
 
 #include <math.h>
 
-static bool shows_secrets;
+static bool is_asked_to_show;
+static _Thread_local bool insists;
 
 void safe_show_secrets(bool show)
 {
-	shows_secrets = show;
+	is_asked_to_show = show;
+}
+
+void safe_insist(bool on)
+{
+	insists = on;
+}
+
+static bool shows_secrets(void)
+{
+	return is_asked_to_show && !insists;
 }
 
 void safe_mask(struct buf *out, struct str text)
 {
-	if (shows_secrets)
+	if (shows_secrets())
 		buf_add(out, text);
 	else
 		secret_mask(out, text);
@@ -25,7 +36,7 @@ void safe_mask(struct buf *out, struct str text)
 
 static bool has_own_secrets(void)
 {
-	return !shows_secrets && (secret_shorts() || secret_source());
+	return !shows_secrets() && (secret_shorts() || secret_source());
 }
 
 void safe_mask_own(struct buf *out, struct str text)
@@ -138,7 +149,7 @@ struct value *safe_value(const struct value *value)
 			map_set_key(map, safe_value(entry->key), safe_value(entry->value));
 		return map;
 	}
-	if (!value->secrecy || shows_secrets)
+	if (!value->secrecy || shows_secrets())
 		return safe_scalar(value);
 
 	struct value *hidden = secret_hidden(value);

@@ -9,6 +9,8 @@
 #include "report/console.h"
 
 void safe_show_secrets(bool show);
+/* Overrules that for this thread, while it writes what goes to a file. */
+void safe_insist(bool on);
 
 void safe_mask(struct buf *out, struct str text);
 /* The same for text from the task that this thread runs, whose short secrets are masked too. */

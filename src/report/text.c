@@ -8,6 +8,7 @@
 #include "report/profile.h"
 #include "report/replay.h"
 #include "report/safe.h"
+#include "report/values.h"
 
 #include <inttypes.h>
 
@@ -252,7 +253,8 @@ static void add_success(struct page *page, const struct report_result *result)
 	if (!result->is_loop_total && (is_asked_for || options.verbosity > 0)) {
 		struct value *shown = text_shown_values(result);
 		buf_add_c(&page->text, " => ");
-		safe_show_json(page, shown, is_asked_for || options.verbosity >= 3);
+		values_show(page, shown, &options.result_style,
+		            is_asked_for || options.verbosity >= 3);
 		value_release(shown);
 	}
 	page_end_line(page);
@@ -331,6 +333,14 @@ static void show_no_hosts_left(void)
 	struct page page = { CHANNEL_OUT };
 	add_banner(&page, "NO MORE HOSTS LEFT", NULL, false);
 	page_send(&page);
+}
+
+static void show_retry_file(const char *path)
+{
+	struct page page = { CHANNEL_OUT };
+	buf_add_c(&page.text, "\tto retry, use: --limit @");
+	safe_add_c(&page.text, path);
+	send_line(&page);
 }
 
 static void add_count(struct page *page, const char *name, unsigned count, enum color color)
@@ -439,6 +449,7 @@ const struct format text_format = {
 	.included = show_included,
 	.no_hosts_matched = show_no_hosts_matched,
 	.no_hosts_left = show_no_hosts_left,
+	.retry_file = show_retry_file,
 	.recap = show_recap,
 	.profile = show_profile,
 	.problem = show_problem,

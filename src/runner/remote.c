@@ -248,6 +248,7 @@ static void add_command_line(struct remote *remote, struct session *session)
 	add_path(arena, &remote->withheld, config->become_password_file);
 	add_path(arena, &remote->withheld, config->private_key_file);
 	add_path(arena, &remote->withheld, store_directory());
+	add_path(arena, &remote->withheld, config->log_path);
 }
 
 /* The login of a host that has no variables, such as one that add_host makes. */

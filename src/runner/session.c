@@ -6,6 +6,7 @@
 #include "base/warning.h"
 #include "module_utils/async/background.h"
 #include "python/callbacks.h"
+#include "runner/outputs.h"
 
 static bool apply_limit(const struct config *config, struct inventory *inventory, const char *limit,
                         struct error *error)
@@ -78,14 +79,13 @@ static bool await_async_jobs(struct error *error)
 static enum exit_status play_all(struct session *session, const struct vec *playbooks)
 {
 	enum run_outcome outcome = RUN_OK;
+	size_t played = 0;
 
 	warning_mute(false); /* from here on, a bastion warns of what its caller could not know */
 	run_check_tags(session->run, false);
 	run_open_fact_cache(session->run);
-	VEC_EACH (const struct vec, plays, playbooks) {
-		if (outcome == RUN_OK)
-			outcome = run_plays(session->run, plays, &session->error);
-	}
+	while (played < playbooks->len && outcome == RUN_OK)
+		outcome = run_plays(session->run, playbooks->items[played++], &session->error);
 	if (!await_async_jobs(&session->error))
 		outcome = RUN_STOPPED;
 	if (outcome == RUN_STOPPED) {
@@ -100,6 +100,8 @@ static enum exit_status play_all(struct session *session, const struct vec *play
 
 	if (outcome == RUN_OK)
 		run_check_tags(session->run, true);
+	else
+		outputs_save_retry_file(session, played - 1);
 	run_report_recap(session->run, (int)status);
 	return status;
 }

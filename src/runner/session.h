@@ -14,7 +14,7 @@
 
 /* What the command line says beyond the config and the run's options. Absent text is NULL. */
 struct command_line {
-	const char *limit;
+	const char *limit, *junit;
 	const struct value *extra_vars; /* each -e as it was written */
 	/* Whether these flags were given, since they beat a plays file's settings. */
 	bool has_inventory, has_tags, has_forks, has_become_method, has_become_user;

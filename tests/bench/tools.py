@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from support.real_ansible import real_ansible
 from support.sshd import Sshd
 from workloads import Workload
 
@@ -75,7 +76,7 @@ class Tools(NamedTuple):
             return _copy_command(tool, site)
         play = ["site.yml", "-i", "inventory", "-f", str(CROWD_FORKS if site.load.is_crowd else site.load.hosts)]
         if tool != "prov":
-            return [self.ansible if tool == "ansible" else "/usr/bin/ansible-playbook", *play]
+            return [real_ansible(self.ansible if tool == "ansible" else "/usr/bin/ansible-playbook"), *play]
         if site.load.remote:  # the sshd is the bastion too, and from there the host is near
             play += ["--remote", f"{site.link.user}@127.0.0.1:{site.link.port}", "-e", f"ansible_port={site.sshd.port}"]
         return [self.prov, "play", *play]

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+from support.manual import run_section
 from support.project import PROV, REPOSITORY
 
 
@@ -102,3 +103,29 @@ def test_reference_pages_are_written_and_checked(tmp_path):
     assert stale.returncode == 1 and all(word in stale.stderr for word in ("copy.md", "gone.md", "make docs"))
     pages()
     assert copy.exists() and not (tmp_path / "modules/gone.md").exists()
+
+
+def test_list_gives_full_names_as_ansible_doc_does(project):
+    listed = json.loads(project.run("doc", "-l", "-j", status=0).stdout)
+    assert listed == {f"{module['collection']}.{module['name']}": module["summary"]
+                      for module in entries(project, "-t", "module")}
+    lines = [line.split(None, 1) for line in project.run("doc", "-l", "ansible.posix", status=0).stdout.splitlines()]
+    assert lines == [list(pair) for pair in sorted(listed.items()) if pair[0].startswith("ansible.posix.")] != []
+    assert "ansible.builtin.env " in project.run("doc", "-t", "lookup", "-l", status=0).stdout
+
+
+def test_each_snippet_is_a_task_with_all_parameters(project):
+    modules = entries(project, "-t", "module")
+    project.write("tasks.yml", project.run("doc", "-s", *[module["name"] for module in modules], status=0).stdout)
+    project.write_tasks("- debug: msg={{ lookup('file', 'tasks.yml') | from_yaml }}")
+    assert project.play("--output", "json", status=0).messages[0] == [
+        {"name": module["summary"].rstrip("."),
+         f"{module['collection']}.{module['name']}": {each["name"]: None for each in module["parameters"]} or None}
+        for module in modules]
+    assert re.search(r"^    path: +# \(required\) ", project.read("tasks.yml"), re.M)
+    assert project.run("doc", "-s", "-t", "lookup", "file", status=0).stdout.splitlines()[-1].startswith("file(")
+    assert "--snippet needs" in project.run("doc", "-s", status=2).stderr
+
+
+def test_the_manuals_commands(project):
+    assert "ansible.builtin.copy:" in run_section(project, "playbooks.md", "Looking up a module").stdout

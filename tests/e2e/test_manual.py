@@ -54,7 +54,7 @@ def test_the_commands_take_the_flags_that_are_shown():
     known = flags_by_command()
     for page, (command, rest) in in_code(r"(?:^|[|&;] |= \")\s*(?:\$ )?prov ([a-z]+)([^|&;#]*)"):
         assert command in known, page
-        assert set(re.findall(FLAG, re.sub(r"'[^']*'", "", rest))) - known[command] == set(), (page, command)
+        assert set(re.findall(FLAG, re.sub(r"'[^']*'|(?<= -v)v+", "", rest))) - known[command] == set(), (page, command)
 
 
 def test_flags_that_stand_alone_exist():

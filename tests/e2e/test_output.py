@@ -296,3 +296,27 @@ def test_the_demo_changes_nothing_the_second_time_and_cleans_up(project, tmp_pat
 def test_a_wait_says_what_it_is_for_in_a_pipe(project):
     project.write_tasks("- pause: {seconds: 1, prompt: the disks}")
     assert "~ Pausing for 1 seconds: the disks" in project.play(status=0).stdout
+
+
+@pytest.mark.parametrize("env, shown", [
+    ({"ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml"},
+     "\n    msg:\n    - |-\n        a\n        b       c\n    -   k: 'yes'\n"),
+    ({"ANSIBLE_STDOUT_CALLBACK": "yaml", "ANSIBLE_CALLBACK_RESULT_INDENTATION": "2",
+      "ANSIBLE_CALLBACK_FORMAT_PRETTY": "no"},
+     "\n  msg:\n  - \"a \\nb\\tc\"\n  - k: 'yes'\n"),
+])
+def test_results_as_yaml(project, env, shown):
+    project.write_tasks('- debug: {msg: ["a \\nb\\tc", {k: "yes"}]}')
+    assert f"ok: [h1] => {shown}\nPLAY RECAP" in project.play(env=env, status=0).stdout
+    assert project.run("run", "h1", "-i", "hosts", "-m", "ping", env=env, status=0).stdout.split() == [
+        "h1", "|", "SUCCESS", "=>", "changed:", "false", "ping:", "pong"]
+
+
+def test_pretty_json_is_indented_without_vvv(project):
+    project.write_tasks("- ping:")
+    assert '{\n    "changed": false,\n' in project.play("-v", env={"ANSIBLE_CALLBACK_FORMAT_PRETTY": "1"}).stdout
+
+
+def test_the_files_of_tree_are_not_for_others_to_write(project):
+    project.run("run", "h1", "-i", "hosts", "-m", "ping", "--tree", "out", status=0)
+    assert (project.path / "out/h1").stat().st_mode & 0o777 == 0o644

@@ -1,6 +1,7 @@
 """Logging in to a real sshd: keys, the agent, and what each kind of failure says."""
 
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -8,6 +9,7 @@ import threading
 import pytest
 
 from support.logins import BY_SSH, attempt, keygen, login, outcomes, prepare, public
+from support.manual import run_section
 from support.relay import listener, relay
 from support.sshd import free_port
 
@@ -238,3 +240,20 @@ def test_a_broken_template_counts_before_a_failed_login(project, source, status,
     project.write("a.j2", source)
     project.write_tasks("- template: {src: a.j2, dest: '{{ playbook_dir }}/a'}")
     assert message in project.play(status=status).output
+
+
+def test_vvvv_tells_each_step_of_a_login_and_no_secret(project, sshd):
+    project.write("hosts", sshd.inventory("web1"))
+    prefix = f"[NOTE]: ssh 127.0.0.1 port {sshd.port}: "
+    steps = run_section(project, "connections.md", "Debugging a login").stderr.replace(prefix, "").splitlines()
+    expected = ["settings for 127.0.0.1", "connecting directly", "the server is SSH-2.0-OpenSSH",
+                "the host key ssh-ed25519 SHA256:", f"logging in as {sshd.user}", f"trying the key {sshd.key}",
+                "logged in", "opening a channel", "closing"]
+    assert [step[:len(start)] for step, start in zip(steps, expected, strict=True)] == expected
+    assert project.run("run", "web1", "-i", "hosts", "-m", "ping", "-vvv", status=0).stderr == ""
+    for program, step in [("ssh", "connecting through its ProxyCommand"), ("/usr/bin/ssh", "running /usr/bin/ssh ")]:
+        run = project.run("run", "web1", "-i", "hosts", "-m", "ping", "-vvvv",
+                          "-e", f"ansible_ssh_executable={program}",
+                          "--ssh-extra-args", "-o 'ProxyCommand=false hush-hush' -o SetEnv=A=hush-hush", status=4)
+        assert prefix + step in run.stderr
+        assert not re.search("NOTE.*(running|connecting).*hush", run.stderr) and "the attempt failed: " in run.stderr

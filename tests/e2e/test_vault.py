@@ -1,11 +1,14 @@
 """prov vault, against the real ansible-vault where the two must agree."""
 
 import json
+import resource
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from support.manual import run_section
 
 PLAIN = "token: tin-whistle\n"
 ONE = ("--vault-password-file", "one")
@@ -184,3 +187,69 @@ def test_edit_takes_any_text_in_a_file_that_was_no_yaml(project):
     vault(project, "encrypt", *ONE, "notes")
     vault(project, "edit", *ONE, "notes", env=editor(project, BREAKS_THEN_MENDS))
     assert vault(project, "view", *ONE, "notes").stdout == "plain words\nmore: [tuba\n"
+
+
+def with_values(project, password, **env):
+    """A file with one vault in many layouts. With a fixed salt, it is the same text each time."""
+    lines = vault(project, "encrypt", "--vault-id", password, stdin='tin "whistle"\n',
+                  env=env or {"ANSIBLE_VAULT_ENCRYPT_SALT": "pepper"}).stdout.splitlines()
+
+    def block(indent, end="\n"):
+        return "".join(" " * indent + line + end for line in lines)
+
+    escaped = "\\n".join(lines)
+    return (f"\ufeff# grüß\u2028a: !vault |  # note\n{block(10)}\n\n# cafe\n"
+            f"b:\r\n  - &x !vault |-\r\n{block(5, chr(13) + chr(10))}"
+            f"c: {{é: !vault \"{escaped}\\n\", again: *x, plain: 'dead beef'}}\n"
+            f"d: {{\"__ansible_vault\": \"{escaped}\"}}\n"
+            f"e: !vault |\n{block(1).rstrip()}")
+
+
+def test_rekeying_values_changes_nothing_else(project):
+    project.write("f.yml", with_values(project, "one", ANSIBLE_VAULT_ENCRYPT_SALT="of another length"), 0o640)
+    run = vault(project, "rekey", *ONE, "--new-vault-id", "prod@two", "f.yml",
+                env={"ANSIBLE_VAULT_ENCRYPT_SALT": "pepper"})
+    assert project.read("f.yml") == with_values(project, "prod@two") and run.output == ""
+    assert (project.path / "f.yml").stat().st_mode & 0o777 == 0o640
+
+
+def test_viewing_values(project):
+    project.write("f.yml", with_values(project, "one"))
+    plain = '"tin \\"whistle\\"\\n"'
+    assert vault(project, "view", *ONE, "f.yml").stdout == (
+        f"\ufeff# grüß\u2028a: {plain}\n\n\n# cafe\nb:\r\n  - &x {plain}\r\n"
+        f"c: {{é: {plain}, again: *x, plain: 'dead beef'}}\nd: {{\"__ansible_vault\": {plain}}}\ne: {plain}")
+    project.write("binary", b"\xff" * 90)
+    with open(project.path / "binary") as binary:
+        value = project.finish(project.start("vault", "encrypt_string", *ONE, "-n", "a", stdin=binary))
+    assert vault(project, "view", *ONE, "-", stdin=value.stdout).stdout == f'a: !!binary "{"/" * 120}"\n'
+
+
+def test_a_value_that_cannot_be_rekeyed_changes_no_file(project):
+    ours, theirs = (vault(project, "encrypt_string", "--vault-id", name, "-n", name, "x").stdout
+                    for name in ("one", "two"))
+    commented = ours + "".join(f"# {line}\n" for line in ours.splitlines())
+    project.write("a.yml", commented)
+    for text, cause in [(ours + theirs, "b.yml:8:6"), (ours + "[", "invalid YAML"),
+                        ("a: $ANSIBLE_VAULT;1.1\n", "has no !vault value")]:
+        project.write("b.yml", text)
+        run = vault(project, "rekey", *ONE, "--new-vault-password-file", "two", "a.yml", "b.yml", status=None)
+        assert run.status != 0 and cause in run.stderr and "a.yml also has encrypted text" in run.stderr
+        assert (project.read("a.yml"), project.read("b.yml")) == (commented, text)
+
+
+def test_a_rekey_that_is_cut_short_while_writing_leaves_the_old_file(project):
+    old = vault(project, "encrypt_string", *ONE, "-n", "a", "x").stdout
+    project.write("f.yml", old)
+    process = project.start("vault", "rekey", *ONE, "--new-vault-password-file", "two", "f.yml",
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert project.finish(process).status != 0 and project.read("f.yml") == old
+
+
+def test_the_manuals_commands_for_values(project):
+    project.write("old.txt", "orange-kettle\n")
+    project.write("new.txt", "purple-ladder\n")
+    project.write("group_vars/db.yml", vault(project, "encrypt_string", *ONE, "-n", "a", "tin-whistle").stdout)
+    assert run_section(project, "vault.md", "Values within a file").stdout == 'a: "tin-whistle"\n'
+    project.write("value", project.read("group_vars/db.yml").partition("\n")[2].replace(" ", ""))
+    assert ansible_vault(project, "view", "--vault-password-file", "new.txt", "value").strip() == b"tin-whistle"

@@ -1,8 +1,9 @@
 """Facts on real hosts, against those that the installed Ansible gathers."""
 
 import json
-import shutil
 import subprocess
+
+from support.real_ansible import real_ansible
 
 PLAY = """
     - setup:
@@ -57,7 +58,7 @@ def test_facts_on_debian_equal_ansibles(project, new_host):
     project.write_tasks(PLAY, vars={"ansible_python_interpreter": "/usr/bin/python3"})
     # The scratch folder's name is too long for ssh's control socket.
     settings = {"ANSIBLE_PIPELINING": "1", "ANSIBLE_SSH_ARGS": "-o ControlMaster=no"}
-    subprocess.run([shutil.which("ansible-playbook"), "site.yml", "-i", host.inventory(), "-e", "dump=theirs"],
+    subprocess.run([real_ansible(), "site.yml", "-i", host.inventory(), "-e", "dump=theirs"],
                    cwd=project.path, env=project.env | settings, check=True, stdin=subprocess.DEVNULL)
     project.play("-e", "dump=ours", inventory=host.inventory(), status=0)
     theirs, ours = (steady(json.loads(project.read(name))) for name in ("theirs", "ours"))

@@ -121,6 +121,8 @@ def test_make_install_and_uninstall(clone):
     installed = files_in(root)
     assert {"bin/prov", "share/man/man1/prov.1", "share/doc/prov/docs/install.md", "share/prov/terraform/main.tf",
             "share/prov/playbooks/anthos.yml", "share/prov/roles/website/tasks/main.yml"} <= set(installed)
+    assert [name for name in installed if "ansible" in name.split("/")[-1] and not name.startswith("share/")] == [
+        f"libexec/prov/ansible{end}" for end in ("", "-doc", "-galaxy", "-inventory", "-playbook", "-vault")]
     assert not [name for name in installed if "left-by-a-run" in name]
     assert {path.stat().st_mode & 0o777 for path in root.rglob("*")} == {0o644, 0o755}
     clone.make("uninstall", *words)
@@ -247,6 +249,7 @@ def test_installed_from_the_deb(deb, hosts):
     send(debian, deb, "cat >/tmp/prov.deb")
     debian.sh("DEBIAN_FRONTEND=noninteractive apt-get install -qy /tmp/prov.deb")
     assert debian.sh("prov --version; dpkg --verify prov") == f"prov {VERSION}\n"
+    assert debian.sh("PATH=/usr/libexec/prov:$PATH ansible --version").startswith("ansible [core 2.")
     check_plays(debian, hosts["busybox"])
     with web_server(debian.near_address) as web:
         check_late_libraries(debian, "prov", web.base)
@@ -270,6 +273,7 @@ def bundled(clone, hosts):
 
 def test_installed_from_the_bundle(bundled, hosts):
     check_plays(bundled, hosts["debian"])
+    assert "localhost | SUCCESS" in bundled.sh("chroot /bare /prov/libexec/prov/ansible localhost -m ping")
     uploaded = hosts["debian"].sh("ls /root/.cache/prov/bundles/*").split()
     assert {"libcurl.so.4", "gconv-modules", "CP1252.so", "authorities.pem"} <= set(uploaded)
 
@@ -372,4 +376,5 @@ def test_the_image_plays_under_runc_with_any_uid_and_a_read_only_root(image, pro
     run(*play)
     assert f"From {config['hostname']}" in (tmp_path / "site/public/index.html").read_text()
     assert "changed=0" in run("/bin/sh", "-ec", f"prov run localhost -m ping; {shlex.join(play)}")
+    assert run("ansible-playbook", "--version").startswith("ansible-playbook [core 2.")
     assert int(run("grep", "-c", "BEGIN CERTIFICATE", "/etc/ssl/certs/ca-certificates.crt")) > 100

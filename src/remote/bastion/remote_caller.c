@@ -336,6 +336,15 @@ static void ask_record(char request, struct str data, struct buf *answer)
 		send_to_caller(message, false);
 }
 
+static bool save_result_file(const char *name, struct str text, struct buf *path,
+                             struct error *error)
+{
+	/* The rest of a message is far smaller than a piece. */
+	if (text.len > MESSAGE_MAX_SIZE - PIECE_SIZE)
+		return error_set(error, "it is too large to be sent from the bastion");
+	return ask_caller(MESSAGE(MESSAGE_ASK_TO_SAVE, str_c(name), text), path, error);
+}
+
 static const char *user(struct arena *arena)
 {
 	(void)arena;
@@ -398,6 +407,7 @@ static const struct caller remote_caller = {
 	.change_facts = change_facts,
 	.record_state = record_state,
 	.ask_record = ask_record,
+	.save_result_file = save_result_file,
 	.python = &python_forwarded,
 };
 

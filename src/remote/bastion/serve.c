@@ -138,7 +138,7 @@ static void forget_own_settings(void)
 
 	for (char **entry = environ; *entry; entry++) {
 		if (str_split(str_c(*entry), '=', &name, &value) &&
-		    (str_has_prefix(name, "ANSIBLE_") ||
+		    (str_has_prefix(name, "ANSIBLE_") || str_has_prefix(name, "JUNIT_") ||
 		     str_in_words(name, "PROV_ASK_AHEAD,PROV_EXECUTOR")))
 			vec_push(names, keep(name));
 	}

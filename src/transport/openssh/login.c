@@ -70,10 +70,28 @@ struct attempt {
 	struct error *error;
 };
 
+/* The values of the options that may hold a password are left out. */
+static void tell_command(struct attempt *attempt)
+{
+	struct buf *line = arena_buf(&attempt->arena);
+
+	VEC_EACH (const char, word, attempt->words) {
+		const char *hidden = strcasestr(word, "ProxyCommand") ? "ProxyCommand=..."
+		                     : strcasestr(word, "SetEnv")     ? "SetEnv=..."
+		                                                      : NULL;
+
+		buf_printf(line, " %s", hidden ? hidden : word);
+	}
+	detail_ssh(attempt->route->settings.address, "running%s", buf_c(line));
+}
+
 static bool add_login(struct attempt *attempt)
 {
-	return openssh_add_login(&attempt->arena, attempt->askpass.check, attempt->jump_socket,
-	                         attempt->words, attempt->error);
+	if (!openssh_add_login(&attempt->arena, attempt->askpass.check, attempt->jump_socket,
+	                       attempt->words, attempt->error))
+		return false;
+	tell_command(attempt);
+	return true;
 }
 
 static struct master *run_master(struct attempt *attempt)

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/prompt.h"
+#include "base/warning.h"
 #include "transport/backend.h"
 #include "transport/excerpt.h"
 #include "transport/openssh/obstacle.h"
@@ -53,14 +54,17 @@ bool dialogue_may_ask(const struct dialogue *dialogue)
 
 void dialogue_tried(struct dialogue *dialogue, const char *what)
 {
+	detail_ssh(dialogue->session->address, "trying %s", what);
 	if (!str_has_suffix(buf_str(dialogue->tried), what))
 		buf_printf(dialogue->tried, "%s%s", dialogue->tried->len > 0 ? ", " : "", what);
 }
 
 void dialogue_note(struct dialogue *dialogue, const char *note)
 {
-	if (!str_contains(buf_str(dialogue->notes), note))
-		buf_printf(dialogue->notes, "; %s", note);
+	if (str_contains(buf_str(dialogue->notes), note))
+		return;
+	detail_ssh(dialogue->session->address, "%s", note);
+	buf_printf(dialogue->notes, "; %s", note);
 }
 
 /* Fifty hosts must not each ask for a password; a jump host or a second factor may. */
@@ -285,8 +289,11 @@ bool authenticate(struct session *session, const struct route *route, bool trust
 
 	dialogue.tried = arena_buf(&dialogue.arena);
 	dialogue.notes = arena_buf(&dialogue.arena);
+	detail_ssh(session->address, "logging in as %s", route->settings.user);
 	bool ok = converse(&dialogue, trusted);
 
+	if (ok)
+		detail_ssh(session->address, "logged in");
 	*needs_ssh = dialogue.needs_ssh;
 	arena_free(&dialogue.arena);
 	return ok;

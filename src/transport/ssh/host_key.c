@@ -432,6 +432,20 @@ bool host_key_complete(struct host_key_check *check, ssh_session ssh, bool *want
 	return true;
 }
 
+static bool verify_and_tell(struct host_key_check *check, const struct offer *offer,
+                            struct error *error)
+{
+	const struct known_key *known = find(check->known, KNOWN_KEY, offer);
+	bool ok = verify(check, offer, error);
+
+	detail_ssh(check->route->settings.address, "the host key %s is %s", offer->text,
+	           !ok                    ? "refused"
+	           : check->pins->len > 0 ? "the pinned one"
+	           : known                ? "in known_hosts"
+	                                  : "accepted");
+	return ok;
+}
+
 bool host_key_verify(struct host_key_check *check, ssh_session ssh, struct error *error)
 {
 	struct arena *arena = &check->arena;
@@ -443,7 +457,7 @@ bool host_key_verify(struct host_key_check *check, ssh_session ssh, struct error
 	offer.fingerprint = ssh_fingerprint(arena, offer.blob);
 	offer.text =
 		arena_printf(arena, "%.*s %s", STR_FMT(blob_type(offer.blob)), offer.fingerprint);
-	return verify(check, &offer, error);
+	return verify_and_tell(check, &offer, error);
 }
 
 bool host_key_verify_fingerprint(struct host_key_check *check, struct str type,
@@ -451,7 +465,7 @@ bool host_key_verify_fingerprint(struct host_key_check *check, struct str type,
 {
 	const char *text = arena_printf(&check->arena, "%.*s %s", STR_FMT(type), fingerprint);
 
-	return verify(check, &(struct offer){ STR(""), fingerprint, text }, error);
+	return verify_and_tell(check, &(struct offer){ STR(""), fingerprint, text }, error);
 }
 
 static bool keep_types(struct host_key_check *check, const struct buf *rest)

@@ -31,6 +31,12 @@ static struct session *reach(const struct route *route, enum login_failure *fail
 	int socket = -1;
 
 	*failure = FAILURE_NETWORK;
+	/* A command's arguments may hold a password. */
+	detail_ssh(settings->address, "connecting %s%s, within %d s",
+	           route->jump      ? "through "
+	           : route->command ? "through its ProxyCommand"
+	                            : "directly",
+	           route->jump ? route->jump->settings.address : "", settings->timeout);
 	if (route->jump)
 		return bastion_connect(route, failure, error);
 	if (route->command)
@@ -59,8 +65,14 @@ static struct session *greet(const struct route *route, struct host_key_check *c
 	struct session *session = reach(route, failure, error);
 	int64_t deadline = clock_after(route->settings.timeout);
 
-	if (!session || session_handshake(session, &route->settings, check->types, deadline, error))
+	if (!session)
+		return NULL;
+	if (session_handshake(session, &route->settings, check->types, deadline, error)) {
+		detail_ssh(session->address, "the server is %s; key exchange %s, cipher %s",
+		           ssh_get_serverbanner(session->ssh), ssh_get_kex_algo(session->ssh),
+		           ssh_get_cipher_out(session->ssh));
 		return session;
+	}
 	if (error->kind != ERROR_UNREACHABLE)
 		*failure = FAILURE_FINAL;
 	else if (session_is_mismatched(session))
@@ -164,6 +176,9 @@ void *login_throttled(login_fn *way, const struct route *route, void *state,
 		struct throttle *throttle = wait_for_throttle(route);
 		void *result = cancel_requested() ? NULL : way(route, state, failure, error);
 
+		if (!result && !cancel_requested())
+			detail_ssh(route->settings.address, "the attempt failed: %s",
+			           error->message);
 		throttle_leave(throttle, !result && *failure == FAILURE_HUNG_UP);
 		if (result)
 			return result;

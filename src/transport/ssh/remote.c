@@ -1,5 +1,6 @@
 /* The backend for a host that is reached over SSH: each channel is a session channel. */
 #include "base/clock.h"
+#include "base/warning.h"
 #include "transport/backend.h"
 #include "transport/openssh/openssh.h"
 #include "transport/socket.h"
@@ -187,6 +188,8 @@ static struct channel *remote_start(struct connection *connection, const char *c
 	struct remote_channel *channel = xcalloc(1, sizeof(*channel));
 	struct stream *stream = &channel->stream;
 
+	detail_ssh(remote->session->address, "opening a channel%s",
+	           terminal ? " with a terminal" : "");
 	channel->base.connection = connection;
 	stream_init(stream, remote->session);
 	int64_t asked = clock_ms();
@@ -320,6 +323,10 @@ static void remote_close(struct connection *connection)
 {
 	struct remote *remote = (struct remote *)connection;
 
+	if (remote->session->loss)
+		detail_ssh(remote->session->address, "lost: %s", remote->session->loss);
+	else
+		detail_ssh(remote->session->address, "closing");
 	vec_free_all(&remote->leaving, free_channel);
 	session_free(remote->session);
 	vec_free(&remote->environment);
@@ -375,6 +382,11 @@ struct connection *remote_connection_open(const struct login *login, struct erro
 	struct connection *connection = NULL;
 	const struct error *need;
 
+	if (route)
+		detail_ssh(route->settings.address, "settings for %s, from the run and %s",
+		           login->host,
+		           route->settings.config_file ? route->settings.config_file
+		                                       : "ssh_config");
 	if (route && openssh_is_needed(route, &need, error))
 		connection = login_with_retries(attempt, route, (void *)need, error);
 	if (connection)
