@@ -92,6 +92,18 @@ function entries.check_file(path, options)
   return require("check").file(data(path), options_of(options))
 end
 
+function entries.value_reads(handle)
+  return require("reads").value(source_of(handle))
+end
+
+function entries.condition_reads(handle)
+  return require("reads").condition(source_of(handle))
+end
+
+function entries.file_reads(path, options)
+  return require("reads").file(data(path), options_of(options))
+end
+
 function entries.reference(family)
   local rows = {}
   for i, entry in ipairs(registry.all(data(family))) do

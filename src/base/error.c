@@ -66,6 +66,7 @@ void error_vformat(struct error *error, enum error_kind kind, struct loc loc, co
 {
 	store(error->message, sizeof(error->message), xvasprintf(format, arguments));
 	error->kind = kind;
+	error->rule = RULE_OTHER;
 	error->loc = loc;
 	error->hint[0] = '\0';
 	unquote(error, error->message, sizeof(error->message));

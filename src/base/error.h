@@ -5,6 +5,7 @@
 #ifndef PROV_BASE_ERROR_H
 #define PROV_BASE_ERROR_H
 
+#include "base/rule.h"
 #include "base/str.h"
 
 /* A place in a user's file; all zero if unknown. Lines and columns count from 1. */
@@ -30,6 +31,7 @@ enum error_kind {
 
 struct error {
 	enum error_kind kind;
+	enum finding_rule rule; /* RULE_OTHER if the kind says enough */
 	struct loc loc;
 	char message[2048];
 	char hint[512]; /* what to do about it, or empty */

@@ -57,6 +57,11 @@ static bool is_unknown_yet(const struct checker *checker, const struct value *va
 	       (value_is(value, V_VAULT) || (value && checker->validation->is_template(value)));
 }
 
+static bool may_be_omitted(const struct checker *checker, const struct value *value)
+{
+	return is_unknown_yet(checker, value) && str_contains(value_str(value), "omit");
+}
+
 static const struct param *find_in(const struct param *table, struct str name)
 {
 	for (; table && table->name; table++) {
@@ -259,6 +264,8 @@ static bool check_entry(struct checker *checker, struct tables tables,
 	}
 	if (!param) {
 		refuse_unknown(checker, tables, entry);
+		if (may_be_omitted(checker, entry->value))
+			checker->error->rule = RULE_OMITTED_PARAMETER;
 		if (checker->module->flags & MODULE_LENIENT)
 			warn_error(checker->error);
 		return checker->module->flags & MODULE_LENIENT;

@@ -310,6 +310,11 @@ static void send_profile(struct timing *const *slowest, size_t count)
 	send_event(event);
 }
 
+void events_describe_problem(struct value *map, const struct error *problem)
+{
+	set_problem(map, str_c(problem->message), problem->hint, problem->loc);
+}
+
 /* Standard error is still for the person who watches. */
 static void send_problem(const struct error *problem, enum severity severity)
 {
@@ -320,7 +325,7 @@ static void send_problem(const struct error *problem, enum severity severity)
 		[SEVERITY_NOTE] = "note",
 	};
 	struct value *event = new_event(names[severity]);
-	set_problem(event, str_c(problem->message), problem->hint, problem->loc);
+	events_describe_problem(event, problem);
 	send_event(event);
 	text_format.problem(problem, severity);
 }

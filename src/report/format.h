@@ -37,5 +37,7 @@ extern const struct format text_format, json_format;
 
 /* Has json_format hand its events to `listener`, which may be NULL, and perhaps not print them. */
 void events_listen(void (*listener)(const struct value *event), bool prints);
+/* Sets the message, hint and place in a map, masked, as an event has them. */
+void events_describe_problem(struct value *map, const struct error *problem);
 
 #endif

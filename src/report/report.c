@@ -13,6 +13,7 @@
 #include "report/place.h"
 #include "report/plan/plan.h"
 #include "report/plan/summary.h"
+#include "report/problem_list.h"
 #include "report/profile.h"
 #include "report/safe.h"
 
@@ -74,6 +75,12 @@ static void *keep_live_line(void *unused)
 
 static size_t warning_count;
 
+static void give_problem(const struct error *problem, enum severity severity)
+{
+	form->problem(problem, severity);
+	problem_list_add(problem, severity);
+}
+
 static void on_warning(const struct error *warning, enum warning_kind kind)
 {
 	static const enum severity severities[] = {
@@ -86,7 +93,7 @@ static void on_warning(const struct error *warning, enum warning_kind kind)
 	pthread_mutex_lock(&lock);
 	if ((kind != WARNING_DEPRECATION || !options.hide_deprecations) &&
 	    (kind != WARNING_NOTE || options.verbosity > 0)) {
-		form->problem(safe_own_error(&arena, warning), severities[kind]);
+		give_problem(safe_own_error(&arena, warning), severities[kind]);
 		warning_count += severities[kind] != SEVERITY_NOTE;
 	}
 	pthread_mutex_unlock(&lock);
@@ -421,7 +428,7 @@ void report_recap(const struct report_counts *counts, size_t count, const struct
 void report_error(const struct error *error)
 {
 	pthread_mutex_lock(&lock);
-	form->problem(error, SEVERITY_ERROR);
+	give_problem(error, SEVERITY_ERROR);
 	if (is_planning)
 		summary_add_error(error);
 	safe_insist(true);

@@ -1,8 +1,10 @@
 #include "runner/findings.h"
 
 #include "base/warning.h"
+#include "load/mistakes/mistakes.h"
 #include "python/callbacks.h"
 #include "python/python.h"
+#include "report/problem_list.h"
 
 #define PLACES_SHOWN 5
 
@@ -138,7 +140,8 @@ void findings_report_none(const struct validation *validation, size_t play_count
 	if (!list_len(missing) && warnings)
 		buf_printf(&line, ", %zu warning%s", warnings, warnings == 1 ? "" : "s");
 	add_python_uses(&line);
-	report_print("%s\n", buf_c(&line));
+	if (!problem_list_is_started())
+		report_print("%s\n", buf_c(&line));
 	value_release(missing);
 	buf_free(&line);
 }
@@ -159,6 +162,8 @@ static void validate_hosts(struct session *session, struct validation *validatio
 		             "no host matches this play, which --strict forbids");
 		validation_add(validation, error, are_known);
 	}
+	if (validation->survey)
+		survey_add_hosts(validation->survey, play, hosts);
 	VEC_EACH (struct host, host, hosts) {
 		const struct vec *layers = inventory_layers(session->inventory, host, error);
 
@@ -166,8 +171,11 @@ static void validate_hosts(struct session *session, struct validation *validatio
 			validation_add(validation, error, true);
 			return;
 		}
-		VEC_EACH (const struct layer, layer, layers)
+		VEC_EACH (const struct layer, layer, layers) {
 			validate_vars(validation, layer->vars, false);
+			if (validation->survey)
+				survey_add_vars(validation->survey, layer->vars);
+		}
 	}
 }
 
@@ -184,8 +192,8 @@ static bool may_add_hosts(const struct vec *tasks)
 	return false;
 }
 
-void findings_validate_hosts(struct session *session, struct validation *validation,
-                             const struct vec *plays)
+static void validate_all_hosts(struct session *session, struct validation *validation,
+                               const struct vec *plays)
 {
 	bool are_known = true;
 
@@ -193,5 +201,23 @@ void findings_validate_hosts(struct session *session, struct validation *validat
 		validate_hosts(session, validation, play, are_known);
 		for (size_t i = 0; i < COUNT_OF(play->sections); i++)
 			are_known = are_known && !may_add_hosts(&play->sections[i]);
+	}
+}
+
+void findings_validate(struct session *session, struct validation *validation,
+                       const struct loader *loader, const struct vec *plays, bool checks_hosts)
+{
+	if (validation->is_thorough) {
+		validation->survey = survey_new(validation);
+		survey_add_vars(validation->survey, session->options.extra_vars);
+		if (loader->problems)
+			survey_add_unread_tasks(validation->survey);
+	}
+	if (checks_hosts)
+		validate_all_hosts(session, validation, plays);
+	validate_plays(validation, plays);
+	if (validation->survey) {
+		mistakes_in_variables(validation->survey);
+		mistakes_in_modes(validation->survey);
 	}
 }

@@ -13,8 +13,11 @@ enum exit_status findings_report(const struct loader *loader, struct validation 
 /* The last line of `prov validate`. */
 void findings_report_none(const struct validation *validation, size_t play_count);
 
-/* Whether the plays have hosts, and the templates in those hosts' variables. */
-void findings_validate_hosts(struct session *session, struct validation *validation,
-                             const struct vec *plays);
+/*
+ * validate_plays(), and the rules of load/mistakes if the validation is thorough. With
+ * `checks_hosts`, also whether the plays have hosts, and the templates in those hosts' variables.
+ */
+void findings_validate(struct session *session, struct validation *validation,
+                       const struct loader *loader, const struct vec *plays, bool checks_hosts);
 
 #endif

@@ -262,3 +262,21 @@ void template_check_file(const char *path, const struct value *options, template
 	report_problems(call_with_name(NULL, "check_file", path, options, &error), &error, report,
 	                state);
 }
+
+struct value *template_reads(const struct value *text, enum template_form form)
+{
+	struct error ignored;
+	struct value *reads =
+		bridge_call(NULL, form == TEMPLATE_CONDITION ? "condition_reads" : "value_reads",
+	                    text, NULL, &ignored);
+
+	return reads ? reads : value_list();
+}
+
+struct value *template_file_reads(const char *path, const struct value *options)
+{
+	struct error ignored;
+	struct value *reads = call_with_name(NULL, "file_reads", path, options, &ignored);
+
+	return reads ? reads : value_list();
+}

@@ -97,6 +97,14 @@ void template_check_file(const char *path, const struct value *options, template
                          void *state);
 
 /*
+ * The variables that one text reads: a new list of maps of name, attribute (the first, or false),
+ * is_conditional, is_optional (as by `default`), and the line and column in a file. Broken syntax
+ * gives an empty list.
+ */
+NEVER_NULL struct value *template_reads(const struct value *text, enum template_form form);
+NEVER_NULL struct value *template_file_reads(const char *path, const struct value *options);
+
+/*
  * A new list, sorted by name, of every "filter", "test", "lookup", "method" or "function". Each is
  * a map of name, signature, help, aliases (a list) and collection.
  */

@@ -68,7 +68,7 @@ def test_everything_is_described(project):
 
 
 def test_every_example_is_valid(project):
-    """An example may name files, roles and handlers that are not here. Nothing else may be wrong with it."""
+    """An example may name files, roles, variables and handlers that are not here. Nothing else may be wrong."""
     plays = ["{hosts: all, tasks: [{import_tasks: control.yml}]}"]
     project.write("control.yml", "- ping: pong=1\n")
     for module in entries(project, "-t", "module"):
@@ -79,7 +79,7 @@ def test_every_example_is_valid(project):
 
     report = project.run("validate", "site.yml", "-i", "hosts").stderr
     problems = re.findall(r"^\[(?:ERROR|WARNING)\]: (.*)(?:\n  at (.*))?", report, re.M)
-    absent = r"Could not find or access|No such file|the role .* was not found|handler"
+    absent = r"Could not find or access|No such file|the role .* was not found|handler|nothing defines|read before"
     places = [place or message for message, place in problems if not re.search(absent, message)]
     assert places == [f"{project.path}/control.yml:1:9"], report
 

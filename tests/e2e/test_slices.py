@@ -126,7 +126,8 @@ def test_refused_before_any_task(project, what, tasks, keywords, line):
     run = project.play("--slice", "0/2", status=4)
     assert f"--slice refuses {what}:" in run.stderr and f"site.yml:{line}:" in run.stderr and not run.stdout
     assert run.stderr.count("[ERROR]") == 1 and "--allow-per-slice" in run.stderr
-    assert project.run("validate", "site.yml", "-i", "hosts", "--slice", "0/2", status=4).stderr == run.stderr
+    checked = project.run("validate", "site.yml", "-i", "hosts", "-e", "x=1", "--slice", "0/2", status=4)
+    assert checked.stderr == run.stderr
 
 
 def test_refused_from_settings(project):

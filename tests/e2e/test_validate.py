@@ -60,7 +60,7 @@ def test_templates_and_late_knowledge_cause_no_false_findings(project):
         - {file: {}, args: "{{ arguments }}"}
         - {ping: {}, notify: "r : restart db"}
         - include_role: {name: r}
-        """)
+        """, vars={"f": True, "arguments": {}})
     assert validate(project, 0) == ""
 
 

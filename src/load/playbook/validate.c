@@ -2,6 +2,7 @@
 #include "load/playbook/validate_task.h"
 
 #include "base/json.h"
+#include "load/mistakes/survey.h"
 #include "load/playbook/loader.h"
 #include "module_utils/params.h"
 #include "template/template.h"
@@ -56,6 +57,8 @@ static void walk_inclusion(struct walk *walk, const struct task *include, const 
 	for (size_t i = 0; loader.problems && i < loader.problems->len; i++)
 		validation_add(walk->validation, loader.problems->items[i],
 		               is_certain && !include->keywords[K_LOOP]);
+	if (loader.problems && walk->validation->survey)
+		survey_add_unread_tasks(walk->validation->survey);
 	if (loaded)
 		walk_tasks(walk, &(struct vec){ (void **)&loaded, 1 }, is_certain);
 }
@@ -191,8 +194,9 @@ static void refuse_notification(struct walk *walk, const struct notification *no
 	error_format(&error, ERROR_GENERAL, notification->name->loc,
 	             "no handler is named '%s' or listens for it", value_c(notification->name));
 	suggest_hint(&suggestion, &error);
+	error.rule = RULE_MISSING_HANDLER;
 	validation_add(walk->validation, &error,
-	               notification->is_certain &&
+	               notification->is_certain && !walk->validation->is_role_alone &&
 	                       walk->validation->project->config->error_on_missing_handler);
 }
 

@@ -9,13 +9,15 @@ struct finding {
 	bool is_certain; /* no condition guards it */
 };
 
-/* Zero it, then set the first two or three. */
+/* Zero it, then set the first two to four. */
 struct validation {
 	struct project *project;
 	struct arena *arena;
 	/* Also reads the role's files that a templated include may mean, and Python modules. */
 	bool is_thorough;
-	struct vec *findings; /* each once; NULL while there are none */
+	bool is_role_alone;    /* the play that will use it is unknown */
+	struct survey *survey; /* if set, it is told of each task: see load/mistakes/survey.h */
+	struct vec *findings;  /* each once; NULL while there are none */
 	struct table *known;
 	struct table *sound_texts[2]; /* of templates, and of conditions */
 };

@@ -3,12 +3,15 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/secret.h"
+#include "load/mistakes/reference.h"
+#include "load/mistakes/survey.h"
 #include "load/playbook/module_search.h"
 #include "module_utils/foreign/documented.h"
 #include "module_utils/params.h"
 #include "python/python.h"
 #include "template/template.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct check {
@@ -61,10 +64,13 @@ static void found(void *state, const struct error *problem)
 	struct error placed = *problem;
 
 	error_place(&placed, check->task ? check->task->loc : NO_LOC);
+	if (placed.rule == RULE_OTHER && placed.kind == ERROR_GENERAL)
+		placed.rule = RULE_INVALID_ARGUMENT;
 	/* The report would show the source line, and the message may quote a value. */
 	if (check->task && value_truthy(task_keyword(check->task, K_NO_LOG)))
 		secret_add_value(check->task->args);
-	validation_add(check->validation, &placed, check->is_certain);
+	validation_add(check->validation, &placed,
+	               check->is_certain && placed.rule != RULE_OMITTED_PARAMETER);
 }
 
 static void found_in_template(void *state, const struct error *problem)
@@ -166,8 +172,9 @@ static void check_keyword(struct check *check, enum keyword keyword, const struc
 }
 
 /* The subdirectory in which this argument's file must exist on the controller, or NULL. */
-static const char *subdirectory_of(const struct task *task, const struct param *param)
+static const char *subdirectory_of(const struct check *check, const struct param *param)
 {
+	const struct task *task = check->task;
 	struct str module = str_c(task->module->name), name = str_c(param->name);
 	const struct value *remote = map_get(task->args, "remote_src");
 
@@ -179,24 +186,22 @@ static const char *subdirectory_of(const struct task *task, const struct param *
 	    !map_get(task->args, "copy") && !task->more_args &&
 	    !task_keyword(task, K_MODULE_DEFAULTS))
 		return "files";
+	if (str_is(module, "script") && str_is(name, "cmd") && check->validation->is_thorough)
+		return "files";
 	return NULL;
 }
 
-static void check_file(struct check *check, const struct param *param, const struct value *name)
+static void check_file(struct check *check, const struct param *param, const char *subdirectory,
+                       const char *name, struct loc loc)
 {
-	const char *subdirectory = subdirectory_of(check->task, param);
-
-	if (!subdirectory || value_str(name).len == 0 || template_is_template(name))
-		return;
-
 	struct arena arena = { 0 };
 	struct error error;
 	const char *path = path_search(&arena, value_in(&arena, task_search_path(check->task)),
-	                               subdirectory, value_c(name), &error);
+	                               subdirectory, name, &error);
 
 	/* A file outside the project is likely to be made by an earlier task. */
-	if (!path && !strchr("/~", name->string.ptr[0])) {
-		error.loc = name->loc;
+	if (!path && !strchr("/~", name[0])) {
+		error.loc = loc;
 		found(check, &error);
 	}
 
@@ -204,15 +209,74 @@ static void check_file(struct check *check, const struct param *param, const str
 	bool is_vars = str_is(str_c(subdirectory), "vars");
 
 	/* In remote mode any other absolute path is the bastion's. */
-	if (path && (is_vars || !strchr("/~", name->string.ptr[0])))
+	if (path && (is_vars || !strchr("/~", name[0])))
 		vec_push(&project->used_paths, project_intern(project, str_c(path)));
 	if (path && is_vars)
 		vec_push(&project->document_paths, project_intern(project, str_c(path)));
+	if (path && check->validation->survey && file_is_regular(path)) {
+		if (is_vars)
+			survey_add_vars_file(check->validation->survey, path);
+		else if (param->template_file)
+			survey_add_template(check->validation->survey, check->task, path,
+			                    check->is_certain);
+	}
 	if (path && param->template_file && file_is_regular(path) &&
 	    is_first_visit(check->validation,
 	                   str_c(arena_printf(&arena, "template %d %s", check->is_certain, path))))
 		template_check_file(path, check->task->args, found, check);
 	arena_free(&arena);
+}
+
+/* For "{{ item }}.j2" and the like, if the items are written out. */
+static void check_items_files(struct check *check, const struct param *param,
+                              const char *subdirectory, const struct value *name)
+{
+	const struct task *task = check->task;
+	struct reference reference;
+	struct arena arena = { 0 };
+
+	if (!reference_parse(name, &reference) || !str_is(reference.name, "item") ||
+	    (task->lookup && strcmp(task->lookup, "items") != 0) ||
+	    map_get(task->keywords[K_LOOP_CONTROL], "loop_var"))
+		return;
+	LIST_EACH (item, task->keywords[K_LOOP]) {
+		const struct value *part = reference_member(&reference, item);
+
+		if (value_str(part).len && !template_is_template(part))
+			check_file(check, param, subdirectory,
+			           arena_printf(&arena, "%.*s%s%.*s", STR_FMT(reference.before),
+			                        value_c(part), STR_FMT(reference.after)),
+			           part->loc);
+	}
+	arena_free(&arena);
+}
+
+/* Its file is the first word, which is looked for only if it is plain. */
+static void check_script(struct check *check, const struct param *param, const struct value *line)
+{
+	struct str rest = line->string, word = { 0 };
+
+	str_next_word(&rest, &word);
+
+	char *name = str_dup(word);
+
+	if (name[0] && !strpbrk(name, "{'\"\\"))
+		check_file(check, param, "files", name, line->loc);
+	free(name);
+}
+
+static void check_files(struct check *check, const struct param *param, const struct value *written)
+{
+	const char *subdirectory = subdirectory_of(check, param);
+
+	if (!subdirectory || !value_str(written).len)
+		return;
+	if (strcmp(param->name, "cmd") == 0)
+		check_script(check, param, written);
+	else if (!template_is_template(written))
+		check_file(check, param, subdirectory, value_c(written), written->loc);
+	else if (check->validation->is_thorough)
+		check_items_files(check, param, subdirectory, written);
 }
 
 static const struct module *module_to_run(const struct check *check)
@@ -266,7 +330,7 @@ static void check_arguments(struct check *check)
 		else if (!param || !param->expression)
 			check_templates(check, entry->value, TEMPLATE_VALUE);
 		if (param)
-			check_file(check, param, entry->value);
+			check_files(check, param, entry->value);
 	}
 	if (task->more_args)
 		check_templates(check, task->more_args, TEMPLATE_VALUE);
@@ -308,6 +372,8 @@ void validate_task(struct validation *validation, const struct task *task, bool 
 	/* A task's own `when` guards the rest of it, but is itself evaluated. */
 	struct check inside = { validation, task, is_certain && !task->keywords[K_WHEN] };
 
+	if (validation->survey)
+		survey_add_task(validation->survey, task, is_certain);
 	for (enum keyword keyword = 0; keyword < KEYWORD_COUNT; keyword++) {
 		if (task->keywords[keyword] && !holds_nodes(keyword))
 			check_keyword(keyword == K_WHEN ? &check : &inside, keyword,

@@ -89,9 +89,8 @@ static void validate_step(struct inspection *inspection, const struct step *step
 
 	if (!note_problems(inspection, loaded))
 		return;
-	if (is_strict && !loaded->may_lack_hosts)
-		findings_validate_hosts(session, &validation, loaded->plays);
-	validate_plays(&validation, loaded->plays);
+	findings_validate(session, &validation, &loaded->loader, loaded->plays,
+	                  is_strict && !loaded->may_lack_hosts);
 	for (size_t i = 0; validation.findings && i < validation.findings->len; i++) {
 		const struct finding *finding = validation.findings->items[i];
 
