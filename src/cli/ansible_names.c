@@ -1,5 +1,6 @@
 #include "cli/ansible_names.h"
 
+#include "base/file.h"
 #include "base/installation.h"
 #include "base/path.h"
 #include "base/version.h"
@@ -61,11 +62,24 @@ static void add_paths(struct buf *out, const struct value *paths, const char *be
 		buf_printf(out, "%s%s", path_index ? between : "", value_c(path));
 }
 
+/* The link, if prov is installed with it: scripts look for the other commands beside it. */
+static const char *own_path(struct arena *arena)
+{
+	const char *program = arena_own(arena, realpath(installation_program(), NULL));
+
+	if (!program)
+		return "None";
+
+	const char *link = path_normalize(
+		arena, arena_printf(arena, "%s/../../libexec/prov/%s", program, acted->name));
+
+	return file_exists(link) ? link : program;
+}
+
 /* Packer and Vagrant read the first line, and scripts look for the others by their names. */
 static void print_as_ansible(struct config *config)
 {
 	struct buf *out = arena_buf(&config->arena);
-	const char *program = arena_own(&config->arena, realpath(installation_program(), NULL));
 
 	buf_printf(out, "%s [core %d.%d.%d]\n", acted->name, ANSIBLE_MAJOR, ANSIBLE_MINOR,
 	           ANSIBLE_REVISION);
@@ -74,7 +88,7 @@ static void print_as_ansible(struct config *config)
 	add_paths(out, config->library, "', '");
 	buf_add_c(out, "']\n  ansible collection location = ");
 	add_paths(out, config->collections_path, ":");
-	buf_printf(out, "\n  executable location = %s\n", program ? program : "None");
+	buf_printf(out, "\n  executable location = %s\n", own_path(&config->arena));
 	buf_add_c(out, PROV_VERSION_LINE PROV_VERSION "\n");
 	report_print("%s", buf_c(out));
 }

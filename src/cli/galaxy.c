@@ -1,6 +1,7 @@
 #include "galaxy/galaxy.h"
 #include "base/convert.h"
 #include "base/json.h"
+#include "base/warning.h"
 #include "base/yaml.h"
 #include "cli/options.h"
 #include "report/report.h"
@@ -116,8 +117,36 @@ static const struct value *only_named(struct arena *arena, const struct value *d
 	return kept;
 }
 
-static enum exit_status list(struct config *config, const struct value *given,
-                             const struct value *names)
+static enum exit_status list_roles(struct config *config, const struct value *given,
+                                   const struct value *names)
+{
+	struct arena *arena = &config->arena;
+	struct value *roots = value_in(arena, value_list());
+	const struct value *directories;
+	struct error error;
+
+	if (flag_count(given, "format"))
+		return usage_error("--format is for `collection list`");
+	list_extend(roots, map_get(given, "roles-path"));
+	list_extend(roots, config->roles_path);
+	if (!(directories = value_in(arena, galaxy_list_roles(roots, &error))))
+		return exit_with(&error);
+	directories = only_named(arena, directories, names);
+	if (map_len(directories) == 0)
+		warn_at(NO_LOC, "no %srole is installed in roles_path",
+		        list_len(names) ? "such " : "");
+	MAP_EACH (directory, directories) {
+		report_print("# %s\n", value_c(directory->key));
+		MAP_EACH (role, directory->value)
+			report_print("- %s, %s\n", value_c(role->key),
+			             role->value->string.len ? value_c(role->value)
+			                                     : "(unknown version)");
+	}
+	return EXIT_OK;
+}
+
+static enum exit_status list_collections(struct config *config, const struct value *given,
+                                         const struct value *names)
 {
 	struct arena *arena = &config->arena;
 	const char *name = flag_text(given, "format");
@@ -157,7 +186,7 @@ static enum exit_status run(const struct value *given, const struct value *opera
 	                                                        : GALAXY_BOTH;
 	size_t verb = kinds == GALAXY_BOTH ? 0 : 1;
 	struct str action = value_str(list_at(operands, verb));
-	bool lists = kinds == GALAXY_COLLECTIONS && str_is(action, "list");
+	bool lists = str_is(action, "list");
 	enum exit_status status;
 	struct config config;
 	struct error error;
@@ -166,15 +195,15 @@ static enum exit_status run(const struct value *given, const struct value *opera
 	if (action.len == 0)
 		return usage_error("say what to do: prov galaxy install -r requirements.yml");
 	if (!lists && !str_is(action, "install"))
-		return usage_error(
-			"prov galaxy has install and `collection list`: '%s' is not supported",
-			action.ptr);
+		return usage_error("prov galaxy has install and list: '%s' is not supported",
+		                   action.ptr);
 	names = value_list();
 	for (size_t i = verb + 1; i < list_len(operands); i++)
 		list_push(names, value_retain(list_at(operands, i)));
 	status = !config_load(&config, &error) ? exit_with(&error)
-	         : lists                       ? list(&config, given, names)
-	                                       : install(&config, given, kinds, names);
+	         : !lists                      ? install(&config, given, kinds, names)
+	         : kinds == GALAXY_COLLECTIONS ? list_collections(&config, given, names)
+	                                       : list_roles(&config, given, names);
 	config_free(&config);
 	value_release(names);
 	return status;
@@ -182,7 +211,7 @@ static enum exit_status run(const struct value *given, const struct value *opera
 
 const struct subcommand subcommand_galaxy = {
 	.name = "galaxy",
-	.usage = "([role|collection] install (-r FILE | NAME...) | collection list) [FLAGS]",
+	.usage = "[role|collection] (install (-r FILE | NAME...) | list [NAME]) [FLAGS]",
 	.summary = "Install roles and collections from a Galaxy server, git or archives",
 	.flags = { flags },
 	.run = run,

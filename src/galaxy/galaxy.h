@@ -44,5 +44,8 @@ bool galaxy_install(const struct galaxy_install *options, struct error *error);
 
 /* A new map: from each ansible_collections directory to its collections' names to {version}. */
 struct value *galaxy_list_collections(const struct value *roots, struct error *error);
+/* A new map: from each of the directories that exists to its roles' names to their versions or "".
+ */
+struct value *galaxy_list_roles(const struct value *directories, struct error *error);
 
 #endif

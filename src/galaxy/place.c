@@ -6,7 +6,9 @@
 #include "base/path.h"
 #include "base/yaml.h"
 #include "galaxy/directory.h"
+#include "galaxy/galaxy.h"
 
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,6 +24,42 @@ const char *installed_version(struct arena *arena, const char *directory)
 	if (!info)
 		return NULL;
 	return value_is_nothing(version) ? "" : value_text(arena, version);
+}
+
+static bool list_roles(struct arena *arena, const char *directory, struct value *found,
+                       struct error *error)
+{
+	struct vec names = { 0 };
+	bool ok = file_list(directory, &names, error);
+
+	VEC_EACH (const char, name, &names) {
+		const char *role = path_join(arena, directory, name);
+
+		if (file_is_regular(path_join(arena, role, "meta/main.yml")) ||
+		    file_is_regular(path_join(arena, role, "meta/main.yaml")))
+			map_set(found, name, value_string(str_c(installed_version(arena, role))));
+	}
+	vec_free_all(&names, free);
+	return ok;
+}
+
+struct value *galaxy_list_roles(const struct value *directories, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct value *all = value_in(&arena, value_map());
+	bool ok = true;
+
+	LIST_EACH (name, directories) {
+		const char *directory = path_absolute(&arena, value_c(name));
+		struct value *found = value_in(&arena, value_map());
+
+		if (ok && file_is_directory(directory) &&
+		    (ok = list_roles(&arena, directory, found, error)))
+			map_set(all, directory, value_retain(found));
+	}
+	all = ok ? value_retain(all) : NULL;
+	arena_free(&arena);
+	return all;
 }
 
 static bool write_install_info(struct installer *installer, const struct requirement *role,

@@ -61,8 +61,18 @@ def test_what_packer_and_vagrant_pass(project, links, sshd):
     assert '"r.stdout": "a b"' in packer.stdout and "scp" not in packer.stderr
     vagrant = shell(project, f"""ANSIBLE_SSH_ARGS='-o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes \
         -o IdentityFile={sshd.key} -o ControlMaster=auto -o ControlPersist=60s' ansible-playbook --connection=ssh \
-        --timeout=30 --limit=default --inventory-file=hosts '--extra-vars={{"a": 1}}' site.yml""")
+        --timeout=30 --sudo-user=nobody --limit=default --inventory-file=hosts '--extra-vars={{"a": 1}}' site.yml""")
     assert '"r.stdout": "vagrant"' in vagrant.stdout
+
+
+def test_the_list_of_roles_is_laid_out_as_ansibles(project, links):
+    for name in ("roles/a/meta/main.yml", "roles/b/tasks/main.yml", "roles/c/meta/main.yaml"):
+        project.write(name, "")
+    project.write("roles/a/meta/.galaxy_install_info", "version: 1.2.0\n")
+    assert shell(project, "ansible-galaxy list -p roles").stdout == (
+        f"# {project.path}/roles\n- a, 1.2.0\n- c, (unknown version)\n")
+    run = shell(project, "ansible-galaxy role list -p roles b")
+    assert run.stdout == "" and "no such role" in run.stderr
 
 
 def test_the_manuals_commands(project, links):

@@ -249,7 +249,7 @@ def test_installed_from_the_deb(deb, hosts):
     send(debian, deb, "cat >/tmp/prov.deb")
     debian.sh("DEBIAN_FRONTEND=noninteractive apt-get install -qy /tmp/prov.deb")
     assert debian.sh("prov --version; dpkg --verify prov") == f"prov {VERSION}\n"
-    assert debian.sh("PATH=/usr/libexec/prov:$PATH ansible --version").startswith("ansible [core 2.")
+    assert "location = /usr/libexec/prov/ansible\n" in debian.sh("PATH=/usr/libexec/prov:$PATH ansible --version")
     check_plays(debian, hosts["busybox"])
     with web_server(debian.near_address) as web:
         check_late_libraries(debian, "prov", web.base)
