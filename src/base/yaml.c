@@ -251,7 +251,8 @@ static bool load_entry(struct loader *loader, bool trusted, int depth, struct no
 		             "invalid YAML: a mapping or a list cannot be a key");
 		ok = error_hint(loader->error, "%s", QUOTE_HINT);
 	}
-	ok = ok && advance(loader) && load_child(loader, trusted, depth, node, &value);
+	ok = ok && (!loader->is_trusted || map_accepts_key(node->value, key, loader->error)) &&
+	     advance(loader) && load_child(loader, trusted, depth, node, &value);
 	if (ok && !(is_plain && str_is(value_str(key), "<<"))) {
 		map_set_warning_of_repeat(node->value, key, value);
 		return true;

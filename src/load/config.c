@@ -293,6 +293,7 @@ bool config_load(struct config *config, struct error *error)
 			remember(config, entry->key->string, value_string(entry->value->string),
 			         (struct choice){ .loc = entry->value->loc });
 	choose_result_style(config);
+	parsing_treat_repeats(config->duplicate_dict_key);
 	config->ignored = config_find_ignored(&config->arena, entries);
 	return true;
 }

@@ -2,6 +2,7 @@
 #ifndef PROV_LOAD_CONFIG_H
 #define PROV_LOAD_CONFIG_H
 
+#include "base/parsing.h"
 #include "base/value.h"
 #include "base/vault.h"
 
@@ -74,6 +75,7 @@ struct config {
 	int64_t fact_caching_timeout;
 	const char *ansible_managed;
 	enum hash_behaviour hash_behaviour;
+	enum repeated_keys duplicate_dict_key;
 	bool force_handlers, any_errors_fatal, no_log, diff;
 	bool error_on_missing_handler, private_role_vars, inject_facts_as_vars;
 

@@ -90,7 +90,6 @@ static const struct unsupported_setting {
 	{ "defaults.playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top" },
 	{ "*.yaml_valid_extensions", "ANSIBLE_YAML_FILENAME_EXT",
 	  ".yml,.yaml,.json|.yaml,.yml,.json" },
-	{ "defaults.duplicate_dict_key", "ANSIBLE_DUPLICATE_YAML_DICT_KEY", "warn|ignore" },
 	{ "defaults.error_on_undefined_vars", "ANSIBLE_ERROR_ON_UNDEFINED_VARS", "true" },
 	{ "defaults.invalid_task_attribute_failed", "ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED",
 	  "true" },
@@ -177,12 +176,27 @@ static bool is_implemented(struct str name, struct str section, struct str key)
 	return str_is(section, "DEFAULT") && setting_with_key(key).len;
 }
 
+static bool is_named_as_secret(struct arena *arena, const char *name)
+{
+	static const char *const patterns[] = { "*pass", "*password", "*token", NULL };
+
+	return matches(arena_dup_lower(arena, str_c(name)), patterns);
+}
+
+/* Without the line where its source would show a password. */
+static struct loc place_for_warning(struct arena *arena, const struct ignored_setting *ignored)
+{
+	return is_named_as_secret(arena, ignored->name) ? (struct loc){ ignored->loc.file }
+	                                                : ignored->loc;
+}
+
 /*
  * The same key in another section is the best guess; then a near miss. It is no mistake worth a
  * warning if that setting is in the file too.
  */
-static bool warn_if_mistaken(const struct value *entries, const struct ignored_setting *ignored,
-                             struct str section, struct str key)
+static bool warn_if_mistaken(struct arena *arena, const struct value *entries,
+                             const struct ignored_setting *ignored, struct str section,
+                             struct str key)
 {
 	struct suggestion suggestion = { .word = str_c(ignored->name) };
 	struct str meant = str_in_words(section, OWN_SECTIONS) ? setting_with_key(key) : STR("");
@@ -194,7 +208,7 @@ static bool warn_if_mistaken(const struct value *entries, const struct ignored_s
 	meant = meant.len ? meant : str_c(suggestion.best);
 	if (!str_split(meant, '.', &meant_section, &meant_key) || map_get_str(entries, meant))
 		return false;
-	error_format(&warning, ERROR_GENERAL, ignored->loc,
+	error_format(&warning, ERROR_GENERAL, place_for_warning(arena, ignored),
 	             "'%.*s' in [%.*s] is not a setting of prov, and is ignored", STR_FMT(key),
 	             STR_FMT(section));
 	if (str_eq(meant_key, key))
@@ -222,12 +236,11 @@ static enum ignored_kind kind_of_entry(struct arena *arena, const struct ignored
 /* Nothing says what a plugin's option holds, so only a switch or a small number is safe. */
 static bool may_be_secret(struct arena *arena, const struct ignored_setting *ignored)
 {
-	const char *name = arena_dup_lower(arena, str_c(ignored->name));
 	struct str text = normalized(arena, ignored->text);
 
 	if (str_in_words(text, "true,false") || text.len == 0)
 		return false;
-	if (matches(name, (const char *const[]){ "*pass", "*password", "*token", NULL }))
+	if (is_named_as_secret(arena, ignored->name))
 		return true;
 	return ignored->kind != IGNORED_HARMLESS && ignored->kind != IGNORED_REMOVED &&
 	       ignored->kind != IGNORED_UNSUPPORTED &&
@@ -247,12 +260,12 @@ static struct ignored_setting *of_entry(struct arena *arena, const struct value 
 
 	*ignored = (struct ignored_setting){ name.ptr, value_str(entry->value), entry->key->loc };
 	ignored->kind = kind_of_entry(arena, ignored);
-	if (ignored->kind == IGNORED_UNKNOWN && warn_if_mistaken(entries, ignored, section, key))
+	if (ignored->kind == IGNORED_UNKNOWN &&
+	    warn_if_mistaken(arena, entries, ignored, section, key))
 		ignored->kind = IGNORED_MISTAKEN;
 	ignored->may_be_secret = may_be_secret(arena, ignored);
-	/* The source line is left out where it would show a password. */
 	if (ignored->kind == IGNORED_UNSUPPORTED)
-		warn_at(ignored->may_be_secret ? (struct loc){ ignored->loc.file } : ignored->loc,
+		warn_at(place_for_warning(arena, ignored),
 		        "prov does not support '%.*s', and ignores it", STR_FMT(key));
 	return ignored;
 }

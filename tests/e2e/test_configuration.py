@@ -84,7 +84,7 @@ def test_config_tells_each_value_and_its_origin(project):
 
 def test_only_what_could_change_the_outcome_is_a_warning(project):
     statuses = {
-        "defaults.display_args_to_stdout = true": "no effect", "defaults.duplicate_dict_key = ignore": "no effect",
+        "defaults.display_args_to_stdout = true": "no effect", "defaults.facts_modules = smart": "no effect",
         "defaults.error_on_undefined_vars = Yes": "no effect", "defaults.control_path = /tmp/%%h": "no effect",
         "defaults.gather_timeout = 30": "removed", "defaults.sudo_user = root": "removed",
         "defaults.host_key_checking = no": "used", "connection.host_key_checking = no": "unknown",
@@ -101,6 +101,15 @@ def test_only_what_could_change_the_outcome_is_a_warning(project):
     assert re.findall(r"WARNING.*?'(\w+)'", run.stderr) == ["playbook_vars_root", "become", "user", "become_user"]
 
 
+@pytest.mark.parametrize("setting, status, said", [
+    ("warn", 0, "[WARNING]"), ("error", 4, "[ERROR]"), ("ignore", 0, ""),
+])
+def test_duplicate_dict_key(project, setting, status, said):
+    project.write_tasks("- debug:\n    msg: a\n    msg: b")
+    run = project.play(env={"ANSIBLE_DUPLICATE_YAML_DICT_KEY": setting}, status=status)
+    assert run.stderr.partition("\n")[0] == (said and f"{said}: duplicate key 'msg': line 6 overrides line 5")
+
+
 def test_config_masks_what_may_be_a_secret(project):
     project.write("ansible.cfg", """
         [defaults]
@@ -115,10 +124,12 @@ def test_config_masks_what_may_be_a_secret(project):
         webhook_url = https://hooks.invalid/hush6
         [sudo_become_plugin]
         password = hush7
+        [privilege_escalation]
+        become_as_pass = hush0
         """)
     env = {"ANSIBLE_BECOME_PASS": "hush8", "ANSIBLE_OWN": "hush9"}
     assert "hush" not in project.run("config", env=env, status=0).output + settings(project, env=env)[1].output
-    assert project.run("config", "--show-secrets", env=env, status=0).stdout.count("hush") == 9
+    assert project.run("config", "--show-secrets", env=env, status=0).stdout.count("hush") == 10
 
 
 def test_the_manuals_commands(project):

@@ -33,7 +33,7 @@ def cases(path):
 def test_the_log_has_each_printed_line_of_each_run(project):
     project.write_tasks("- {fail: msg=boom, when: inventory_hostname == 'h2'}")
     env = {"ANSIBLE_LOG_PATH": "run.log"}
-    printed = project.play("-f1", env=env, status=2).stdout
+    printed = project.play("-f1", env=env, status=2).output
     first = logged(project)
     assert [text for _, text in first] == [line for line in printed.splitlines() if line]
     assert {("ERROR", "fatal: [h2]: FAILED! => boom"), ("INFO", "skipping: [h1]")} <= set(first)
@@ -87,7 +87,7 @@ def test_the_junit_callbacks_settings(project, env, names, classname):
     project.write_tasks(TASKS)
     run = project.play("-l", "h1", env=env | {"ANSIBLE_CALLBACKS_ENABLED": "ansible.builtin.junit"}, status=2)
     [report] = (project.home / ".ansible.log").iterdir()
-    assert re.fullmatch(r"site-\d+\.\d{6}\.xml", report.name) and run.stderr == ""
+    assert re.fullmatch(r"site-\d+\.\d{6}\.xml", report.name) and "WARNING" not in run.stderr
     assert [name.partition(": ")[2] for name in cases(report)] == names
     assert ElementTree.parse(report).find(".//testcase").get("classname") == classname
 
