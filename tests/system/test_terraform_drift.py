@@ -103,6 +103,15 @@ def test_opting_in_and_out_plays_nothing(tofu, project, new_sshd):
         assert count_plays(server) == 1
 
 
+def test_no_host_is_asked_while_its_machine_is_to_be_replaced(tofu, new_sshd):
+    server = new_sshd()
+    configure(tofu, server, server.port, address='"127.0.0.1"', more="triggers = terraform_data.machine.id")
+    tofu.run("apply")
+    said = tofu.run("plan", "-replace=terraform_data.machine")
+    assert REPLACED in said and "data.external.drift will be read during apply" in said
+    assert_secrets_are_kept(tofu, server)
+
+
 def test_drift_is_found_from_a_bastion(tofu, new_sshd):
     server, gate = new_sshd(), new_sshd()
     configure(tofu, server, server.port, more="remote = {}", login=(

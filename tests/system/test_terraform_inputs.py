@@ -214,3 +214,11 @@ def test_earlier_state_is_undone_from_the_bastion(terraform, project, new_sshd):
         + '\nplay = { hosts = ["web1"] }')
     terraform.run("destroy")
     assert [(each.home / "undone").read_text() for each in (server, gate)] == ["down\n", "down\n"]
+
+
+def test_earlier_state_plays_nothing_again_when_drift_is_looked_for(terraform, project):
+    project.write_tasks("- ping:")
+    store_format_1(terraform, LOCAL)
+    project.write("main.tf", project.read("main.tf").replace('prov"', 'prov/drift"\ndrift_key_file = "undo.yml"'))
+    terraform.init()
+    assert "terraform_data.play must be replaced" not in terraform.run("plan")
