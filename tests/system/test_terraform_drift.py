@@ -64,6 +64,11 @@ def assert_secrets_are_kept(terraform, server):
         assert secret not in kept
 
 
+def test_it_has_each_file_of_the_plain_module():
+    linked = {path.resolve() for path in (REPOSITORY / "terraform/drift").iterdir() if path.is_symlink()}
+    assert {path.name for path in set((REPOSITORY / "terraform").glob("*.tf")) - linked} == {"no_drift.tf"}
+
+
 @pytest.mark.parametrize("program", ["terraform", "tofu"])
 def test_an_edited_file_is_drift_until_the_apply(program, project, new_sshd):
     terraform, server = Terraform(program, project), new_sshd()
@@ -103,9 +108,10 @@ def test_opting_in_and_out_plays_nothing(tofu, project, new_sshd):
         assert count_plays(server) == 1
 
 
-def test_no_host_is_asked_while_its_machine_is_to_be_replaced(tofu, new_sshd):
+@pytest.mark.parametrize("link", ["triggers = terraform_data.machine.id", "depends_on = [terraform_data.machine]"])
+def test_no_host_is_asked_while_its_machine_is_to_be_replaced(tofu, new_sshd, link):
     server = new_sshd()
-    configure(tofu, server, server.port, address='"127.0.0.1"', more="triggers = terraform_data.machine.id")
+    configure(tofu, server, server.port, address='"127.0.0.1"', more=link)
     tofu.run("apply")
     said = tofu.run("plan", "-replace=terraform_data.machine")
     assert REPLACED in said and "data.external.drift will be read during apply" in said
