@@ -4,6 +4,7 @@ import hmac
 import re
 import subprocess
 from base64 import b64encode
+from pathlib import Path
 
 from support.logins import attempt, fingerprint, keygen, login, outcomes, prepare, public
 
@@ -129,7 +130,7 @@ def test_a_new_key_goes_to_the_file_that_ssh_would_read(project, sshd):
     assert attempt(project, {"h1": login(sshd, args)}, env=env) == {"h1": "in"}
     settings = subprocess.check_output(["/usr/bin/ssh", "-GF", "none", *args.split(), f"-p{sshd.port}", "127.0.0.1"],
                                        env=env, text=True, stdin=subprocess.DEVNULL)
-    assert f"userknownhostsfile {next(project.home.iterdir())}\n" in settings
+    assert f"userknownhostsfile {next(filter(Path.is_file, project.home.iterdir()))}\n" in settings
 
 
 def hashed_line(name, key, salt=b"s" * 20):
