@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.manual import run_section
+from support.sshd import free_port
 
 LINE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} p=\d+ u=\S+ n=ansible (INFO|WARNING|ERROR)\| (.*)")
 ALL_FILES = "[defaults]\nlog_path = run.log\nretry_files_enabled = true\ncallbacks_enabled = junit\n"
@@ -93,7 +94,7 @@ def test_the_junit_callbacks_settings(project, env, names, classname):
 
 
 def test_a_run_that_goes_wrong_never_leaves_a_passing_report(project):
-    project.write("hosts", "h1 ansible_host=127.0.0.1 ansible_port=1\n")
+    project.write("hosts", f"h1 ansible_host=127.0.0.1 ansible_port={free_port()}\n")
     project.run("run", "h1", "-i", "hosts", "-m", "ping", "--junit", "r.xml", status=4)
     assert [tag for tag, _ in cases(project.path / "r.xml").values()] == ["error"]
     project.write("site.yml", "- hosts: [")
@@ -105,7 +106,7 @@ def test_a_run_that_goes_wrong_never_leaves_a_passing_report(project):
 
 def test_retry_files_name_the_hosts_that_failed_in_the_end(project):
     project.write("hosts", "".join(f"h{i} ansible_connection=local\n" for i in (3, 2, 1)) +
-                  "gone ansible_host=127.0.0.1 ansible_port=1\n")
+                  f"gone ansible_host=127.0.0.1 ansible_port={free_port()}\n")
     project.write("first.yml", "- {hosts: h1, gather_facts: false}")
     project.write_tasks("""
         - {block: [fail: ], rescue: [ping: ]}
