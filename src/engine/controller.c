@@ -38,7 +38,14 @@ static bool variable(struct call *call, const char *name, const struct value **o
 {
 	struct scope *scope = enter(call);
 	struct value *written = NULL;
-	bool ok = mapping_get(scope->context.variables, str_c(name), &written, call->error);
+	struct str key = str_c(name);
+	bool is_fact = str_take_prefix(&key, "ansible_facts.");
+	bool ok = mapping_get(scope->context.variables, is_fact ? STR("ansible_facts") : key,
+	                      &written, call->error);
+
+	/* A resumed run may lack some of the others. */
+	if (is_fact && written)
+		ok = mapping_get(value_in(call->arena, written), key, &written, call->error);
 
 	*out = written ? scope_render(scope, call->arena, value_in(call->arena, written),
 	                              call->error)

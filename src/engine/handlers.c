@@ -1,6 +1,7 @@
 #include "engine/handlers.h"
 
 #include "base/warning.h"
+#include "engine/identity.h"
 #include "engine/scope.h"
 
 /* The names that notify a handler. */
@@ -197,10 +198,22 @@ bool handlers_take(struct play_run *play_run, struct host *host, const struct ha
 	return set_pending(progress, handler, false);
 }
 
-bool handlers_exist(struct play_run *play_run, struct str name)
+const char *handlers_find_name(struct play_run *play_run, uint64_t identity)
 {
 	index_new_handlers(play_run);
-	return table_get(&play_run->handlers_by_name, name) != NULL;
+	VEC_EACH (const struct handler_names, names, &play_run->handler_names) {
+		const char *spellings[] = { names->own, names->with_role, names->with_collection };
+
+		for (size_t i = 0; i < COUNT_OF(spellings) && spellings[i]; i++) {
+			if (identity_of_handler(str_c(spellings[i])) == identity)
+				return spellings[i];
+		}
+		LIST_EACH (topic, names->topics) {
+			if (identity_of_handler(topic->string) == identity)
+				return value_c(topic);
+		}
+	}
+	return NULL;
 }
 
 bool handlers_is_last(struct play_run *play_run, const struct host *host, struct str name,

@@ -9,9 +9,9 @@ void handlers_notify(struct play_run *play_run, struct host *host, const struct 
 bool handlers_await(const struct host *host);
 /* Whether the host waits for this handler; it then no longer does. */
 bool handlers_take(struct play_run *play_run, struct host *host, const struct handler *handler);
-/* Whether the name reaches any handler. */
-bool handlers_exist(struct play_run *play_run, struct str name);
-/* Whether it reaches this one, and the host waits for none of those that it reaches. */
+/* The name with this identity_of_handler() that reaches a handler, or NULL. */
+const char *handlers_find_name(struct play_run *play_run, uint64_t identity);
+/* Whether a name reaches this handler, and the host waits for none of those that it reaches. */
 bool handlers_is_last(struct play_run *play_run, const struct host *host, struct str name,
                       const struct handler *handler);
 

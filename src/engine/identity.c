@@ -99,6 +99,11 @@ const struct task_identity *identity_of_task(struct task_run *task_run)
 	return identity;
 }
 
+uint64_t identity_of_handler(struct str name)
+{
+	return digest_of_text(0, name) >> 32;
+}
+
 uint64_t identity_of_item(const struct value *item, size_t index, bool by_index)
 {
 	return (by_index ? digest_of_number(1, index) : digest_of_value(0, item)) >> 32;

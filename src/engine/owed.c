@@ -14,6 +14,7 @@
 
 struct debt {
 	struct entry entry;
+	const char *name; /* that it notifies; NULL until the play is known to have it */
 	bool is_expected; /* its task is running */
 	bool is_inherited;
 };
@@ -96,10 +97,17 @@ static void erase(const struct run *run, const struct debt *debt)
 		journal_add(&entry);
 }
 
-static struct debt *find_debt(const struct host *host, struct str name, bool is_inherited)
+static const char *name_of(struct play_run *play_run, struct debt *debt)
+{
+	if (!debt->name)
+		debt->name = handlers_find_name(play_run, debt->entry.name);
+	return debt->name;
+}
+
+static struct debt *find_debt(const struct host *host, uint64_t name, bool is_inherited)
 {
 	VEC_EACH (struct debt, debt, &host->state->progress.debts) {
-		if (debt->is_inherited == is_inherited && str_eq(debt->entry.title, name))
+		if (debt->is_inherited == is_inherited && debt->entry.name == name)
 			return debt;
 	}
 	return NULL;
@@ -129,12 +137,13 @@ static void inherit(struct play_run *play_run, struct host *host, struct vec *de
 
 		/* If its play has been renamed, the first that has the handler takes it. */
 		if (debt->entry.task != play && !run->options.recording->forgets_handlers &&
-		    (has_play(play_run, debt->entry.task) || !handlers_exist(play_run, name))) {
+		    (has_play(play_run, debt->entry.task) || !name_of(play_run, debt))) {
 			i++;
 			continue;
 		}
 		vec_remove_at(debts, i);
-		if (run->options.recording->forgets_handlers || find_debt(host, name, true)) {
+		if (run->options.recording->forgets_handlers ||
+		    find_debt(host, debt->entry.name, true)) {
 			erase(run, debt);
 			continue;
 		}
@@ -205,11 +214,11 @@ void owed_end_batch(struct play_run *play_run, struct host *host)
 
 	if (!host_is_active(host) || play_run->batch_ended || play_run->run->is_stopped)
 		return;
-	VEC_EACH (const struct debt, debt, &host->state->progress.debts) {
+	VEC_EACH (struct debt, debt, &host->state->progress.debts) {
 		/* A whole play leaves only what a handler has notified that stands after it. */
 		if (!debt->is_inherited)
 			erase(play_run->run, debt);
-		else if (!handlers_exist(play_run, debt->entry.title))
+		else if (!name_of(play_run, debt))
 			warn_of_stranded(host, debt, play_run->play->root->loc);
 	}
 	for (size_t i = 0; untaken && i < untaken->len; i++) {
@@ -228,20 +237,22 @@ bool owed_expect(struct host_task *host_task)
 	size_t before = progress->debts.len;
 
 	LIST_EACH (name, host_task->notify) {
-		if (find_debt(host, name->string, false))
+		if (find_debt(host, identity_of_handler(name->string), false))
 			continue;
 
 		struct debt *debt = ARENA_NEW(play_run->arena, struct debt);
 
 		debt->is_expected = true;
+		debt->name = arena_dup(play_run->arena, name->string);
 		debt->entry = (struct entry){
 			ENTRY_OWE,
 			.position = progress->flush,
 			.host = identity_of_host(play_run->run, host),
 			.task = id_of(play_run->run, play_run->play),
+			.name = identity_of_handler(name->string),
 			.time = entry_time(),
 			.host_name = str_c(host->name),
-			.title = str_c(arena_dup(play_run->arena, name->string)),
+			.title = str_c(debt->name),
 			.place = playbook_of(play_run)->name,
 		};
 		vec_push(&progress->debts, debt);
@@ -291,13 +302,13 @@ static struct value *names_due(struct play_run *play_run, struct host *host)
 	const struct host_progress *progress = &host->state->progress;
 	struct value *names = NULL;
 
-	VEC_EACH (const struct debt, debt, &progress->debts) {
+	VEC_EACH (struct debt, debt, &progress->debts) {
 		if (!debt->is_inherited || debt->entry.position > progress->flush ||
-		    !handlers_exist(play_run, debt->entry.title))
+		    !name_of(play_run, debt))
 			continue;
 		if (!names)
 			names = value_list();
-		list_push(names, value_string(debt->entry.title));
+		list_push(names, value_cstring(debt->name));
 	}
 	if (names)
 		recording_add_notify(play_run, host, names);
@@ -310,7 +321,7 @@ void owed_notify(struct play_run *play_run, struct host *host)
 		return;
 
 	struct value *names =
-		resume_is_behind(host) ? resume_owed(host) : names_due(play_run, host);
+		resume_is_behind(host) ? resume_owed(play_run, host) : names_due(play_run, host);
 
 	handlers_notify(play_run, host, names);
 	value_release(names);
@@ -333,12 +344,12 @@ void owed_clear(struct flow flow, const struct handler *handler, const struct ve
 		struct host_progress *progress = &host->state->progress;
 
 		for (size_t i = has_run(flow, host) ? progress->debts.len : 0; i-- > 0;) {
-			const struct debt *debt = progress->debts.items[i];
+			struct debt *debt = progress->debts.items[i];
 
-			if (debt->entry.position > progress->flush ||
+			if (debt->entry.position > progress->flush || !name_of(play_run, debt) ||
 			    (progress->replayed_time &&
 			     progress->replayed_time < debt->entry.time) ||
-			    !handlers_is_last(play_run, host, debt->entry.title, handler))
+			    !handlers_is_last(play_run, host, str_c(debt->name), handler))
 				continue;
 			erase(play_run->run, debt);
 			vec_remove_at(&progress->debts, i);

@@ -46,6 +46,16 @@ void recording_end_play(struct play_run *play_run, struct host *host)
 	journal_add(&entry);
 }
 
+static void add_names(struct buf *data, const struct value *names)
+{
+	struct value *identities = value_list();
+
+	LIST_EACH (name, names)
+		list_push(identities, value_int((int64_t)identity_of_handler(name->string)));
+	values_add(data, identities, VALUES_NO_LIMIT);
+	value_release(identities);
+}
+
 void recording_add_notify(struct play_run *play_run, struct host *host, const struct value *names)
 {
 	struct buf data = { 0 };
@@ -55,7 +65,7 @@ void recording_add_notify(struct play_run *play_run, struct host *host, const st
 
 	struct entry entry = entry_for(play_run, host, ENTRY_NOTIFY);
 
-	values_add(&data, names, VALUES_NO_LIMIT);
+	add_names(&data, names);
 	entry.input = host->state->progress.flush;
 	entry.data = buf_str(&data);
 	journal_add(&entry);
@@ -101,6 +111,11 @@ static unsigned flags_of(const struct item_run *item_run, enum outcome outcome)
 	       (item_run->is_ignored ? ENTRY_IGNORED : 0);
 }
 
+static bool is_hidden(const struct host_task *host_task, const struct item_run *item_run)
+{
+	return item_run->no_log || encrypted_has(host_task->task_run->task->loc.file);
+}
+
 /* Under no_log only the names are kept, and what tells how the task ended. */
 static void add_map(struct buf *data, const struct value *map, bool no_log, const char *shown)
 {
@@ -143,12 +158,12 @@ static struct str task_data(struct host_task *host_task, const struct item_run *
 
 	struct buf *data = arena_buf(&host_task->arena);
 
-	add_map(data, is_read ? item_run_registered(item_run) : NULL, item_run->no_log,
-	        "changed,failed,skipped,rc");
-	values_add(data, host_task->notify, VALUES_NO_LIMIT);
+	add_map(data, is_read ? item_run_registered(item_run) : NULL,
+	        is_hidden(host_task, item_run), "changed,failed,skipped,rc");
+	add_names(data, host_task->notify);
 	VEC_EACH (const struct new_facts, new_facts, host_task->all_new_facts) {
 		if (outcome <= OUTCOME_CHANGED)
-			add_facts(data, new_facts, item_run->no_log);
+			add_facts(data, new_facts, is_hidden(host_task, item_run));
 	}
 	return buf_str(data);
 }
@@ -203,14 +218,15 @@ static void add_item(struct host_task *host_task, const struct item_run *item_ru
 
 	entry.flags |= flags_of(item_run, item_run_outcome(item_run));
 	entry.task = identity_of_task(task_run)->arguments;
-	entry.name = identity_of_item(item, index, item_run->no_log || values_hold_secret(item));
+	entry.name = identity_of_item(item, index,
+	                              is_hidden(host_task, item_run) || values_hold_secret(item));
 	entry.input = input;
 	entry.time = entry_time();
 	if (task_run->task->keywords[K_REGISTER])
-		list_push(results,
-		          item_run->no_log ? values_withheld() : value_retain(item_run->result));
+		list_push(results, is_hidden(host_task, item_run) ? values_withheld()
+		                                                  : value_retain(item_run->result));
 	values_add(&data, results, journal_room());
-	values_add(&data, host_task->notify, VALUES_NO_LIMIT);
+	add_names(&data, host_task->notify);
 	entry.data = buf_str(&data);
 	journal_add(&entry);
 	journal_flush();

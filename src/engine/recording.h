@@ -20,9 +20,9 @@ void recording_add_notify(struct play_run *play_run, struct host *host, const st
 /* Without the run lock: the current item of this host_task is about to act. */
 void recording_before_effect(void *argument);
 /*
- * The data of an ENTRY_TASK are the registered result, the names that it notified, and for each
- * set of facts its enum facts_kind, its delegate and the facts. Those of an ENTRY_ITEM are a list
- * of its result, and the names.
+ * The data of an ENTRY_TASK are the registered result, the identities of the names that it
+ * notified, and for each set of facts its enum facts_kind, its delegate and the facts. Those of an
+ * ENTRY_ITEM are a list of its result, and the names.
  */
 void recording_add_task(struct host_task *host_task, const struct item_run *item_run);
 void recording_add_item(struct host_task *host_task, const struct item_run *item_run, size_t index);

@@ -1,5 +1,6 @@
 #include "engine/resume.h"
 
+#include "engine/handlers.h"
 #include "engine/identity.h"
 #include "engine/recording.h"
 #include "engine/resume_log.h"
@@ -156,14 +157,18 @@ static void restore_outcome(struct item_run *item_run, const struct entry *entry
 	item_run->replayed = entry;
 }
 
-static void restore_notify(struct host_task *host_task, struct str *data)
+/* Adds to `names` those that `data` goes on with. */
+static void take_names(struct play_run *play_run, struct str *data, struct value *names)
 {
-	const struct value *names = take_value(host_task, data);
+	struct value *identities = values_take(data, NULL);
 
-	LIST_EACH (name, names) {
-		if (name->type == V_STRING && !list_has_string(host_task->notify, name->string))
-			list_push(host_task->notify, value_retain(name));
+	LIST_EACH (identity, identities) {
+		const char *name = handlers_find_name(play_run, values_number(identity));
+
+		if (name && !list_has_string(names, str_c(name)))
+			list_push(names, value_cstring(name));
 	}
+	value_release(identities);
 }
 
 static void restore_facts(struct host_task *host_task, struct str data)
@@ -182,6 +187,9 @@ static void restore_facts(struct host_task *host_task, struct str data)
 				: NULL,
 			.is_replayed = true,
 		};
+		/* If not even their names are known, any later task might miss one. */
+		if (value_is(new_facts->facts, V_VIEW))
+			withheld_refuse(new_facts->facts);
 		vec_push(host_task->all_new_facts, new_facts);
 	}
 }
@@ -235,7 +243,7 @@ enum replay resume_task(struct host_task *host_task, struct item_run *item_run)
 
 	restore_outcome(item_run, step);
 	item_run->registered = value_is_nothing(registered) ? NULL : registered;
-	restore_notify(host_task, &data);
+	take_names(play_run, &data, host_task->notify);
 	restore_facts(host_task, data);
 	return REPLAY_RESULT;
 }
@@ -275,7 +283,7 @@ bool resume_item(struct host_task *host_task, struct item_run *item_run, struct 
 	restore_outcome(item_run, entry);
 	if (value_is(results, V_VIEW))
 		total->registered = results;
-	restore_notify(host_task, &data);
+	take_names(host_task->task_run->flow.play_run, &data, host_task->notify);
 	return true;
 }
 
@@ -291,13 +299,17 @@ void resume_end_loop(struct host_task *host_task)
 	}
 }
 
-struct value *resume_owed(struct host *host)
+struct value *resume_owed(struct play_run *play_run, struct host *host)
 {
 	struct host_log *log = host->state->progress.log;
 	const struct entry *step = log ? step_at(log, log->next) : NULL;
 
 	if (!step || step->kind != ENTRY_NOTIFY || step->input != host->state->progress.flush)
 		return NULL;
+
+	struct value *names = value_list();
+
 	log->next++;
-	return values_take(&(struct str){ step->data.ptr, step->data.len }, NULL);
+	take_names(play_run, &(struct str){ step->data.ptr, step->data.len }, names);
+	return names;
 }

@@ -36,6 +36,6 @@ bool resume_item(struct host_task *host_task, struct item_run *item_run, struct 
 /* After a loop that has run: forgets the recorded items that it no longer has. */
 void resume_end_loop(struct host_task *host_task);
 /* A new list of the owed names that were notified at the host's next flush before, or NULL. */
-struct value *resume_owed(struct host *host);
+struct value *resume_owed(struct play_run *play_run, struct host *host);
 
 #endif

@@ -109,6 +109,13 @@ void withheld_guard_members(struct value *value)
 	}
 }
 
+void withheld_refuse(const struct value *stand_in)
+{
+	struct error error;
+
+	refuse(stand_in->view.state, &error);
+}
+
 bool withheld_check(struct value **value, struct error *error)
 {
 	if (!is_stand_in(*value)) {

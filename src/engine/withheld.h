@@ -13,6 +13,8 @@ void withheld_guard_members(struct value *value);
  * stand-in it fails, and releases it.
  */
 bool withheld_check(struct value **value, struct error *error);
+/* Does what reading a stand-in does. */
+void withheld_refuse(const struct value *stand_in);
 /* From `true` to its `false`, reading a stand-in on this thread only fails. They nest. */
 void withheld_tolerate(bool tolerates);
 

@@ -10,7 +10,7 @@
 
 /* Services of the engine. Values that they return live in the call's arena. */
 struct controller {
-	/* A variable of this host, rendered. Sets *out to NULL if it is not defined. */
+	/* A variable of this host or "ansible_facts.NAME", rendered. *out is NULL if undefined. */
 	bool (*variable)(struct call *call, const char *name, const struct value **out);
 	/* The same of the host that the task runs on, which may be a delegate. */
 	bool (*target_variable)(struct call *call, const char *name, const struct value **out);

@@ -17,12 +17,19 @@
 #define VERSION 1
 #define BUSY_MS 10000
 
+/* Looking for its own symbols in all other libraries first would be half of the record's cost. */
+#if defined(RTLD_DEEPBIND) && !defined(TEST_BUILD) /* sanitizers refuse it */
+#define LOAD_FLAGS (RTLD_LAZY | RTLD_DEEPBIND)
+#else
+#define LOAD_FLAGS RTLD_LAZY
+#endif
+
 static const char *const schema[] = {
 	/* `status` is null until the run's journal has been read into these tables. */
 	"CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, command INT, playbooks TEXT, "
 	"started INT, ended INT, status INT, changed INT, size INT)",
 	"CREATE TABLE IF NOT EXISTS owed (playbook TEXT, host INT, since INT, play INT, "
-	"handler TEXT, flush INT, host_name TEXT, run INT, "
+	"handler INT, handler_name TEXT, flush INT, host_name TEXT, run INT, "
 	"PRIMARY KEY (playbook, host, since)) WITHOUT ROWID",
 	"PRAGMA user_version = 1",
 };
@@ -67,7 +74,7 @@ const char *database_journal(struct database *database, int64_t id)
 /* It is not linked, since most commands and every bastion do without it. */
 static bool load(struct database *database)
 {
-	void *library = dlopen(LIBSQLITE_FILE, RTLD_LAZY);
+	void *library = dlopen(LIBSQLITE_FILE, LOAD_FLAGS);
 	bool is_loaded = library;
 
 #define FIND(name)                                                                                 \

@@ -295,7 +295,8 @@ static void add_owed(struct str playbook, struct buf *answer)
 					  .host = (uint64_t)row_number(row, "host"),
 					  .task = (uint64_t)row_number(row, "play"),
 					  .time = (uint64_t)row_number(row, "since"),
-					  .title = value_str(map_get(row, "handler")),
+					  .name = (uint64_t)row_number(row, "handler"),
+					  .title = value_str(map_get(row, "handler_name")),
 					  .place = path,
 				  });
 	warn_of_failure();
@@ -330,7 +331,8 @@ static void add_details(struct value *row)
 	read_journal(row_number(row, "id"), journal);
 	map_set(row, "journal", value_string(buf_str(journal)));
 	map_set(row, "owed",
-	        value_retain(QUERY("SELECT DISTINCT host_name, handler FROM owed WHERE run = ? "
+	        value_retain(QUERY("SELECT DISTINCT host_name, handler_name AS handler FROM owed "
+	                           "WHERE run = ? "
 	                           "ORDER BY since",
 	                           "i", row_number(row, "id"))));
 }

@@ -70,8 +70,10 @@ static bool is_secret_member(struct str name, bool is_environment)
 	                      : secret_is_password_variable(name);
 }
 
+enum level { LEVEL_TOP, LEVEL_INNER, LEVEL_ENVIRONMENT };
+
 /* Returns whether it is whole. */
-static bool add(struct buf *out, const struct value *value, size_t limit, bool is_environment)
+static bool add(struct buf *out, const struct value *value, size_t limit, enum level level)
 {
 	size_t from = out->len, text = has_text(value->type) ? value->string.len : 0;
 	bool is_whole = true;
@@ -85,7 +87,7 @@ static bool add(struct buf *out, const struct value *value, size_t limit, bool i
 	if (is_moment(value->type))
 		add_number(out, value->moment.has_zone, (uint32_t)value->moment.utc_offset);
 	for (size_t i = 0; value_is_sequence(value) && i < value->list.len; i++) {
-		if (!add(out, value->list.items[i], limit, false))
+		if (!add(out, value->list.items[i], limit, LEVEL_INNER))
 			return withhold(out, from);
 	}
 	if (value->type != V_MAP)
@@ -93,14 +95,24 @@ static bool add(struct buf *out, const struct value *value, size_t limit, bool i
 	MAP_EACH (entry, value) {
 		struct str name = value_str(entry->key);
 
-		/* A name is kept past the limit, or one large member would take the rest along. */
-		if (!add(out, entry->key, limit + (64 << 10), false))
+		/*
+		 * A name is kept past the limit, or one large member would take the rest along. The
+		 * outermost are those of variables, which a secret such as "ansible" does not
+		 * spoil.
+		 */
+		if (level == LEVEL_TOP && entry->key->type == V_STRING && !entry->key->secrecy) {
+			add_number(out, values_tag(entry->key), name.len);
+			buf_add(out, name);
+		} else if (!add(out, entry->key, limit + (64 << 10), LEVEL_INNER)) {
 			return withhold(out, from);
-		is_whole &=
-			entry->value->type != V_MAP && is_secret_member(name, is_environment)
-				? withhold(out, out->len)
-				: add(out, entry->value, limit,
-		                      entry->value->type == V_MAP && str_is(name, "ansible_env"));
+		}
+		if (entry->value->type != V_MAP &&
+		    is_secret_member(name, level == LEVEL_ENVIRONMENT))
+			is_whole = withhold(out, out->len);
+		else
+			is_whole &=
+				add(out, entry->value, limit,
+			            str_is(name, "ansible_env") ? LEVEL_ENVIRONMENT : LEVEL_INNER);
 	}
 	return is_whole;
 }
@@ -108,7 +120,7 @@ static bool add(struct buf *out, const struct value *value, size_t limit, bool i
 void values_add(struct buf *out, const struct value *value, size_t limit)
 {
 	if (value)
-		add(out, value, limit, false);
+		add(out, value, limit, LEVEL_TOP);
 	else
 		add_number(out, (unsigned)tags[V_NULL], 0);
 }

@@ -3,6 +3,7 @@
 import contextlib
 import sqlite3
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -113,3 +114,31 @@ def test_runs_at_the_same_time_lose_nothing(project, state):
     assert [run["result"] for run in history(project)] == ["failed"] * 8
     project.play(status=0)
     assert project.read("restarts") == "\n" * 8
+
+
+def test_a_record_of_the_first_format(project, state):
+    """Never write the fixture anew: it stands for what users have on their disks. Its run failed on h1."""
+    fixture = Path(__file__).with_name("record-format-1")
+    site = project.write("site.yml", (fixture / "site.yml").read_text())
+    project.write("hosts", "".join(f"h{n} ansible_connection=local ansible_host=127.0.0.{n}\n" for n in (1, 2)))
+    project.play("-e", "broken=1", status=2)
+    [(command,)] = query(state, "SELECT command FROM runs")
+    schema = query(state, "SELECT sql FROM sqlite_master ORDER BY name")
+
+    for path in [*state.iterdir(), *project.path.glob("*.log")]:
+        path.unlink()
+    (state / "1.journal").write_bytes(bytes.fromhex((fixture / "journal.hex").read_text()))
+    with contextlib.closing(sqlite3.connect(state / "record.db")) as database:
+        database.executescript((fixture / "record.sql").read_text())
+    # These depend on the project's directory.
+    query(state, f"UPDATE runs SET command = {command}")
+    query(state, f"UPDATE owed SET playbook = '{site}'")
+
+    assert query(state, "SELECT sql FROM sqlite_master ORDER BY name") == schema
+    assert query(state, "PRAGMA user_version") == [(1,)]
+    assert [(event["outcome"], event["task"]) for event in history(project, "1")[0]["hosts"]["h1"]] == [
+        ("changed", "first"), ("failed", "items"), ("owed", "restart")]
+    assert "'restart' is still owed on h1," in project.play("--check").stderr
+    assert project.play("--resume", "--output", "json", status=0).messages == [
+        [{"list": [1, -2, 1.5, True, None], "text": "é"}, 2020, "first", ["a", "b"]]]
+    assert project.read("h1.log").split() == ["b", "restart"] and not (project.path / "h2.log").exists()

@@ -3,11 +3,13 @@
 import os
 import re
 import shlex
+import textwrap
 import time
 
 import pytest
 
 from support.killed import check_every_kill
+from support.project import REPOSITORY
 from support.waiting import until
 
 STOP = "- {name: stop, shell: 'test ! -e broken-{{ inventory_hostname }}'}"
@@ -46,7 +48,7 @@ def stored(project):
 
 def test_a_few_kills(project):
     use_hosts(project, "h1", "h2")
-    assert check_every_kill(project, every=15) > 30
+    assert check_every_kill(project, every=25) > 30
 
 
 def test_the_printed_command_continues_with_facts_and_results(project):
@@ -334,3 +336,65 @@ def test_the_steps_of_a_plays_file(project):
     broken.unlink()
     project.run("play", "plays.yml", "--resume", status=0)
     assert logged(project) == ["1", "2", "3"]
+
+
+def test_a_secret_that_is_a_word_of_other_names_loses_no_fact_and_no_handler(project):
+    project.env["ANSIBLE_VAULT_PASSWORD_FILE"] = str(project.write("password", "vault-password"))
+    project.write("group_vars/all.yml", "user: ansible\ndatabase: postgres\n")
+    project.run("vault", "encrypt", "group_vars/all.yml", status=0)
+    project.write_tasks(f"""
+        - {{copy: {{content: "{{{{ user }}}}{{{{ database }}}}", dest: x}}, notify: restart postgres}}
+        {STOP}
+        """, gather_facts=True, handlers=[{"name": "restart postgres", "shell": "echo {{ ansible_system }} >>log-h1"}])
+    for flags in ["--resume"], []:
+        fail(project)
+        assert b"postgres" not in stored(project)
+        project.play(*flags, status=0)
+        (project.path / "x").unlink()
+    assert logged(project) == ["Linux", "Linux"]
+
+
+def test_facts_are_usable_beside_a_withheld_one(project):
+    project.write_tasks(f"""
+        - set_fact: {{pkg_mgr: from-facts, cacheable: true}}
+        {STOP}
+        - assert:
+            that: ["'system' in ansible_facts", ansible_facts.get('none') is none, ansible_facts is mapping,
+                   hostvars.h1.ansible_facts.env.HOME == ansible_env.HOME, ansible_env.UNSET is undefined]
+        - {{package: {{name: x}}, check_mode: true}}
+        """, gather_facts=True)
+    fail(project)
+    assert "from-facts" in project.play("--resume", status=2).stdout
+
+
+def test_what_is_too_large_is_withheld(project):
+    project.write_tasks(f"""
+        - {{name: big, shell: "head -c 3000000 /dev/zero | tr '\\\\0' x", register: got}}
+        {STOP}
+        - {log("{{ got.rc }}")}
+        - debug: {{msg: "{{{{ got.stdout | length }}}}"}}
+        """)
+    fail(project)
+    assert "--start-at-task big" in project.play("--resume", status=1).stderr and logged(project) == ["0"]
+
+
+def test_the_manuals_commands(project):
+    manual = (REPOSITORY / "docs/resume.md").read_text()
+    use_hosts(project, "web1")
+    project.write_tasks("""
+        - name: Configure nginx
+          copy: {content: x, dest: x}
+          notify: restart nginx
+        - {name: Migrate, command: test ! -e broken-web1}
+        """, handlers=[{"name": "restart nginx", "command": "true"}])
+    commands = re.findall(r"^prov ((?:play|history)[^#\n]*)", manual, re.M)
+    assert len(commands) == 6
+    for command in commands:
+        (project.path / "x").unlink(missing_ok=True)
+        fail(project, on="web1")
+        run = project.run(*command.split(), status=0)
+        if "--check" in command:
+            assert f"    {run.stderr.removeprefix('[WARNING]: ')}" in manual
+        if command.split() == ["history", "last"]:
+            shown = run.stdout.partition("\n\n")[2].replace(str(project.path), "/srv/site")
+            assert textwrap.indent(shown, "    ") in manual

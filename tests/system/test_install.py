@@ -238,10 +238,12 @@ def test_lintian_accepts_the_deb(deb):
 
 
 def check_late_libraries(host, prov, url):
-    """libcurl and libarchive, which are loaded at their first use."""
+    """libcurl, libarchive and SQLite, which are loaded at their first use."""
     host.sh(f"""cd "$(mktemp -d)"; mkdir -p r/meta; echo 'dependencies: []' >r/meta/main.yml; tar czf r.tar.gz r
         {prov} galaxy install -p roles r.tar.gz; test -f roles/*/meta/main.yml""")
     assert "served" in host.sh(f"{prov} run localhost -m uri -a 'url={url}/?body=served return_content=true'")
+    assert " ok " in host.sh(f"""cd "$(mktemp -d)"; export PROV_STATE_DIR=state
+        echo '- {{hosts: localhost, gather_facts: false}}' >site.yml; {prov} play site.yml >log; {prov} history""")
 
 
 def test_installed_from_the_deb(deb, hosts):

@@ -31,9 +31,9 @@ static bool manager_from_variables(struct call *call, const char **name)
 	/* The facts are not those of a delegate. */
 	if (strcmp(call->host, call->target->name) != 0)
 		return true;
-	if (!call->controller->variable(call, "ansible_facts", &found))
+	if (!call->controller->variable(call, "ansible_facts.pkg_mgr", &found))
 		return false;
-	*name = value_c(map_get(found, "pkg_mgr"));
+	*name = value_c(found);
 	return true;
 }
 
@@ -83,6 +83,6 @@ const struct module module_package = {
 		   "    state: present\n",
 	.params = params,
 	.flags = MODULE_ASKS_AHEAD | MODULE_ANY_PARAMS,
-	.variables = "ansible_package_use,ansible_facts",
+	.variables = "ansible_package_use,ansible_facts.pkg_mgr",
 	.run = run,
 };
