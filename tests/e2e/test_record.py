@@ -1,6 +1,7 @@
 """The run record's store, and `prov history`. See docs/resume.md."""
 
 import contextlib
+import resource
 import sqlite3
 import stat
 from pathlib import Path
@@ -142,3 +143,16 @@ def test_a_record_of_the_first_format(project, state):
     assert project.play("--resume", "--output", "json", status=0).messages == [
         [{"list": [1, -2, 1.5, True, None], "text": "é"}, 2020, "first", ["a", "b"]]]
     assert project.read("h1.log").split() == ["b", "restart"] and not (project.path / "h2.log").exists()
+
+
+def test_a_journal_that_fills_the_disk_keeps_its_handlers_and_is_not_resumed(project, state):
+    project.write("site.yml", project.read("site.yml").replace(
+        "- {name: check", "- set_fact: {large: \"{{ 'x' * 400000 }}\"}\n    - {name: check"))
+    # Python ignores SIGXFSZ, and so will prov.
+    process = project.start("play", "site.yml", "-i", "hosts", "-e", "broken=1", restore_signals=False,
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300000, 300000)))
+    run = project.finish(process, status=2)
+    assert run.stderr.count(UNUSABLE) == 1 and "To continue" not in run.stderr
+    assert "was not recorded to its end" in project.play("--resume", status=1).stderr
+    project.play(status=0)
+    assert project.read("restarts") == "\n"
