@@ -91,7 +91,7 @@ local function run_lookup(name, terms, errors, options)
     return result
   end
   result = problem.from(result)
-  if errors == "strict" or result.kind == "cancelled" then
+  if errors == "strict" or result.kind == "cancelled" or result.kind == "unknown" then
     result.attributed = true
     error(result)
   elseif errors == "warn" then

@@ -27,6 +27,7 @@ enum error_kind {
 	ERROR_CANCELLED,   /* the run was interrupted */
 	ERROR_USAGE,       /* a mistake on the command line */
 	ERROR_UNSLICEABLE, /* it would mean something else under --slice */
+	ERROR_UNKNOWN,     /* `prov plan` cannot know a value: see base/unknown.h */
 };
 
 struct error {

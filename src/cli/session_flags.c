@@ -126,6 +126,8 @@ static void take_settings(struct session *session, const struct value *given)
 	take_switch(given, "ask-become-pass", &config->become_ask_pass);
 	take_switch(given, "force-handlers", &config->force_handlers);
 	take_switch(given, "plan", &session->options.plan); /* no flag: `prov plan` adds it */
+	/* "No changes" must not be the answer for hosts that were never read. */
+	config->unparsed_is_failed = config->unparsed_is_failed || session->options.plan;
 	take_switch(given, "check", &session->options.check);
 	transport_forget_new_host_keys(session->options.check);
 	take_switch(given, "step", &session->options.step);

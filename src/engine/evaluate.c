@@ -6,6 +6,8 @@
 #include "engine/withheld.h"
 #include "module_utils/params.h"
 
+#include <stdlib.h>
+
 struct value *scope_render(struct scope *scope, struct arena *arena, const struct value *value,
                            struct error *error)
 {
@@ -119,24 +121,40 @@ bool scope_condition(struct scope *scope, const struct value *condition, bool *t
 	return error_place(error, condition->loc);
 }
 
-bool scope_conditions(struct scope *scope, const struct value *conditions,
-                      const struct value **failed, struct error *error)
+/* After a condition that a plan cannot know, a later one that is false still decides. */
+static void add_conditions(struct scope *scope, const struct value *conditions,
+                           const struct value **failed, bool *ok, struct error *error)
 {
 	bool truth = true;
 
+	if (value_is_nothing(conditions) || *failed || (!*ok && error->kind != ERROR_UNKNOWN))
+		return;
+	LIST_EACH (condition, conditions)
+		add_conditions(scope, condition, failed, ok, error);
+	if (value_is_sequence(conditions))
+		return;
+	if (*ok) {
+		*ok = scope_condition(scope, conditions, &truth, error);
+	} else {
+		struct render_context context = scope->context;
+		struct error *ignored = xmalloc(sizeof(*ignored));
+
+		context.forbids_lookups = true;
+		*ok = template_condition(&context, conditions, &truth, ignored) && !truth;
+		free(ignored);
+	}
+	if (*ok && !truth)
+		*failed = conditions;
+}
+
+bool scope_conditions(struct scope *scope, const struct value *conditions,
+                      const struct value **failed, struct error *error)
+{
+	bool ok = true;
+
 	*failed = NULL;
-	if (value_is_nothing(conditions))
-		return true;
-	if (!value_is_sequence(conditions)) {
-		if (!scope_condition(scope, conditions, &truth, error))
-			return false;
-		*failed = truth ? NULL : conditions;
-	}
-	LIST_EACH (condition, conditions) {
-		if (!*failed && !scope_conditions(scope, condition, failed, error))
-			return false;
-	}
-	return true;
+	add_conditions(scope, conditions, failed, &ok, error);
+	return ok;
 }
 
 bool scope_when(struct scope *scope, const struct value **failed, struct error *error)
@@ -147,7 +165,7 @@ bool scope_when(struct scope *scope, const struct value **failed, struct error *
 	*failed = NULL;
 	task_keyword_chain(scope->task, K_WHEN, &chain);
 	VEC_EACH (const struct value, conditions, &chain)
-		ok = ok && (*failed || scope_conditions(scope, conditions, failed, error));
+		add_conditions(scope, conditions, failed, &ok, error);
 	vec_free(&chain);
 	return ok;
 }

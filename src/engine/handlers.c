@@ -166,9 +166,22 @@ void handlers_notify(struct play_run *play_run, struct host *host, const struct 
 	}
 }
 
+void handlers_may_notify(struct host *host, const struct value *names)
+{
+	struct host_progress *progress = &host->state->progress;
+
+	LIST_EACH (name, names) {
+		if (!progress->maybe_notified)
+			progress->maybe_notified = value_map();
+		map_set_key(progress->maybe_notified, value_retain(name), value_null());
+	}
+}
+
 bool handlers_await(const struct host *host)
 {
-	return host->state->progress.notified || host->state->progress.pending_count;
+	const struct host_progress *progress = &host->state->progress;
+
+	return progress->notified || progress->maybe_notified || progress->pending_count;
 }
 
 /* Returns whether that changed anything. */
@@ -182,19 +195,33 @@ static bool set_pending(struct host_progress *progress, const struct handler *ha
 }
 
 /* Names are kept until now, since a role that is included later may bring a stronger handler. */
+static void resolve_names(struct play_run *play_run, struct host_progress *progress, bool is_sure)
+{
+	struct value **waiting = is_sure ? &progress->notified : &progress->maybe_notified;
+	struct value *names = *waiting;
+	struct vec found = { 0 };
+
+	*waiting = NULL;
+	MAP_EACH (entry, names)
+		find_handlers(play_run, entry->key->string, &found);
+	VEC_EACH (const struct handler, notified, &found) {
+		bool is_new = set_pending(progress, notified, true);
+
+		if (is_sure ? progress->doubted.len > 0 : is_new)
+			table_put(&progress->doubted, ADDRESS_KEY(notified),
+			          is_sure ? NULL : notified);
+	}
+	vec_free(&found);
+	value_release(names);
+}
+
 bool handlers_take(struct play_run *play_run, struct host *host, const struct handler *handler)
 {
 	struct host_progress *progress = &host->state->progress;
-	struct value *names = progress->notified;
-	struct vec found = { 0 };
 
-	progress->notified = NULL;
-	MAP_EACH (entry, names)
-		find_handlers(play_run, entry->key->string, &found);
-	VEC_EACH (const struct handler, notified, &found)
-		set_pending(progress, notified, true);
-	vec_free(&found);
-	value_release(names);
+	resolve_names(play_run, progress, false);
+	resolve_names(play_run, progress, true);
+	progress->is_handler_doubted = table_get(&progress->doubted, ADDRESS_KEY(handler));
 	return set_pending(progress, handler, false);
 }
 

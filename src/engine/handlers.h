@@ -6,6 +6,8 @@
 
 /* Takes a list of names. One that reaches no handler stops the run, unless the config allows it. */
 void handlers_notify(struct play_run *play_run, struct host *host, const struct value *names);
+/* In a plan, for a result that is not known. A name without a handler is left to the real run. */
+void handlers_may_notify(struct host *host, const struct value *names);
 bool handlers_await(const struct host *host);
 /* Whether the host waits for this handler; it then no longer does. */
 bool handlers_take(struct play_run *play_run, struct host *host, const struct handler *handler);

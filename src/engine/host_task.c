@@ -4,6 +4,7 @@
 #include "base/encrypted.h"
 #include "base/secret_marks.h"
 #include "base/warning.h"
+#include "engine/planning.h"
 #include "engine/record.h"
 #include "engine/recording.h"
 #include "engine/resume.h"
@@ -86,6 +87,9 @@ static void share_secrets(const struct item_run *item_run)
 
 void item_run_finish(struct host_task *host_task, struct item_run *item_run)
 {
+	if (planning_is_on(host_task) && !item_run->deferred)
+		planning_finish(host_task, item_run);
+
 	enum outcome outcome = item_run_outcome(item_run);
 	enum keyword ignore_keyword =
 		outcome == OUTCOME_FAILED ? K_IGNORE_ERRORS : K_IGNORE_UNREACHABLE;

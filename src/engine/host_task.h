@@ -47,6 +47,22 @@ struct task_run {
 	struct value **inclusions;
 };
 
+/* What only `prov plan` learns about an item: see planning.h. */
+struct planned_item {
+	const char *unknown; /* why its outcome is not known; or NULL */
+	bool is_checked;     /* the module ran in check mode */
+	bool was_not_run;    /* and could not tell its outcome there */
+	bool hides_details;  /* most of its result is known only after apply */
+	bool is_noted;       /* the simulation has its changes */
+	bool is_stale;       /* it saw the host without the planned changes */
+	bool may_pass_later; /* a failure may be for want of those */
+	bool has_unknown_local_facts;
+	/* For a loop's total: its items' results as tasks may read them, or NULL; and whether the
+	 * outcome of any is not known. */
+	struct value *results;
+	bool has_unknown_items;
+};
+
 /* One item of a loop, with its retries; or a task without a loop; or a loop's total. */
 struct item_run {
 	struct arena arena;
@@ -66,6 +82,7 @@ struct item_run {
 	const struct entry *replayed; /* it ran before --resume, and is not shown again; or NULL */
 	const struct value *registered; /* from the run record, in place of `result`; or NULL */
 	struct invocation *deferred;    /* the module has left its wait to item_run_resume() */
+	struct planned_item planned;
 	struct error error;
 };
 
@@ -107,6 +124,10 @@ void item_run_report(const struct host_task *host_task, const struct item_run *i
 void item_run_execute(struct host_task *host_task, struct item_run *item_run);
 /* Calls a module that deferred its wait again. */
 void item_run_resume(struct host_task *host_task, struct item_run *item_run);
+/* Appends the names in a value of `notify` that `names` lacks. */
+void item_run_add_names(struct value *names, const struct value *given, struct arena *arena);
+/* They are stored when the task ends. */
+void item_run_keep_facts(struct host_task *host_task, struct new_facts new_facts);
 /* Lets conditions and labels read a copy of the result so far, under its `register` name. */
 void item_run_preview_result(struct host_task *host_task, const struct item_run *item_run);
 

@@ -11,6 +11,7 @@
 #include "engine/arguments.h"
 #include "engine/guess.h"
 #include "engine/login.h"
+#include "engine/planning.h"
 #include "engine/recording.h"
 #include "module_utils/async/async.h"
 #include "module_utils/params.h"
@@ -65,6 +66,26 @@ bool invoke_render(struct host_task *host_task, struct item_run *item_run)
 	                arguments_render(scope, &item_run->arena, &item_run->module, error));
 }
 
+void invoke_find_target(struct host_task *host_task, struct item_run *item_run,
+                        struct target *target)
+{
+	const struct error before = item_run->error;
+
+	if (!find_delegate(host_task, item_run) || !prepare_target(host_task, item_run, target))
+		*target = (struct target){ 0 };
+	target->name = item_run->delegate ? item_run->delegate->name : host_task->host->name;
+	item_run->error = before;
+}
+
+/* A plan changes nothing, whatever `check_mode` says. */
+static bool read_check_mode(struct scope *scope, struct item_run *item_run, bool *check)
+{
+	if (!scope_flag(scope, K_CHECK_MODE, check, &item_run->error))
+		return false;
+	*check = *check || (scope->run->options.plan && !planning_may_run(scope->task, item_run));
+	return true;
+}
+
 bool invoke_prepare(struct host_task *host_task, struct item_run *item_run,
                     struct invocation *invocation)
 {
@@ -77,7 +98,7 @@ bool invoke_prepare(struct host_task *host_task, struct item_run *item_run,
 		                           .timeout = run->config->task_timeout,
 		                           .poll = run->config->poll_interval };
 	return invoke_render(host_task, item_run) &&
-	       scope_flag(scope, K_CHECK_MODE, &invocation->check, error) &&
+	       read_check_mode(scope, item_run, &invocation->check) &&
 	       scope_flag(scope, K_DIFF, &invocation->diff, error) &&
 	       scope_integer(scope, K_TIMEOUT, &invocation->timeout, error) &&
 	       scope_integer(scope, K_ASYNC, &invocation->async, error) &&
@@ -190,11 +211,15 @@ static bool call_and_wait(struct host_task *host_task, struct item_run *item_run
 		else
 			recording_before_effect(host_task);
 	}
+	if (call->target && planning_is_on(host_task))
+		planning_begin_call(host_task, item_run, call);
 
 	bool ok = call->async_limit > 0 ? call_as_job(item_run, call)
 	          : asks_ahead          ? call_asking_ahead(item_run, call, &ahead)
 	                                : call_module(call, item_run->module, item_run->arguments);
 
+	if (target.simulation)
+		planning_end_call(item_run, call, ok);
 	if (call->target)
 		target_finish(&target);
 	call->target = NULL;
@@ -214,6 +239,8 @@ static void complete_result(struct item_run *item_run, const struct call *call)
 	/* `debug: var=ansible_facts` only shows them. */
 	if (item_run->module->flags & MODULE_SHOWS_RESULT)
 		item_run->new_facts.facts = NULL;
+	item_run->planned.is_checked = call->check;
+	item_run->planned.was_not_run = call->was_not_run;
 	result_add_lines(result);
 	if (!map_get(result, "failed") && !map_get(result, "unreachable"))
 		map_set(result, "failed", value_bool(false));

@@ -19,5 +19,8 @@ bool invoke_module(struct host_task *host_task, struct item_run *item_run,
                    const struct invocation *invocation);
 /* The first part of invoke_prepare(): finds the delegate and the module, and renders arguments. */
 bool invoke_render(struct host_task *host_task, struct item_run *item_run);
+/* Only the target's name and, if it can be told, its login; for a task that is not run. */
+void invoke_find_target(struct host_task *host_task, struct item_run *item_run,
+                        struct target *target);
 
 #endif

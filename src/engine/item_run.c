@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/convert.h"
 #include "base/runlock.h"
+#include "engine/planning.h"
 
 #define DEFAULT_RETRIES 3
 #define DEFAULT_DELAY 5.0
@@ -14,8 +15,14 @@ void item_run_preview_result(struct host_task *host_task, const struct item_run 
 {
 	const struct value *name = host_task->task_run->task->keywords[K_REGISTER];
 
-	if (name)
-		scope_overlay(host_task->scope, name->string, value_copy(item_run->result));
+	if (!name)
+		return;
+
+	struct value *readable = planning_readable_result(host_task, item_run);
+
+	if (readable->type == V_MAP)
+		value_unshare(&readable);
+	scope_overlay(host_task->scope, name->string, readable);
 }
 
 static bool evaluate_keyword(struct host_task *host_task, struct item_run *item_run,
@@ -28,6 +35,14 @@ static bool evaluate_keyword(struct host_task *host_task, struct item_run *item_
 	if (scope_conditions(host_task->scope, task_keyword(host_task->task_run->task, keyword),
 	                     &failed, &error)) {
 		*truth = !failed;
+		return true;
+	}
+	/* A plan takes a task to succeed, and at its first attempt. */
+	if (error.kind == ERROR_UNKNOWN) {
+		if (keyword == K_CHANGED_WHEN && !item_run->planned.unknown)
+			item_run->planned.unknown =
+				"only its result can tell whether it changes anything";
+		*truth = keyword == K_UNTIL;
 		return true;
 	}
 	error_prefix(&error, "in %s", keyword_rules[keyword].name);
@@ -142,6 +157,10 @@ static void run_attempts(struct host_task *host_task, struct item_run *item_run,
 
 		if (attempt == 1 && skip_if_guarded(host_task, item_run))
 			return;
+		if (planning_is_on(host_task))
+			planning_complete_result(host_task, item_run);
+		if (item_run->planned.unknown)
+			return;
 		if (item_run->new_facts.facts && !delegates_facts && needs_preview(host_task))
 			facts_preview(host_task->scope, &item_run->new_facts);
 		if (retries > 0)
@@ -157,7 +176,8 @@ static void run_attempts(struct host_task *host_task, struct item_run *item_run,
 			map_set(item_run->result, "changed", value_bool(false));
 		if (is_done)
 			return;
-		if (attempt > retries ||
+		/* No wait brings what a planned change would. */
+		if (attempt > retries || item_run->planned.may_pass_later ||
 		    !pause_before_retry(host_task, item_run, retries - attempt + 1)) {
 			give_up(host_task, item_run, attempt - 1);
 			return;
@@ -165,10 +185,10 @@ static void run_attempts(struct host_task *host_task, struct item_run *item_run,
 	}
 }
 
-static void add_names(struct value *names, const struct value *given, struct arena *arena)
+void item_run_add_names(struct value *names, const struct value *given, struct arena *arena)
 {
 	LIST_EACH (item, given)
-		add_names(names, item, arena);
+		item_run_add_names(names, item, arena);
 	if (value_is_nothing(given) || value_is_sequence(given))
 		return;
 
@@ -194,18 +214,15 @@ static bool overwrites(const struct new_facts *new_facts, const struct new_facts
 	       !new_facts->also_facts && !earlier->also_facts;
 }
 
-static void keep_effects(struct host_task *host_task, struct item_run *item_run,
-                         bool delegates_facts)
+void item_run_keep_facts(struct host_task *host_task, struct new_facts new_facts)
 {
 	struct new_facts *kept =
 		host_task->all_new_facts->len
 			? host_task->all_new_facts->items[host_task->all_new_facts->len - 1]
 			: NULL;
-	struct new_facts new_facts = item_run->new_facts;
 
 	if (!value_is(new_facts.facts, V_MAP))
 		return;
-	new_facts.host = delegates_facts ? item_run->delegate : NULL;
 	if (overwrites(&new_facts, kept)) {
 		value_unshare(&kept->facts);
 		map_update(kept->facts, new_facts.facts);
@@ -237,9 +254,10 @@ static void run_module(struct host_task *host_task, struct item_run *item_run)
 		return;
 	}
 	delegates_facts = delegates_facts && item_run->delegate;
-	add_names(host_task->notify, notify, &item_run->arena);
+	item_run_add_names(host_task->notify, notify, &item_run->arena);
 	run_attempts(host_task, item_run, &invocation, retries, delegates_facts);
-	keep_effects(host_task, item_run, delegates_facts);
+	item_run->new_facts.host = delegates_facts ? item_run->delegate : NULL;
+	item_run_keep_facts(host_task, item_run->new_facts);
 }
 
 void item_run_execute(struct host_task *host_task, struct item_run *item_run)
@@ -250,7 +268,7 @@ void item_run_execute(struct host_task *host_task, struct item_run *item_run)
 		item_run_fail(item_run);
 	else if (failed)
 		item_run_skip(item_run, failed);
-	else
+	else if (!(item_run->planned.unknown = planning_doubt_of_host(host_task)))
 		run_module(host_task, item_run);
 	item_run_finish(host_task, item_run);
 }

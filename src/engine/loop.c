@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "base/runlock.h"
 #include "base/warning.h"
+#include "engine/planning.h"
 #include "engine/recording.h"
 #include "engine/resume.h"
 #include "module_utils/params.h"
@@ -17,7 +18,8 @@ struct loop {
 	struct item_run *total;
 	const struct value *control, *items;
 	const struct value *name, *index_name, *pause, *extended, *with_all_items;
-	struct value *results; /* NULL if nobody will read them */
+	struct value *results;  /* NULL if nobody will read them */
+	struct value *readable; /* in a plan, the same as later tasks see them; or NULL */
 	size_t begun, finished, skipped, failed, not_ignored;
 	bool has_overridden_failure;
 	struct vec held; /* the items from the first that deferred its wait, still to be reported */
@@ -147,7 +149,7 @@ static const struct value *label_of(struct loop *loop, struct item_run *item_run
 	const struct value *label =
 		scope_render(loop->host_task->scope, &item_run->arena, written, &error);
 
-	if (!label && item_run_outcome(item_run) < OUTCOME_FAILED) {
+	if (!label && error.kind != ERROR_UNKNOWN && item_run_outcome(item_run) < OUTCOME_FAILED) {
 		bool overrides_failed = item_run->overrides_failed;
 
 		error_prefix(&error, "Failed to template loop_control.label");
@@ -168,6 +170,11 @@ static void add_to_total(struct loop *loop, const struct item_run *item_run)
 
 	if (loop->results)
 		list_push(loop->results, value_retain(item_run->result));
+	if (loop->readable)
+		list_push(loop->readable, planning_readable_result(loop->host_task, item_run));
+	if (item_run->planned.unknown || item_run->planned.hides_details)
+		total->planned.results = loop->readable;
+	total->planned.has_unknown_items |= item_run->planned.unknown != NULL;
 	if (value_truthy(map_get(item_run->result, "changed")))
 		map_set(total->result, "changed", value_bool(true));
 	if (outcome == OUTCOME_UNREACHABLE)
@@ -191,6 +198,8 @@ static bool should_break(struct loop *loop, struct item_run *item_run)
 	if (!value_truthy(conditions))
 		return false;
 	if (!scope_conditions(loop->host_task->scope, conditions, &failed, &error)) {
+		if (error.kind == ERROR_UNKNOWN)
+			return false;
 		error_prefix(&error, "in break_when");
 		item_run->error = error;
 		map_remove(item_run->result, STR("msg"));
@@ -330,7 +339,7 @@ static void fail_or_skip(struct host_task *host_task, struct item_run *total)
 	const struct value *failed = NULL;
 	struct error ignored;
 
-	if (total->error.kind == ERROR_UNDEFINED &&
+	if ((total->error.kind == ERROR_UNDEFINED || total->error.kind == ERROR_UNKNOWN) &&
 	    scope_when(host_task->scope, &failed, &ignored) &&
 	    (failed || (failed = scope_when_partial(host_task->scope))))
 		item_run_skip(total, failed);
@@ -382,6 +391,8 @@ bool loop_run(struct host_task *host_task, struct item_run *total)
 	if (host_task->task_run->task->keywords[K_REGISTER] ||
 	    host_task->task_run->flow.rescuable || report_shows_totals())
 		map_set(total->result, "results", loop.results = value_list());
+	if (planning_is_on(host_task) && host_task->task_run->task->keywords[K_REGISTER])
+		loop.readable = value_in(&total->arena, value_list());
 	map_set(total->result, "changed", value_bool(false));
 	host_task->may_defer = !waits_for_each_item(&loop);
 	host_task->loop = &loop;

@@ -7,6 +7,7 @@
 #include "engine/arguments.h"
 #include "engine/cached_facts.h"
 #include "engine/login.h"
+#include "engine/planning.h"
 #include "engine/resume.h"
 #include "module_utils/params.h"
 #include "modules/control/flow.h"
@@ -35,18 +36,35 @@ static bool reset_connection(struct meta *meta, struct scope *scope)
 	return true;
 }
 
+/* Without a condition, for one that a plan cannot know. */
 static void report_skipped(struct meta *meta, const struct host *host,
                            const struct value *condition)
 {
 	struct item_run *item_run = ARENA_NEW(&meta->arena, struct item_run);
 
 	item_run_init(item_run);
-	item_run_skip(item_run, condition);
+	if (condition)
+		item_run_skip(item_run, condition);
+	else
+		planning_set_unknown(item_run, meta->error.message);
 	report_result(&(struct report_result){ .task = &meta->task_run->shown,
 	                                       .host = host->name,
 	                                       .outcome = OUTCOME_SKIPPED,
 	                                       .result = item_run->result });
 	arena_free(&item_run->arena);
+}
+
+/* A plan goes on, but cannot tell whether the real run will. */
+static void doubt_rest(struct meta *meta, struct host *host)
+{
+	enum meta_action action = meta->action;
+
+	report_skipped(meta, host, NULL);
+	if (action == META_END_HOST || action == META_END_ROLE)
+		host->state->progress.may_have_ended = true;
+	if (action == META_END_PLAY || action == META_END_BATCH)
+		VEC_EACH (struct host, each, meta->task_run->hosts)
+			each->state->progress.may_have_ended = true;
 }
 
 static bool consider(struct meta *meta, struct host *host)
@@ -57,8 +75,12 @@ static bool consider(struct meta *meta, struct host *host)
 		scope_in(arena, meta->run, meta->task_run->flow.play_run, task, host, &meta->error);
 	const struct value *failed;
 
-	if (!scope || !scope_when(scope, &failed, &meta->error))
-		return false;
+	if (!scope || !scope_when(scope, &failed, &meta->error)) {
+		if (meta->error.kind != ERROR_UNKNOWN)
+			return false;
+		doubt_rest(meta, host);
+		return true;
+	}
 	if (failed) {
 		if (!resume_is_behind(host))
 			report_skipped(meta, host, failed);

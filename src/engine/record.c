@@ -7,6 +7,7 @@
 #include "base/runlock.h"
 #include "engine/cached_facts.h"
 #include "engine/handlers.h"
+#include "engine/planning.h"
 #include "engine/roles.h"
 
 static struct value *as_list(const struct value *conditions)
@@ -78,7 +79,9 @@ static void store_on(struct host_task *host_task, struct host *host,
 			cached_facts_mark_gathered(run, owner);
 	}
 	if (name)
-		facts_register(run, host, name->string, item_run_registered(item_run));
+		facts_register(
+			run, host, name->string,
+			value_in(&host_task->arena, planning_readable_result(host_task, item_run)));
 }
 
 static void store(struct host_task *host_task, const struct item_run *item_run, bool succeeded)
@@ -120,7 +123,10 @@ void record_result(struct host_task *host_task, const struct item_run *item_run)
 	enum outcome outcome = item_run_outcome(item_run);
 
 	assert(runlock_is_held());
-	store(host_task, item_run, outcome <= OUTCOME_CHANGED);
+	/* Only in a plan does a skipped task leave variables, whose values are unknown. */
+	store(host_task, item_run,
+	      outcome <= OUTCOME_CHANGED ||
+	              (outcome == OUTCOME_SKIPPED && planning_is_on(host_task)));
 	count(host_task, item_run, outcome);
 	if (outcome == OUTCOME_CHANGED)
 		handlers_notify(host_task->task_run->flow.play_run, host_task->host,

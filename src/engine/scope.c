@@ -133,7 +133,7 @@ static bool is_check_mode(const struct render_context *context)
 	bool check = scope->run->options.check;
 	struct error ignored;
 
-	if (scope->reads_check_mode)
+	if (scope->reads_check_mode || scope->run->options.plan)
 		return true;
 	scope->reads_check_mode = true;
 	check = !scope_flag(scope, K_CHECK_MODE, &check, &ignored) || check;

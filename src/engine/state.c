@@ -20,7 +20,9 @@ struct host_state *host_state(struct run *run, struct host *host)
 void host_progress_reset(struct host_progress *progress)
 {
 	value_release(progress->notified);
+	value_release(progress->maybe_notified);
 	table_free(&progress->pending, NULL);
+	table_free(&progress->doubted, NULL);
 	table_free(&progress->roles, NULL);
 	vec_free(&progress->debts);
 	answers_free(progress->answers);

@@ -27,6 +27,7 @@ struct run {
 	const struct vec *plays;      /* of the playbook that is being played */
 	struct table owing_playbooks; /* see owed.c */
 	uint64_t task_serial;
+	bool has_unknown_variables; /* in a plan: a task that was not run may set any */
 	bool is_stopped;
 	struct error stop_reason;
 };
@@ -43,6 +44,11 @@ struct host_progress {
 	int pending_count;
 	struct table roles;      /* a role's identity to how far it has run */
 	struct answers *answers; /* to questions that were asked ahead; or NULL */
+	/* In a plan: the same for what only unknown results notify. */
+	struct value *maybe_notified;
+	struct table doubted;
+	bool is_handler_doubted; /* the one that is running */
+	bool may_have_ended;     /* by a `meta` whose condition is not known */
 	struct table idle;       /* see role_has_idle_dependencies() */
 	struct vec debts;        /* the handlers that it is owed: see owed.c */
 	uint32_t flush; /* the next one: its section in the upper half, and a count within that */
@@ -59,7 +65,8 @@ struct host_state {
 	struct value *set_vars;          /* from set_fact and register */
 	struct report_counts counts;
 	bool has_failed, is_unreachable, has_gathered, has_asked_cache;
-	uint64_t record_id; /* 0 until identity_of_host() */
+	bool has_stale_results; /* in a plan: it registered what a tool found before the changes */
+	uint64_t record_id;     /* 0 until identity_of_host() */
 	struct host_progress progress;
 };
 

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "base/warning.h"
 #include "module_utils/params.h"
+#include "target/simulation.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -156,6 +157,12 @@ bool result_skip(struct call *call, const char *format, ...)
 	return true;
 }
 
+bool result_not_run(struct call *call, const char *message)
+{
+	call->was_not_run = true;
+	return result_skip(call, "%s", message);
+}
+
 static void result_append(struct call *call, const char *key, struct value *item)
 {
 	struct value *list = map_get(call->result, key);
@@ -246,6 +253,13 @@ bool call_sleep(struct call *call, int64_t milliseconds)
 	return clock_ms() < call->deadline || target_timed_out(call->error);
 }
 
+bool call_may_assume_earlier_task(const struct call *call)
+{
+	const struct simulation *simulation = call->target->simulation;
+
+	return call->check && (!simulation || simulation_is_incomplete(simulation));
+}
+
 static bool run_module(struct call *call, const struct module *module)
 {
 	if (module->flags & (MODULE_ASKS_AHEAD | MODULE_INSTANT))
@@ -275,7 +289,9 @@ bool call_module(struct call *call, const struct module *module, const struct va
 	bool ok = call->args != NULL;
 
 	if (ok && call->check && module->flags & MODULE_NO_CHECK_MODE)
-		result_skip(call, "remote module (%s) does not support check mode", module->name);
+		result_not_run(call, arena_printf(call->arena,
+		                                  "remote module (%s) does not support check mode",
+		                                  module->name));
 	else if (ok)
 		ok = run_module(call, module);
 	if (!(module->flags & MODULE_LISTS_DIFFS))

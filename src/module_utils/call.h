@@ -61,7 +61,8 @@ struct call {
 	const struct job *job; /* for run_tool */
 	struct value *result;  /* a map */
 	struct error *error;
-	/* The module sets these two. */
+	/* The module sets these three. */
+	bool was_not_run;    /* check mode kept it from learning its outcome */
 	bool shows_result;   /* print the result without -v */
 	bool vars_are_facts; /* the variables that it sets are facts too */
 	/*
@@ -109,6 +110,8 @@ void result_changed(struct call *call);
 bool result_is_changed(const struct call *call);
 /* Marks the task as skipped, with `msg`. Returns true. */
 bool result_skip(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same, for a task that check mode cannot try. */
+bool result_not_run(struct call *call, const char *message);
 void result_warn(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 /*
  * Under --diff, records a change. Takes both values: two strings, or two maps. A NULL header is
@@ -122,6 +125,12 @@ void result_diff(struct call *call, const char *before_header, struct value *bef
  * run is interrupted or the task's time is up.
  */
 bool call_sleep(struct call *call, int64_t milliseconds);
+
+/*
+ * Whether what the host lacks may come from an earlier task that check mode did not carry out. A
+ * plan knows what most of them make.
+ */
+bool call_may_assume_earlier_task(const struct call *call);
 
 #define call_fail(call, ...) error_set((call)->error, __VA_ARGS__)
 /* Fails at the place where the argument was written. */

@@ -137,6 +137,7 @@ bool execute_report_unstarted(struct call *call, const struct command *command, 
 		return report_guard(call, command->creates, "exists");
 	if (launch == LAUNCH_REMOVED)
 		return report_guard(call, command->removes, "does not exist");
+	call->was_not_run = true;
 	result_text(call, "msg", "Command would have run if not in check mode");
 	if (command->creates || command->removes)
 		result_changed(call);

@@ -75,6 +75,8 @@ enum module_flag {
 	MODULE_FOREIGN = 1 << 12,       /* of the project or a collection, not prov's own */
 	MODULE_PYTHON = 1 << 13,        /* it imports Ansible's library, on the host */
 	MODULE_ACTION_PLUGIN = 1 << 14, /* Python on the controller, which sees to `async` itself */
+	MODULE_PACKAGES = 1 << 15,      /* it installs the system's packages */
+	MODULE_ONLY_READS = 1 << 16,    /* it never changes its host */
 };
 
 struct call;

@@ -5,6 +5,7 @@
 #include "target/internal/ahead.h"
 #include "target/internal/backend.h"
 #include "target/internal/guards.h"
+#include "target/simulation/host.h"
 
 #include <assert.h>
 
@@ -27,7 +28,15 @@ static bool permit(const struct target *target, enum effect effect, struct error
 
 const struct identity *target_identity(struct target *target, struct error *error)
 {
-	return target->guesses ? target->guesses->identity : backend->identity(target, error);
+	if (target->guesses)
+		return target->guesses->identity;
+
+	const struct identity *identity = backend->identity(target, error);
+
+	/* The user to become may be a planned one. */
+	if (!identity && target->simulation)
+		simulation_use_tool(target->simulation, NULL);
+	return identity;
 }
 
 /* Sets *out to what is worth asking with a request that must be sent, or to NULL. */
@@ -70,7 +79,7 @@ static bool ask_with(struct guesses *guesses, struct question *questions, size_t
 	return true;
 }
 
-bool target_ask(struct target *target, struct question *questions, size_t count,
+static bool ask(struct target *target, struct question *questions, size_t count,
                 struct error *error)
 {
 	struct guesses *guesses;
@@ -86,10 +95,21 @@ bool target_ask(struct target *target, struct question *questions, size_t count,
 	                : backend->ask(target, questions, count, error));
 }
 
+bool target_ask(struct target *target, struct question *questions, size_t count,
+                struct error *error)
+{
+	if (!target->simulation)
+		return ask(target, questions, count, error);
+	return target_identity(target, error) && ask(target, questions, count, error) &&
+	       simulation_amend(target, questions, count, error);
+}
+
 bool file_download(struct target *target, const char *path,
                    bool (*sink)(void *state, struct str data, struct error *error), void *state,
                    struct error *error)
 {
+	if (target->simulation)
+		simulation_check_text(target->simulation, str_c(path));
 	return guess_permits(error) && backend->download(target, path, sink, state, error);
 }
 
@@ -110,6 +130,10 @@ bool target_change(struct change *change, struct question *questions, size_t cou
 {
 	if (!may_have_effect(change->target, change->effect, error))
 		return false;
+	if (change->target->simulation)
+		VEC_EACH (const struct operation, operation, change->operations)
+			simulation_use_tool(change->target->simulation,
+			                    operation->script.arguments);
 	effects_begin();
 
 	bool ok = backend->change(change, questions, count, error);
@@ -149,6 +173,22 @@ static bool ask_guards(struct target *target, const struct command *command, str
 	return true;
 }
 
+/* In a plan, `creates` may be a file that an earlier task would make. */
+static bool simulate_guards(struct target *target, const struct command *command,
+                            struct reply *reply, bool *is_held, struct error *error)
+{
+	struct guards *guards = ARENA_NEW(target->arena, struct guards);
+
+	if (!command->dry_run || !guards_as_questions(guards, target, command)) {
+		simulation_use_tool(target->simulation, command->dry_run ? NULL : command->argv);
+		return true;
+	}
+	if (guards->count && !target_ask(target, guards->questions, guards->count, error))
+		return false;
+	*is_held = guards_hold_back(guards, command, reply);
+	return true;
+}
+
 static bool run_with(struct guesses *guesses, const struct command *command, struct reply *reply,
                      struct error *error)
 {
@@ -174,7 +214,9 @@ bool target_run(struct target *target, const struct command *command, struct rep
 
 	if (!value_c(list_at(command->argv, 0)))
 		return error_set(error, "no command given");
-	if (is_guarded && (target->guesses || ahead_is_on(target)) &&
+	if (target->simulation && !simulate_guards(target, command, reply, &is_held, error))
+		return false;
+	if (is_guarded && !is_held && (target->guesses || ahead_is_on(target)) &&
 	    !ask_guards(target, command, reply, &is_held, error))
 		return false;
 	if (is_held)

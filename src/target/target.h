@@ -53,6 +53,7 @@ struct target {
 	struct ahead *ahead;     /* or NULL: see ahead.h */
 	struct guesses *guesses; /* if not NULL, nothing is sent */
 	const char *python;      /* for target_python(): tells its shell from others */
+	struct simulation *simulation; /* under `prov plan`: see simulation.h; otherwise NULL */
 	struct lease *lease;
 };
 

@@ -23,6 +23,7 @@ static const char *const error_kinds[] = {
 	[ERROR_CANCELLED] = "cancelled",
 	[ERROR_USAGE] = "usage",
 	[ERROR_UNSLICEABLE] = "unsliceable",
+	[ERROR_UNKNOWN] = "unknown",
 };
 
 struct render *bridge_render(lua_State *lua)

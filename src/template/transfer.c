@@ -1,4 +1,5 @@
 /* Values on their way into Lua and out of it, and the functions that read a handle. */
+#include "base/unknown.h"
 #include "base/vault.h"
 #include "template/bridge.h"
 
@@ -101,6 +102,10 @@ static int push_value(lua_State *lua, const struct value *value)
 	case V_NULL:
 		return push_handle(lua, value, value->spells ? KIND_NOTHING : V_NULL);
 	case V_VIEW:
+		if (!value_require_known(value, bridge_render(lua)->error)) {
+			derived_refuse_effect(lua);
+			return bridge_raise(lua);
+		}
 		return push_handle(lua, value, value->view.type->is_scope ? KIND_SCOPE : V_VIEW);
 	default:
 		return push_handle(lua, value, value->type);

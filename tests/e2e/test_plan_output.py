@@ -50,6 +50,11 @@ def test_the_manual_and_the_readme_show_a_real_plan(project):
     assert data["version"] == 1 and project.read("app.conf") == "port = 80\n"
 
 
+def test_an_inventory_that_cannot_be_read_is_no_plan_without_changes(project):
+    project.write_tasks(COPY)
+    assert "cannot use the inventory" in project.run("plan", "site.yml", "-i", "hots", status=1).output
+
+
 def test_after_the_play_there_is_nothing_to_show(project):
     project.write_tasks(COPY + "\n- debug: msg=hello\n- group_by: key=some\n- add_host: name=other")
     assert fields(document(project, status=2)["changes"], "task") == [("Write",)]

@@ -3,6 +3,7 @@
 #include "base/convert.h"
 #include "module_utils/files/describe.h"
 #include "module_utils/files/mode.h"
+#include "target/simulation.h"
 
 #include <string.h>
 
@@ -137,13 +138,14 @@ static bool resolve_id(struct call *call, const char *kind, const char *name, in
 	*id = known_id(name) == NO_ID ? looked_up : known_id(name);
 	if (*id != NO_ID)
 		return true;
-	if (!call->check)
+	if (!call_may_assume_earlier_task(call))
 		return call_fail(call, "%s failed: failed to look up %s %s",
 		                 strcmp(kind, "user") == 0 ? "chown" : "chgrp", kind, name);
 	warning = arena_printf(
 		call->arena, "failed to look up %s %s; a real run must create it before this task",
 		kind, name);
-	if (!list_has_string(map_get(call->result, "warnings"), str_c(warning)))
+	if (!call->target->simulation &&
+	    !list_has_string(map_get(call->result, "warnings"), str_c(warning)))
 		result_warn(call, "%s", warning);
 	*id = UINT32_MAX;
 	return true;
@@ -287,6 +289,8 @@ bool commit_change(struct call *call, struct change *change, struct host_file *a
 	if (change_is_empty(change))
 		return true;
 	if (!call->check && !change_run(change, after, call->error))
+		return false;
+	if (call->check && call->target->simulation && !simulation_add_change(change, call->error))
 		return false;
 	result_changed(call);
 	return true;

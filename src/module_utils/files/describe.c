@@ -1,4 +1,5 @@
 #include "module_utils/files/describe.h"
+#include "target/simulation.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -131,15 +132,28 @@ static struct value *map_with_path(const char *path)
 	return map;
 }
 
-static struct value *traits_unlike(const char *path, const struct file_traits *traits,
+/* A planned account has no number yet. */
+static struct value *id_value(const struct call *call, enum account_database database, int64_t id)
+{
+	const struct simulation *simulation = call->target->simulation;
+	const char *name;
+
+	if (!simulation || !simulation_id_is_new(id))
+		return value_int(id);
+	name = simulation_account_name(simulation, database, id);
+	return value_cstring(name ? name : "(known after apply)");
+}
+
+static struct value *traits_unlike(const struct call *call, const char *path,
+                                   const struct file_traits *traits,
                                    const struct file_traits *other)
 {
 	struct value *map = map_with_path(path);
 
 	if (traits->uid != other->uid)
-		map_set(map, "owner", value_int(traits->uid));
+		map_set(map, "owner", id_value(call, ACCOUNTS_PASSWD, traits->uid));
 	if (traits->gid != other->gid)
-		map_set(map, "group", value_int(traits->gid));
+		map_set(map, "group", id_value(call, ACCOUNTS_GROUP, traits->gid));
 	if (traits->mode != other->mode)
 		map_set(map, "mode", mode_value(traits->mode));
 	if (!str_eq(str_c(traits->context), str_c(other->context)))
@@ -153,8 +167,8 @@ void diff_traits(struct call *call, const char *path, const struct file_traits *
                  const struct file_traits *after)
 {
 	if (call->diff)
-		result_diff(call, NULL, traits_unlike(path, before, after), NULL,
-		            traits_unlike(path, after, before));
+		result_diff(call, NULL, traits_unlike(call, path, before, after), NULL,
+		            traits_unlike(call, path, after, before));
 }
 
 void diff_field(struct call *call, const char *path, const char *key, const char *before,

@@ -8,6 +8,7 @@
 #include "module_utils/files/describe.h"
 #include "module_utils/files/mode.h"
 #include "target/replace.h"
+#include "target/simulation.h"
 
 #include <errno.h>
 #include <string.h>
@@ -153,8 +154,8 @@ static bool add_parents(struct call *call, struct change *change, const struct p
 		return true;
 	if (put->make_parents)
 		return attributes_make_directories(call, change, &put->parents, file, length);
-	/* In check mode, an earlier task might have made it. */
-	return call->check || call_fail(call, "Destination directory %s does not exist", directory);
+	return call_may_assume_earlier_task(call) ||
+	       call_fail(call, "Destination directory %s does not exist", directory);
 }
 
 static bool choose_traits(struct call *call, const struct change *change, struct put *put,
@@ -274,7 +275,31 @@ static bool install(struct call *call, struct change *change, struct put *put,
 	return true;
 }
 
-static bool write_content(struct call *call, struct put *put, const struct source *source)
+bool put_simulate(struct call *call, const char *path, struct file_traits traits,
+                  struct source *source)
+{
+	struct planned_file file = { traits, .size = source->size };
+
+	if (source->size <= SIMULATION_MAX_CONTENT)
+		file.content = source->data ? (struct str){ source->data, source->size }
+		                            : source_preview(call, source);
+	if (!file.content.ptr && !source->on_host && !source_checksum(call, source))
+		return false;
+	file.checksum = source->checksum;
+	simulation_add_file(call->target, path, &file);
+	return true;
+}
+
+static bool simulate(struct call *call, struct change *change, const struct put *put,
+                     const struct replacement *new, struct source *source)
+{
+	call->target->simulation->has_written |=
+		!put->is_edit && !put->keep_existing && !source->on_host;
+	return simulation_add_change(change, call->error) &&
+	       put_simulate(call, new->path, new->traits, source);
+}
+
+static bool write_content(struct call *call, struct put *put, struct source *source)
 {
 	const struct host_file *file = &put->file;
 	struct change *change = change_new(call->target, call->error);
@@ -289,6 +314,8 @@ static bool write_content(struct call *call, struct put *put, const struct sourc
 	if (!choose_traits(call, change, put, &new))
 		return false;
 	if (!call->check && !install(call, change, put, source, new))
+		return false;
+	if (call->check && call->target->simulation && !simulate(call, change, put, &new, source))
 		return false;
 	if (call->diff)
 		diff_content(call, file->path, diff_preview(file), source_preview(call, source));

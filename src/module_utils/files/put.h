@@ -56,6 +56,10 @@ bool put_attributes(struct call *call, struct put *put);
 /* Removes a file or a link, if it is there. */
 bool put_absent(struct call *call, struct put *put);
 
+/* In a plan: notes the regular file that would be written. */
+bool put_simulate(struct call *call, const char *path, struct file_traits traits,
+                  struct source *source);
+
 /* Sets the result's mode, owner, size and the like, and `backup_file` if there is one. */
 void put_describe(struct call *call, const struct put *put);
 

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "module_utils/files/describe.h"
 #include "module_utils/files/tree_send.h"
+#include "target/simulation.h"
 
 #include <string.h>
 
@@ -302,6 +303,29 @@ static bool put_single(struct plan *plan, struct tree_item *item)
 	return commit_change(plan->call, change, NULL);
 }
 
+static bool simulate_writes(struct plan *plan)
+{
+	struct target *target = plan->call->target;
+
+	if (!simulation_add_change(plan->change, plan->call->error))
+		return false;
+	target->simulation->has_written |= !plan->tree->each.keep_existing;
+	VEC_EACH (const struct tree_write, write, plan->writes) {
+		struct tree_item *item = write->item;
+
+		if (write->exists)
+			continue;
+		if (!S_ISREG(write->wanted.mode))
+			simulation_add_file(
+				target, path_of(plan, item),
+				&(struct planned_file){ write->wanted, item->link_target });
+		else if (!put_simulate(plan->call, path_of(plan, item), write->wanted,
+		                       &item->source))
+			return false;
+	}
+	return true;
+}
+
 static bool send_writes(struct plan *plan)
 {
 	struct call *call = plan->call;
@@ -312,6 +336,8 @@ static bool send_writes(struct plan *plan)
 	if (call->diff && !record_diffs(plan))
 		return false;
 	if (!call->check && !tree_send(call, plan->change, plan->tree, plan->writes, &no_tar))
+		return false;
+	if (call->check && call->target->simulation && !simulate_writes(plan))
 		return false;
 	result_changed(call);
 	VEC_EACH (const struct tree_write, write, plan->writes)

@@ -180,6 +180,11 @@ static bool settle(struct call *call, struct edit_attempt *attempt)
 	if (!inspect(call, &found))
 		return false;
 	attempt->size = found.content.len;
+	/* The script cannot see a user that a plan has made. */
+	if (call->target->simulation && !found.user.exists &&
+	    !lookup_now(call, lookup_question(call, ACCOUNTS_PASSWD, arg_c(call, "user")),
+	                &found.user))
+		return false;
 	if (!check_user(call, &found.user))
 		return false;
 	if (!path)

@@ -1,5 +1,6 @@
 #include "module_utils/account_arguments.h"
 #include "modules/accounts/database.h"
+#include "modules/accounts/planned.h"
 
 static struct value *with_gid(struct call *call, const char *program)
 {
@@ -82,6 +83,8 @@ static bool run(struct call *call)
 	tools = toolset_of(call, &questions[1]);
 	if (!check_arguments(call, tools) || !settle(call, tools, &group))
 		return false;
+	if (call->target->simulation && result_is_changed(call))
+		planned_group(call, &group);
 	result_echo(call, "name,state");
 	if (arg_is(call, "state", "absent"))
 		return true;

@@ -1,6 +1,7 @@
 #include "modules/accounts/user.h"
 
 #include "base/convert.h"
+#include "modules/accounts/planned.h"
 
 #include <string.h>
 
@@ -173,6 +174,9 @@ static bool make_present(struct account *account, struct question *questions)
 
 	/* Its groups may come from earlier tasks, which check mode did not carry out. */
 	if (is_new && call->check) {
+		if (!call_may_assume_earlier_task(call) &&
+		    !plan_groups(account, questions[ASK_GROUPS].reply.out))
+			return false;
 		result_changed(call);
 		return true;
 	}
@@ -226,8 +230,10 @@ static bool run(struct call *call)
 		return false;
 	result_text(call, "name", account.name);
 	result_text(call, "state", arg_c(call, "state"));
-	return arg_is(call, "state", "absent") ? make_absent(&account)
-	                                       : make_present(&account, questions);
+	if (arg_is(call, "state", "absent") ? !make_absent(&account)
+	                                    : !make_present(&account, questions))
+		return false;
+	return !call->target->simulation || !result_is_changed(call) || planned_user(&account);
 }
 
 #define OTHER_SYSTEMS "For other systems than Linux, where it does nothing, as in Ansible."

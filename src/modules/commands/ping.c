@@ -23,5 +23,6 @@ const struct module module_ping = {
 	.example = "- ping:\n",
 	.params = params,
 	.returns = returns,
+	.flags = MODULE_ONLY_READS,
 	.run = run,
 };

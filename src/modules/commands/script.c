@@ -115,7 +115,8 @@ static bool report(struct call *call, const struct command *command, const struc
 	if (reply->launch != LAUNCH_WOULD_RUN)
 		return execute_report(call, reply, false);
 	if (!command->creates && !command->removes)
-		return result_skip(call, "Check mode is not supported for this task.");
+		return result_not_run(call, "Check mode is not supported for this task.");
+	call->was_not_run = true;
 	result_changed(call);
 	return true;
 }

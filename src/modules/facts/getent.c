@@ -1,6 +1,7 @@
 #include "module_utils/tool.h"
 #include "modules/facts/fact.h"
 #include "modules/facts/text.h"
+#include "target/simulation.h"
 
 #define NOT_FOUND "One or more supplied key could not be found in the database."
 
@@ -77,6 +78,17 @@ static bool report(struct call *call, struct str rest)
 	return true;
 }
 
+static void doubt_if_planned(struct call *call, const char *database, const char *key)
+{
+	struct simulation *simulation = call->target->simulation;
+	const struct value *planned = simulation_notes(
+		simulation, str_is(str_c(database), "shadow") ? "passwd" : database);
+
+	if (key ? map_get(planned, key) : planned)
+		simulation_doubt(simulation, DOUBT_ALWAYS, "an earlier task changes %s",
+		                 key ? key : database);
+}
+
 static bool run(struct call *call)
 {
 	const char *database = arg_c(call, "database"), *key = arg_c(call, "key");
@@ -90,6 +102,7 @@ static bool run(struct call *call)
 	ARGV_ADD(argv, database, key);
 	if (!tool_ask(call, &question, 1))
 		return false;
+	doubt_if_planned(call, database, key);
 	switch (question.reply.status) {
 	case GETENT_BAD_DATABASE:
 		return call_fail_arg(call, "database", "Missing arguments, or database unknown.");
@@ -117,6 +130,6 @@ const struct module module_getent = {
 		   "    msg: \"{{ ansible_facts.getent_passwd.root[4] }}\"\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_ONLY_READS | MODULE_ASKS_AHEAD,
 	.run = run,
 };

@@ -2,6 +2,7 @@
 #include "modules/facts/fact.h"
 #include "modules/facts/listing.sh.h"
 #include "modules/facts/text.h"
+#include "target/simulation.h"
 
 static const struct param params[] = {
 	{ "manager", P_LIST, .fallback = "auto",
@@ -228,6 +229,9 @@ static bool run(struct call *call)
 		questions[manager_index] = question_script(SCRIPT_OF(call->arena, manager->list));
 	if (!tool_ask(call, questions, chosen->len))
 		return false;
+	if (simulation_notes(call->target->simulation, PLANNED_PACKAGES))
+		simulation_doubt(call->target->simulation, DOUBT_ALWAYS,
+		                 "earlier tasks change the packages");
 	VEC_EACH (const struct manager, manager, chosen) {
 		const struct reply *reply = &questions[manager_index].reply;
 
@@ -254,6 +258,6 @@ const struct module module_package_facts = {
 		   "  when: \"'nginx' in ansible_facts.packages\"\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_ONLY_READS | MODULE_ASKS_AHEAD,
 	.run = run,
 };

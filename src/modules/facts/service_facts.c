@@ -2,6 +2,7 @@
 #include "modules/facts/fact.h"
 #include "modules/facts/listing.sh.h"
 #include "modules/facts/text.h"
+#include "target/simulation.h"
 
 static const struct param params[] = { { 0 } };
 
@@ -111,6 +112,10 @@ static bool run(struct call *call)
 
 	if (!tool_ask(call, questions, QUESTIONS) || !tool_check_size(call, "service", both->err))
 		return false;
+	if (simulation_notes(call->target->simulation, PLANNED_PACKAGES) ||
+	    simulation_notes(call->target->simulation, PLANNED_SERVICES))
+		simulation_doubt(call->target->simulation, DOUBT_ALWAYS,
+		                 "earlier tasks change the services");
 	read_sysv(services, both->err);
 	read_openrc(services, questions[OPENRC_STATES].reply.out,
 	            questions[OPENRC_LEVELS].reply.out);
@@ -132,6 +137,6 @@ const struct module module_service_facts = {
 		   "    msg: \"{{ ansible_facts.services['ssh.service'].state }}\"\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_ONLY_READS | MODULE_ASKS_AHEAD,
 	.run = run,
 };

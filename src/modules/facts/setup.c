@@ -175,5 +175,6 @@ const struct module module_setup = {
 	.params = params,
 	.returns = returns,
 	.variables = "ansible_python_interpreter",
+	.flags = MODULE_ONLY_READS,
 	.run = run,
 };

@@ -180,7 +180,7 @@ static bool run(struct call *call)
 	struct source local;
 
 	if (call->check)
-		return result_skip(call, "check mode not (yet) supported for this module");
+		return result_not_run(call, "check mode not (yet) supported for this module");
 	local = start_local(call, local_path(call, file.path));
 	if (!file_inspect(call->target, FILES(&file), call->error))
 		return false;

@@ -455,6 +455,6 @@ const struct module module_find_files = {
 		   "  register: old_logs\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_ONLY_READS | MODULE_ASKS_AHEAD,
 	.run = run,
 };

@@ -53,6 +53,6 @@ const struct module module_slurp = {
 		   "    msg: \"{{ machine_id.content | b64decode }}\"\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_ONLY_READS | MODULE_ASKS_AHEAD,
 	.run = run,
 };

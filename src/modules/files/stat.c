@@ -153,6 +153,6 @@ const struct module module_stat = {
 		   "  register: conf\n",
 	.params = params,
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_ONLY_READS | MODULE_ASKS_AHEAD,
 	.run = run,
 };

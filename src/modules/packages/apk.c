@@ -204,6 +204,6 @@ const struct module module_apk = {
 	.exclusive = "name,upgrade",
 	.one_of = "name,update_cache,upgrade",
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_PACKAGES | MODULE_ASKS_AHEAD,
 	.run = run,
 };

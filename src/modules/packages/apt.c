@@ -1,5 +1,6 @@
 #include "modules/packages/apt_deb.h"
 #include "modules/packages/apt_names.h"
+#include "modules/packages/apt_planned.h"
 #include "modules/packages/package.sh.h"
 
 #define UPGRADE_CHOICES "dist,full,no,safe,yes"
@@ -103,6 +104,8 @@ static bool ask(struct call *call, struct question asked[QUESTIONS], struct list
 	    (valid > 0 && number_in(&asked[ASK_CLOCK]) - lists->time < valid))
 		return true;
 	lists->updated = call->check;
+	if (call->target->simulation)
+		apt_planned_update(call);
 	if (call->check)
 		return true;
 	if (!apt_update(call) || !tool_ask(call, asked, QUESTIONS))
@@ -189,6 +192,9 @@ static bool maintain(struct call *call)
 		return false;
 	if (arg_bool(call, "clean") || lists.updated)
 		result_changed(call);
+	if (call->target->simulation && lists.updated && !arg_bool(call, "clean"))
+		simulation_doubt(call->target->simulation, DOUBT_ALWAYS,
+		                 "only fetching the package lists tells whether they change");
 	if (wants_update(call) || !(map_get(call->result, "stdout") || is_removal(call)))
 		report_lists(call, &lists);
 	return true;
@@ -242,6 +248,6 @@ const struct module module_apt = {
 	.shared_params = apt_update_params,
 	.exclusive = "deb,name,upgrade",
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_PACKAGES | MODULE_ASKS_AHEAD,
 	.run = run,
 };

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/convert.h"
 #include "modules/packages/apt.sh.h"
+#include "modules/packages/apt_planned.h"
 
 #include <inttypes.h>
 
@@ -148,6 +149,8 @@ bool apt_get_run(struct call *call, const struct value *argv)
 		return tool_fail(call, argv, &reply);
 	if (did_something(reply.out))
 		result_changed(call);
+	if (call->target->simulation)
+		apt_planned_read(call, argv, reply.out);
 	manager_report_output(call, &reply);
 	manager_report_diff(call, plan_of(reply.out));
 	return true;

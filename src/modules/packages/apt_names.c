@@ -1,5 +1,7 @@
 #include "modules/packages/apt_names.h"
 
+#include "modules/packages/apt_planned.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -201,7 +203,8 @@ static bool choose(const struct selection *selection, const struct package_spec 
 	struct offer offer;
 
 	if (!find_offer(selection, str_c(spec->name), &offer))
-		return call_fail_arg(call, "name", "No package matching '%s' is available",
+		return apt_planned_install_unlisted(call, spec->name, dpkg_is_installed(have)) ||
+		       call_fail_arg(call, "name", "No package matching '%s' is available",
 		                     spec->name);
 	if (!dpkg_is_installed(have) && arg_bool(call, "only_upgrade"))
 		return true;
@@ -216,7 +219,8 @@ static bool choose(const struct selection *selection, const struct package_spec 
 	    (version.len == 0 || str_eq(version, have->version)))
 		return true;
 	if (version.len == 0)
-		return call_fail_arg(call, "name", "no available installation candidate for %s",
+		return apt_planned_install_unlisted(call, spec->name, false) ||
+		       call_fail_arg(call, "name", "no available installation candidate for %s",
 		                     spec->text);
 	list_push(words, value_printf("%s=%.*s", spec->name, STR_FMT(version)));
 	return true;

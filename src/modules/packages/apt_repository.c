@@ -2,6 +2,7 @@
 #include "module_utils/files/edit.h"
 #include "module_utils/files/text.h"
 #include "modules/packages/apt_get.h"
+#include "modules/packages/apt_planned.h"
 #include "modules/packages/ppa.h"
 
 #include <ctype.h>
@@ -244,6 +245,8 @@ static bool update_or_undo(struct repository_task *task)
 	struct call *call = task->call, undoing = *call;
 	struct error ignored;
 
+	if (call->target->simulation && arg_bool(call, "update_cache"))
+		apt_planned_update(call);
 	if (call->check || !arg_bool(call, "update_cache") || apt_update(call))
 		return true;
 	undoing.error = &ignored;

@@ -391,6 +391,6 @@ const struct module module_dnf = {
 	.params = params,
 	.exclusive = "name,list;best,nobest",
 	.returns = returns,
-	.flags = MODULE_ASKS_AHEAD,
+	.flags = MODULE_PACKAGES | MODULE_ASKS_AHEAD,
 	.run = run,
 };

@@ -1,5 +1,7 @@
 #include "modules/packages/dpkg.h"
 
+#include "target/simulation.h"
+
 #include <ctype.h>
 #include <limits.h>
 
@@ -18,8 +20,22 @@ struct question dpkg_status_question(struct call *call)
 	             "${Package} ${Architecture} ${Status} ${Version} ${Provides}\\n"));
 }
 
+static void add_planned(struct arena *arena, struct dpkg_status *status,
+                        const struct map_entry *entry)
+{
+	struct dpkg_package *package = ARENA_NEW(arena, struct dpkg_package);
+
+	str_split(str_c(arena_dup(arena, entry->key->string)), ':', &package->name,
+	          &package->architecture);
+	package->selection = STR("install");
+	package->status = STR("installed");
+	package->version = str_c(arena_dup(arena, entry->value->string));
+	vec_push(status->packages, package);
+}
+
 bool dpkg_read_status(struct call *call, const struct question *question, struct dpkg_status *out)
 {
+	const struct value *planned = simulation_notes(call->target->simulation, PLANNED_PACKAGES);
 	struct str rest = question->reply.out, line, flag;
 
 	if (!tool_answered(call, question))
@@ -36,8 +52,12 @@ bool dpkg_read_status(struct call *call, const struct question *question, struct
 		package->provides = line;
 		if (str_is(package->name, "dpkg") && dpkg_is_installed(package))
 			out->native = package->architecture;
-		vec_push(out->packages, package);
+		if (!map_get_str(planned, package->name))
+			vec_push(out->packages, package);
 	}
+	MAP_EACH (entry, planned)
+		if (entry->value->type == V_STRING)
+			add_planned(call->arena, out, entry);
 	return true;
 }
 

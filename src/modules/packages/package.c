@@ -82,7 +82,7 @@ const struct module module_package = {
 		   "    name: [git, curl]\n"
 		   "    state: present\n",
 	.params = params,
-	.flags = MODULE_ASKS_AHEAD | MODULE_ANY_PARAMS,
+	.flags = MODULE_PACKAGES | MODULE_ASKS_AHEAD | MODULE_ANY_PARAMS,
 	.variables = "ansible_package_use,ansible_facts.pkg_mgr",
 	.run = run,
 };

@@ -1,6 +1,7 @@
 #include "modules/services/manager.h"
 
 #include "base/words.h"
+#include "modules/services/planned.h"
 #include "modules/services/service.sh.h"
 #include "target/change.h"
 
@@ -43,11 +44,27 @@ bool service_manage(struct call *call, const struct manager *manager)
 		return false;
 	manager->ask(call, &request);
 	return service_send(call, &request, request.questions, MANAGER_QUESTIONS) &&
-	       manager->settle(call, &request);
+	       service_settle(call, manager, &request);
+}
+
+bool service_settle(struct call *call, const struct manager *manager,
+                    const struct service_request *request)
+{
+	if (!manager->settle(call, request))
+		return false;
+	if (call->target->simulation && arg_filled(call, "name"))
+		planned_service_settle(call);
+	return true;
 }
 
 bool service_fail_missing(struct call *call)
 {
+	bool is_planned = false;
+
+	if (call->target->simulation && !planned_service_find(call, &is_planned))
+		return false;
+	if (is_planned)
+		return true;
 	return call_fail_arg(call, "name", "Could not find the requested service %s: host",
 	                     arg_c(call, "name"));
 }

@@ -38,6 +38,10 @@ bool service_check_name(struct call *call);
 bool service_send(struct call *call, struct service_request *request, struct question *questions,
                   size_t count);
 bool service_manage(struct call *call, const struct manager *manager);
+/* The manager's `settle`, and what a plan adds to it. */
+bool service_settle(struct call *call, const struct manager *manager,
+                    const struct service_request *request);
+/* For a service that the host lacks. In a plan it succeeds, if an earlier task brings that. */
 bool service_fail_missing(struct call *call);
 
 /* For init scripts. Lists the processes if there is a `pattern`. */

@@ -93,7 +93,7 @@ static bool detect_and_manage(struct call *call)
 		       sizeof(requests[i].questions));
 		if (str_is(all[0].reply.out, managers[i]->name))
 			return check_arguments(call, managers[i]) &&
-			       managers[i]->settle(call, &requests[i]);
+			       service_settle(call, managers[i], &requests[i]);
 	}
 	return call_fail(call, "cannot tell which init system the host has");
 }

@@ -93,7 +93,7 @@ static bool extract(struct unpack *unpack)
 	if (!unpack_to_staging(unpack))
 		return false;
 	if (call->check && unpack->kind != ARCHIVE_ZIP)
-		return result_skip(call, "check mode is supported for zip archives only");
+		return result_not_run(call, "check mode is supported for zip archives only");
 	if (list_len(unpack->members) == 0 &&
 	    (!unpack->is_unpacked || unpack->unpacked.tree->len == 0))
 		return call_fail_arg(call, "src", "found no files to unpack in the archive");
