@@ -17,9 +17,14 @@ local syntax = require("compiler.syntax")
 
 local reads = {}
 
-local BUILT_IN = { loop = true, caller = true, varargs = true, kwargs = true, self = true, super = true, omit = true }
+local BUILT_IN = {
+  loop = true, caller = true, varargs = true, kwargs = true, self = true, super = true, omit = true,
+  Undefined = true, -- meant to be so: Ansible's manual gives it as a lookup's default
+}
 -- Whoever writes these knows that the subject may be missing.
-local TESTS = { default = true, d = true, defined = true, undefined = true, mandatory = true, type_debug = true }
+local ALLOW_UNDEFINED = {
+  default = true, d = true, defined = true, undefined = true, mandatory = true, type_debug = true,
+}
 local LOOKUPS = { lookup = true, query = true, q = true }
 local CHILDREN = {
   "value", "left", "right", "key", "start", "stop", "step", "callee", "args", "kwargs", "spread", "spread_keywords",
@@ -53,9 +58,11 @@ end
 
 local function visit_application(survey, node, is_conditional, is_optional)
   local name = node.name:match("[^.]*$")
+  local test = (name == "select" or name == "reject") and node.args[2] and node.args[2].value
   for i, argument in ipairs(node.args) do
-    local is_spare = i > 1 and (TESTS[name] or name == "ternary")
-    visit(survey, argument, is_conditional or is_spare, is_optional or i == 1 and TESTS[name])
+    -- Some tests are false for an undefined value.
+    local may_pass = node.family == "test" or i > 1 and (ALLOW_UNDEFINED[name] or name == "ternary")
+    visit(survey, argument, is_conditional or may_pass, is_optional or i == 1 and ALLOW_UNDEFINED[test or name])
   end
   visit(survey, node.kwargs, true, is_optional)
 end
@@ -84,6 +91,8 @@ function visit(survey, node, is_conditional, is_optional)
   add_own_names(survey, node)
   survey.extends = survey.extends or node.type == "extends"
   is_optional = is_optional or is_first_found(node)
+  -- An undefined value may be assigned, and fails only where it is used.
+  is_conditional = is_conditional or node.target ~= nil and node.type ~= "for"
   for _, field in ipairs(CHILDREN) do
     visit(survey, node[field], is_conditional, is_optional)
   end

@@ -38,9 +38,16 @@ def test_a_misspelt_variable_is_found_wherever_it_is_read(project):
         - debug: {msg: "{{ ansible_os_famly }}"}
         - debug: {msg: "{{ ansible_facts.distrubution }}"}
         - debug: {msg: "{{ unlike_any_other }}"}
+        - debug: {msg: "{{ app_verison is string }}"}
+        - debug: {msg: "{% set a = app_verison %}{{ a | default(1) }}"}
+        - {debug: {msg: "{{ itme }}"}, loop: [1]}
+        - debug: {msg: "{{ ansible_check_mdoe }}"}
+        - {ping: {}, no_log: "{{ app_verison }}"}
+        - {meta: end_host, when: true}
+        - debug: {msg: "{{ app_verison }}"}
         """, gather_facts=True)
-    errors = ["group_vars/all.yml:2", "templates/a.j2:2", *(f"site.yml:{line}" for line in (4, 7, 11, 12, 13))]
-    warnings = ["templates/b.j2:1", *(f"site.yml:{line}" for line in (8, 9, 10, 14))]
+    errors = ["group_vars/all.yml:2", "templates/a.j2:2", *(f"site.yml:{line}" for line in (4, 7, 11, 12, 13, 17, 18))]
+    warnings = ["templates/b.j2:1", *(f"site.yml:{line}" for line in (8, 9, 10, 14, 15, 16, 19, 21))]
     assert findings(project) == sorted([f"error undefined-variable {place}" for place in errors]
                                        + [f"warning undefined-variable {place}" for place in warnings])
 
@@ -57,17 +64,20 @@ def test_whatever_can_define_a_variable_counts(project):
         - include_vars: "{{ ansible_os_family }}.yml"
         - debug: {msg: "{{ [of_family, of_default, of_comment, of_spec, of_caller, role_path] }}"}
         """)
+    handlers = [{"vars": {"of_block": 1}, "block": [{"name": "h", "debug": {"msg": "{{ of_block }}"}}]}]
     project.write_tasks("""
         - {include_role: {name: r}, vars: {of_caller: 1}}
         - set_fact: {of_set_fact: 1}
         - {command: "true", register: of_register, until: of_register.rc == 0}
         - debug: {msg: "{{ [of_host, of_group, of_other_inventory, of_readme, of_vars_file, of_extra, of_prompt] }}"}
-        - debug: {msg: "{{ [of_set_fact, of_register.stdout, ansible_eth0, hostvars, range(2), omit] }}"}
+        - debug: {msg: "{{ [of_set_fact, of_register.stdout, ansible_eth0, ansible_systemd, range(2), omit] }}"}
         - {debug: {msg: "{{ of_loop }}{{ at }}"}, loop: [1], loop_control: {loop_var: of_loop, index_var: at}}
         - {debug: {msg: "{{ optional }}{{ other.a | default(1) }}"}, when: optional is defined}
+        - debug: {msg: "{{ lookup('env', 'HOME', default=Undefined) }}"}
+        - debug: {msg: "{{ [perhaps, of_host] | select('defined') | first }}"}
         - {debug: {var: shown_as_undefined}}
         - {debug: {msg: !unsafe "{{ as_it_is }}"}}
-        """, gather_facts=True, vars_files=["listed.yml"], vars_prompt=[{"name": "of_prompt"}])
+        """, gather_facts=True, vars_files=["listed.yml"], vars_prompt=[{"name": "of_prompt"}], handlers=handlers)
     assert findings(project, "site.yml", "-i", "hosts", "-e", "of_extra=1") == []
     assert findings(project) == ["warning undefined-variable site.yml:7"]
 
@@ -82,9 +92,9 @@ def test_only_slips_are_reported_if_some_variables_cannot_be_read(project, args,
     for name, text in files.items():
         project.write(name, text)
     project.write_tasks("""
-        - debug: {msg: "{{ [from_elsewhere, packets, disk2] }}"}
+        - debug: {msg: "{{ [from_elsewhere, packets, disk2, node_ip, service, rule_name] }}"}
         - debug: {msg: "{{ pakcet }}"}
-        """, vars={"packet": 1, "disk1": 1}, **keywords)
+        """, vars={"packet": 1, "disk1": 1, "node_id": 1}, **keywords)
     assert findings(project, *args) == ["error undefined-variable site.yml:5"]
 
 

@@ -4,9 +4,10 @@
 
 #include "base/str.h"
 
-/* Comma-separated. The facts are those that most hosts have, without `ansible_`. */
-extern const char builtin_variables[], builtin_facts[];
-
+/* For the facts that most hosts have, named without `ansible_`. */
+bool builtin_is_fact(struct str name);
+/* Whether whatever is one slip away from this name must be meant as it. */
+bool builtin_is_distinctive(struct str name);
 /* All that start with ansible_ count, as a host's interfaces and plugins' settings do. */
 bool builtin_may_be(struct str name);
 

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Short names are close to each other by chance. */
-#define SHORTEST 5
 #define LONGEST (sizeof(((struct suggestion *)NULL)->best) - 2)
 
 struct search {
@@ -38,11 +36,22 @@ static bool try_edit(const struct search *search, size_t at, size_t count, struc
 	return search->suggestion->best[0];
 }
 
+/* Whether the part between underscores has three letters or fewer. */
+static bool is_in_abbreviation(struct str word, size_t at)
+{
+	struct str left, right, ignored;
+
+	str_split_last(str_slice(word, 0, at), '_', &ignored, &left);
+	str_split(str_from(word, at), '_', &right, &ignored);
+	return right.len && left.len + right.len <= 3;
+}
+
 static bool try_place(const struct search *search, size_t at)
 {
 	static const char letters[] = "abcdefghijklmnopqrstuvwxyz_";
 	struct str rest = str_from(search->suggestion->word, at);
 	bool is_letter = rest.len && !isdigit((unsigned char)rest.ptr[0]);
+	bool may_be_replaced = is_letter && !is_in_abbreviation(search->suggestion->word, at);
 
 	if (is_letter && try_edit(search, at, 1, STR("")))
 		return true;
@@ -51,7 +60,7 @@ static bool try_place(const struct search *search, size_t at)
 		return true;
 	for (const char *letter = letters; *letter; letter++) {
 		if (try_edit(search, at, 0, (struct str){ letter, 1 }) ||
-		    (is_letter && try_edit(search, at, 1, (struct str){ letter, 1 })))
+		    (may_be_replaced && try_edit(search, at, 1, (struct str){ letter, 1 })))
 			return true;
 	}
 	return false;
@@ -63,20 +72,9 @@ bool near_miss_find(struct suggestion *suggestion,
 	struct search search = { suggestion, exists, state };
 	size_t len = suggestion->word.len;
 
-	for (size_t at = 0; len >= SHORTEST && len <= LONGEST && at <= len; at++) {
+	for (size_t at = 0; len <= LONGEST && at <= len; at++) {
 		if (try_place(&search, at))
 			return true;
 	}
 	return false;
-}
-
-bool near_miss_among(struct suggestion *suggestion, const char *comma_separated)
-{
-	struct suggestion closest = { .word = suggestion->word };
-
-	suggest_offer_words(&closest, comma_separated);
-	if (!closest.best[0] || closest.distance > 1)
-		return false;
-	*suggestion = closest;
-	return true;
 }

@@ -191,7 +191,7 @@ static bool may_be_empty(const struct task *task)
 }
 
 /* False if the task may not run though no `when` guards it, or if the run outlives its failure. */
-static bool failure_is_certain(const struct task *task)
+static bool failure_is_certain(const struct survey *survey, const struct task *task)
 {
 	for (const struct task *node = task; node; node = node->parent) {
 		const struct value *tags = node->keywords[K_TAGS];
@@ -200,7 +200,7 @@ static bool failure_is_certain(const struct task *task)
 		    str_is(value_str(tags), "never") || list_has_string(tags, STR("never")))
 			return false;
 	}
-	return !value_truthy(task_keyword(task, K_IGNORE_ERRORS));
+	return !survey->may_have_ended && !value_truthy(task_keyword(task, K_IGNORE_ERRORS));
 }
 
 void survey_add_template(struct survey *survey, const struct task *task, const char *path,
@@ -208,8 +208,9 @@ void survey_add_template(struct survey *survey, const struct task *task, const c
 {
 	struct str key = str_c(arena_printf(survey->arena, "file %s", path));
 	const struct value *rows = table_get(survey->known_reads, key);
-	struct read how = read_at(survey, READ_IN_TASK,
-	                          is_certain && failure_is_certain(task) && !may_be_empty(task));
+	struct read how =
+		read_at(survey, READ_IN_TASK,
+	                is_certain && failure_is_certain(survey, task) && !may_be_empty(task));
 
 	if (!rows) {
 		rows = value_in(survey->arena, template_file_reads(path, task->args));
@@ -332,6 +333,7 @@ static void add_play(struct survey *survey, const struct task *root)
 
 	if (written)
 		value_to_bool(written, &gathers);
+	survey->may_have_ended = false;
 	survey->has_facts |= gathers;
 	survey->task->may_have_facts |= gathers;
 	play_of(survey, root->play)->may_gain_hosts =
@@ -381,13 +383,15 @@ static void add_loop(struct survey *survey, const struct task *task, bool is_cer
 
 static void add_keywords(struct survey *survey, const struct task *task, bool is_certain)
 {
-	static const enum keyword inherited[] = { K_BECOME,      K_BECOME_USER, K_DELAY,
-		                                  K_DELEGATE_TO, K_ENVIRONMENT, K_NOTIFY,
-		                                  K_REMOTE_USER, K_RETRIES };
+	static const enum keyword rendered[] = { K_ASYNC,       K_BECOME,      K_BECOME_USER,
+		                                 K_CHECK_MODE,  K_CONNECTION,  K_DELAY,
+		                                 K_DELEGATE_TO, K_ENVIRONMENT, K_IGNORE_ERRORS,
+		                                 K_NO_LOG,      K_NOTIFY,      K_REMOTE_USER,
+		                                 K_RETRIES,     K_RUN_ONCE,    K_TIMEOUT };
 	static const enum keyword on_result[] = { K_CHANGED_WHEN, K_FAILED_WHEN, K_UNTIL };
 
-	for (size_t i = 0; i < COUNT_OF(inherited); i++)
-		read_value(survey, task->keywords[inherited[i]], TEMPLATE_VALUE,
+	for (size_t i = 0; i < COUNT_OF(rendered); i++)
+		read_value(survey, task->keywords[rendered[i]], TEMPLATE_VALUE,
 		           read_at(survey, READ_ELSEWHERE, false));
 	for (size_t i = 0; i < COUNT_OF(on_result); i++)
 		read_value(survey, task->keywords[on_result[i]], TEMPLATE_CONDITION,
@@ -473,6 +477,9 @@ static void add_effects(struct survey *survey, const struct task *task)
 		declare(survey, map_get(task->args, "name"));
 		MAP_EACH (entry, task->args)
 			survey->has_unread_vars |= may_be_elsewhere(task, entry->value);
+	} else if (task->kind == TASK_META) {
+		MAP_EACH (entry, task->args)
+			survey->may_have_ended |= str_has_prefix(value_str(entry->value), "end_");
 	} else if (str_is(module, "validate_argument_spec")) {
 		MAP_EACH (option, map_get(task->args, "argument_spec"))
 			declare(survey, option->key);
@@ -486,7 +493,7 @@ void survey_add_unread_tasks(struct survey *survey)
 
 void survey_add_task(struct survey *survey, const struct task *task, bool is_reached)
 {
-	bool is_certain = is_reached && failure_is_certain(task);
+	bool is_certain = is_reached && failure_is_certain(survey, task);
 	bool runs = is_certain && !task->keywords[K_WHEN] && !may_be_empty(task);
 
 	enter_task(survey, task);
@@ -495,6 +502,9 @@ void survey_add_task(struct survey *survey, const struct task *task, bool is_rea
 	if (task->kind == TASK_ROLE)
 		add_role(survey, task);
 	add_vars(survey, task->vars, false);
+	/* Handlers are walked without the blocks and imports that they are in. */
+	for (const struct task *node = task; node && node->is_handler; node = node->parent)
+		add_vars(survey, node->vars, false);
 	add_vars(survey, task->params, false);
 	read_value(survey, task->keywords[K_WHEN], TEMPLATE_CONDITION,
 	           read_at(survey, READ_IN_TASK, is_certain && !may_be_empty(task)));

@@ -75,7 +75,7 @@ struct survey {
 	/* For survey.c alone. */
 	struct table *plays, *seen_maps, *known_reads;
 	struct surveyed_task *task;
-	bool has_facts, has_unread_tasks, changes_inventory;
+	bool has_facts, has_unread_tasks, changes_inventory, may_have_ended;
 };
 
 /* It lives in the validation's arena. */

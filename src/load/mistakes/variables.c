@@ -6,16 +6,18 @@
 #include "load/mistakes/mentions.h"
 #include "load/mistakes/near_miss.h"
 
+#include <stdio.h>
 #include <string.h>
 
-/* Shorter names are too easily those of interfaces. */
-#define SHORTEST_MISSPELT_FACT 6
+/* Short names are close to each other by chance. */
+#define SHORTEST_MISSPELT 5
 /* Each search for a less close name takes time in proportion to the project. */
 #define MAX_WIDE_SEARCHES 100
 
 struct checker {
 	struct survey *survey;
 	struct table shared_hosts; /* for pairs of plays that were compared */
+	struct table sound_names; /* those with ansible_ that are no slip */
 	size_t wide_searches;
 	struct finding finding;
 };
@@ -65,6 +67,28 @@ static bool names_known_variable(const void *survey, struct str name)
 	return variable && is_known(variable);
 }
 
+static bool names_builtin(const void *unused, struct str name)
+{
+	(void)unused;
+	return builtin_is_distinctive(name);
+}
+
+static bool names_item(const void *unused, struct str name)
+{
+	(void)unused;
+	return str_is(name, "item");
+}
+
+static bool find_slip(const struct survey *survey, const struct read *read,
+                      struct suggestion *suggestion)
+{
+	if (read->task->loops && near_miss_find(suggestion, names_item, NULL))
+		return true;
+	return suggestion->word.len >= SHORTEST_MISSPELT &&
+	       (near_miss_find(suggestion, names_known_variable, survey) ||
+	        near_miss_find(suggestion, names_builtin, NULL));
+}
+
 static void search_widely(struct checker *checker, struct suggestion *suggestion)
 {
 	if (checker->wide_searches++ >= MAX_WIDE_SEARCHES)
@@ -83,8 +107,7 @@ static bool is_undefined(struct checker *checker, const struct read *read)
 	if (!is_unknown(read->variable))
 		return false;
 
-	bool is_misspelt = near_miss_find(&suggestion, names_known_variable, survey) ||
-	                   near_miss_among(&suggestion, builtin_variables);
+	bool is_misspelt = find_slip(survey, read, &suggestion);
 
 	if (!is_misspelt && survey->has_unread_vars)
 		return false;
@@ -113,28 +136,36 @@ static struct str fact_name(const struct read *read)
 	return !variable->is_optional && str_take_prefix(&name, "ansible_") ? name : STR("");
 }
 
-static bool is_misspelt_fact(struct checker *checker, const struct read *read)
+/* Names that start with ansible_, and the members of ansible_facts. */
+static bool is_misspelt_builtin(struct checker *checker, const struct read *read)
 {
-	struct suggestion suggestion = { .word = fact_name(read) };
+	struct str name = fact_name(read);
 	bool is_member = strcmp(read->variable->name, "ansible_facts") == 0;
-	const char *prefix = is_member ? "" : "ansible_";
+	char full[sizeof(((struct suggestion *)NULL)->best)];
 
-	if (suggestion.word.len < SHORTEST_MISSPELT_FACT ||
-	    str_in_words(suggestion.word, builtin_facts) ||
-	    (is_member ? names_known_variable(checker->survey, suggestion.word)
-	               : read->variable->is_mentioned) ||
-	    !near_miss_among(&suggestion, builtin_facts))
+	snprintf(full, sizeof(full), "ansible_%.*s", STR_FMT(name));
+
+	struct suggestion suggestion = { .word = str_c(full) };
+	size_t hidden = is_member ? strlen("ansible_") : 0;
+
+	if (!name.len || table_get(&checker->sound_names, suggestion.word) ||
+	    names_known_variable(checker->survey, str_c(full + hidden)))
 		return false;
-	error_hint(find(checker, RULE_UNDEFINED_VARIABLE, read, "there is no fact '%s%.*s'", prefix,
-	                STR_FMT(suggestion.word)),
-	           "did you mean '%s%s'?", prefix, suggestion.best);
+	if (builtin_is_fact(name) || builtin_is_distinctive(suggestion.word) ||
+	    !near_miss_find(&suggestion, names_builtin, NULL)) {
+		table_put(&checker->sound_names, suggestion.word, checker);
+		return false;
+	}
+	error_hint(find(checker, RULE_UNDEFINED_VARIABLE, read, "nothing defines the %s '%s'",
+	                is_member ? "fact" : "variable", full + hidden),
+	           "did you mean '%s'?", suggestion.best + hidden);
 	return true;
 }
 
 static bool lacks_facts(struct checker *checker, const struct read *read)
 {
 	if (read->task->may_have_facts || !is_in_order(read) || read->variable->is_optional ||
-	    !str_in_words(fact_name(read), builtin_facts))
+	    !builtin_is_fact(fact_name(read)))
 		return false;
 	error_hint(find(checker, RULE_FACTS_NOT_GATHERED, read,
 	                "the fact '%.*s' is read before any are gathered",
@@ -263,8 +294,8 @@ static bool misreads_loop(struct checker *checker, const struct read *read)
 
 static bool is_mistake(struct checker *checker, const struct read *read)
 {
-	static read_check *const checks[] = { is_undefined, is_misspelt_fact,   lacks_facts,
-		                              lacks_loop,   is_read_before_set, misreads_loop };
+	static read_check *const checks[] = { is_undefined, is_misspelt_builtin, lacks_facts,
+		                              lacks_loop,   is_read_before_set,  misreads_loop };
 
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
 		if (checks[i](checker, read))
@@ -334,4 +365,5 @@ void mistakes_in_variables(struct survey *survey)
 	VEC_EACH (const struct read, read, survey->recursions)
 		check_recursion(&checker, read);
 	table_free(&checker.shared_hosts, NULL);
+	table_free(&checker.sound_names, NULL);
 }
