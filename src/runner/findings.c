@@ -7,6 +7,7 @@
 #include "report/problem_list.h"
 
 #define PLACES_SHOWN 5
+#define NAMES_SHOWN 10
 
 /* A feature that prov lacks is reported once, at its first use, with the other places in the hint.
  */
@@ -116,6 +117,20 @@ static void add_python_uses(struct buf *line)
 	value_release(uses);
 }
 
+static void add_outside_names(struct buf *line, const struct value *names)
+{
+	size_t shown = 0;
+
+	MAP_EACH (entry, names) {
+		if (shown == NAMES_SHOWN) {
+			buf_printf(line, " and %zu more", map_len(names) - shown);
+			break;
+		}
+		buf_printf(line, "%s %s", shown++ ? "," : "; something else must define",
+		           value_c(entry->key));
+	}
+}
+
 void findings_report_none(const struct validation *validation, size_t play_count)
 {
 	struct buf line = { 0 };
@@ -139,6 +154,7 @@ void findings_report_none(const struct validation *validation, size_t play_count
 	buf_add_c(&line, list_len(missing) ? ")" : "no errors");
 	if (!list_len(missing) && warnings)
 		buf_printf(&line, ", %zu warning%s", warnings, warnings == 1 ? "" : "s");
+	add_outside_names(&line, validation->outside_names);
 	add_python_uses(&line);
 	if (!problem_list_is_started())
 		report_print("%s\n", buf_c(&line));

@@ -84,6 +84,8 @@ def test_whatever_can_define_a_variable_counts(project):
 
 @pytest.mark.parametrize("args, keywords, files", [
     (["site.yml"], {}, {}),
+    (["site.yml", "-i", "h1,"], {}, {}),
+    (["site.yml", "-i", "../names"], {}, {"../names": "[web]\nh1\n"}),
     ([], {"vars_files": ["{{ inventory_hostname }}.yml"]}, {}),
     ([], {"roles": ["empty"]}, {"roles/empty/README": ""}),
     ([], {}, {"other.yml": "$ANSIBLE_VAULT;1.1;AES256\n00\n"}),
@@ -96,6 +98,16 @@ def test_only_slips_are_reported_if_some_variables_cannot_be_read(project, args,
         - debug: {msg: "{{ pakcet }}"}
         """, vars={"packet": 1, "disk1": 1, "node_id": 1}, **keywords)
     assert findings(project, *args) == ["error undefined-variable site.yml:5"]
+
+
+def test_the_last_line_names_what_must_come_from_elsewhere(project):
+    project.write("hosts", "h1\n")
+    project.write("../real", "h1 a=1\n")
+    project.write_tasks("- debug: {msg: '{{ token }}{{ region }}{{ token }}'}")
+    run = project.run("validate", "site.yml", "--fail-on-warnings", status=0)
+    assert run.output == "1 play checked: no errors; something else must define token, region\n"
+    for inventory in "hosts", "../real":
+        assert findings(project, "site.yml", "-i", inventory) == ["warning undefined-variable site.yml:4"] * 2
 
 
 def test_modes(project):
@@ -118,10 +130,11 @@ def test_modes(project):
 
 def test_results_that_cannot_be_there(project):
     project.write("hosts", "h1\nh2\n")
+    project.write("shared.j2", "{% if false %}{{ late.rc }}{{ item }}{% endif %}")
     project.write("again.yml", "- {debug: {msg: '{{ last.rc }}'}, when: item > 1}\n- {command: a, register: last}\n")
     project.write("site.yml", """
         - hosts: h1
-          gather_facts: false
+          pre_tasks: [template: {src: shared.j2, dest: a}]
           tasks:
             - debug: {msg: "{{ late.stdout }}"}
             - {command: a, register: late, changed_when: late.rc == 2}
@@ -165,7 +178,7 @@ def test_loops_facts_files_and_omit(project):
         - file: {path: a, ownr: "{{ names }}"}
         - script: absent.sh there.sh
         - script: there.sh absent.sh
-        - {copy: {src: "{{ item.name }}.sh", dest: a}, with_items: [{name: there}, {name: absent}]}
+        - {template: {src: "{{ item.name }}.sh", dest: a}, with_items: [{name: files/there}, {name: absent}]}
         - {ping: {}, notify: nobody}
         """, vars={"names": []})
     assert findings(project) == [

@@ -22,7 +22,7 @@ static const char facts[] =
 static const char distinctive[] =
 	"ansible_check_mode,ansible_facts,ansible_managed,ansible_play_hosts,ansible_version,"
 	"group_names,hostvars,inventory_dir,inventory_hostname,inventory_hostname_short,playbook_"
-        "dir";
+	"dir";
 
 /* Shorter names are too easily those of interfaces. */
 #define SHORTEST_DISTINCTIVE_FACT 6

@@ -133,18 +133,6 @@ static void search_directory(struct search *search, const char *directory)
 	arena_free(&arena);
 }
 
-/* The top of the Git work tree; without one, the directory that has the playbooks or playbooks/. */
-static const char *project_top(struct arena *arena, const char *directory)
-{
-	for (const char *above = directory; path_basename(above)[0];
-	     above = path_dirname(arena, above)) {
-		if (file_exists(path_join(arena, above, ".git")))
-			return above;
-	}
-	return strcmp(path_basename(directory), "playbooks") == 0 ? path_dirname(arena, directory)
-	                                                          : directory;
-}
-
 void mentions_search(struct survey *survey)
 {
 	const struct project *project = survey->validation->project;

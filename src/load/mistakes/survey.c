@@ -3,6 +3,7 @@
 #include "base/convert.h"
 #include "base/keyvalue.h"
 #include "base/path.h"
+#include "load/mistakes/stand_in.h"
 #include "module_utils/params.h"
 #include "template/template.h"
 
@@ -22,7 +23,8 @@ struct survey *survey_new(struct validation *validation)
 		.bare_loops = arena_vec(arena),
 		.recursions = arena_vec(arena),
 		.modes = arena_vec(arena),
-		.has_unread_vars = validation->is_role_alone,
+		.has_unread_vars =
+			validation->is_role_alone || inventory_is_stand_in(validation->project),
 		.plays = arena_table(arena),
 		.seen_maps = arena_table(arena),
 		.known_reads = arena_table(arena),
@@ -129,13 +131,17 @@ static void add_reads(struct survey *survey, const struct value *rows, struct re
 		}
 
 		struct read *read = push_read(survey, survey->reads, how);
+		bool is_conditional = value_truthy(map_get(row, "is_conditional"));
 
 		read->attribute = value_c(map_get(row, "attribute"));
-		read->is_certain &= !value_truthy(map_get(row, "is_conditional"));
-		if (map_get(row, "line")->integer) {
-			read->loc.line = (uint32_t)map_get(row, "line")->integer;
-			read->loc.column = (uint32_t)map_get(row, "column")->integer;
-		}
+		read->is_certain &= !is_conditional;
+		if (!map_get(row, "line")->integer)
+			continue;
+		read->loc.line = (uint32_t)map_get(row, "line")->integer;
+		read->loc.column = (uint32_t)map_get(row, "column")->integer;
+		/* A branch of a template file may be for another task that uses the file. */
+		if (is_conditional)
+			read->time = READ_ELSEWHERE;
 	}
 }
 
@@ -431,7 +437,7 @@ static void add_arguments(struct survey *survey, const struct task *task, bool i
 			continue;
 		read_value(survey, entry->value,
 		           is_expression ? TEMPLATE_CONDITION : TEMPLATE_VALUE, how);
-		if (str_in_words(name, "mode,directory_mode") && param->type == P_RAW)
+		if (param && param->type == P_RAW && str_in_words(name, "mode,directory_mode"))
 			add_mode(survey, task, entry->value, is_certain);
 	}
 }

@@ -43,7 +43,7 @@ enum read_time {
 	READ_BEFORE_LOOP,
 	READ_IN_TASK,
 	READ_AFTER_RESULT, /* as by `until`, which sees the task's own result */
-	READ_ELSEWHERE,    /* in a variable's value, or in a keyword that tasks inherit */
+	READ_ELSEWHERE,    /* perhaps by another task, as with a variable's value */
 };
 
 struct read {

@@ -17,7 +17,7 @@
 struct checker {
 	struct survey *survey;
 	struct table shared_hosts; /* for pairs of plays that were compared */
-	struct table sound_names; /* those with ansible_ that are no slip */
+	struct table sound_names;  /* those with ansible_ that are no slip */
 	size_t wide_searches;
 	struct finding finding;
 };
@@ -109,8 +109,10 @@ static bool is_undefined(struct checker *checker, const struct read *read)
 
 	bool is_misspelt = find_slip(survey, read, &suggestion);
 
-	if (!is_misspelt && survey->has_unread_vars)
+	if (!is_misspelt && survey->has_unread_vars) {
+		map_set(survey->validation->outside_names, read->variable->name, value_null());
 		return false;
+	}
 	if (!is_misspelt)
 		search_widely(checker, &suggestion);
 
@@ -358,6 +360,7 @@ void mistakes_in_variables(struct survey *survey)
 {
 	struct checker checker = { survey };
 
+	survey->validation->outside_names = value_in(survey->arena, value_map());
 	survey_follow_values(survey);
 	check_reads(&checker);
 	VEC_EACH (const struct read, loop, survey->bare_loops)

@@ -2,7 +2,9 @@
 
 #include "base/convert.h"
 #include "base/document.h"
+#include "base/file.h"
 #include "base/guess.h"
+#include "base/path.h"
 #include "load/playbook/module_search.h"
 #include "load/vars_files.h"
 #include "python/python.h"
@@ -139,4 +141,15 @@ bool project_add_directory(struct project *project, const char *directory, bool 
 bool project_lacks_module(const struct project *project, const struct task *task)
 {
 	return task->no_module && !task_is_guarded(task) && project->runs(project->state, task);
+}
+
+const char *project_top(struct arena *arena, const char *directory)
+{
+	for (const char *above = directory; path_basename(above)[0];
+	     above = path_dirname(arena, above)) {
+		if (file_exists(path_join(arena, above, ".git")))
+			return above;
+	}
+	return strcmp(path_basename(directory), "playbooks") == 0 ? path_dirname(arena, directory)
+	                                                          : directory;
 }

@@ -50,6 +50,10 @@ const struct value *project_vars_file(struct project *project, const char *path,
 const struct value *project_role_vars(struct project *project, const char *directory,
                                       const char *name, struct error *error);
 
+/* For a playbook's directory: the top of its Git work tree; or else itself, or what has playbooks/.
+ */
+NEVER_NULL const char *project_top(struct arena *arena, const char *directory);
+
 /* Equal texts give the same pointer. */
 NEVER_NULL const char *project_intern(struct project *project, struct str text);
 

@@ -18,6 +18,9 @@ struct validation {
 	bool is_role_alone;    /* the play that will use it is unknown */
 	struct survey *survey; /* if set, it is told of each task: see load/mistakes/survey.h */
 	struct vec *findings;  /* each once; NULL while there are none */
+	/* Its keys are the variables that may come from where the survey cannot look. May be NULL.
+	 */
+	struct value *outside_names;
 	struct table *known;
 	struct table *sound_texts[2]; /* of templates, and of conditions */
 };

@@ -228,8 +228,8 @@ static void check_file(struct check *check, const struct param *param, const cha
 }
 
 /* For "{{ item }}.j2" and the like, if the items are written out. */
-static void check_items_files(struct check *check, const struct param *param,
-                              const char *subdirectory, const struct value *name)
+static void check_item_templates(struct check *check, const struct param *param,
+                                 const struct value *name)
 {
 	const struct task *task = check->task;
 	struct reference reference;
@@ -243,7 +243,7 @@ static void check_items_files(struct check *check, const struct param *param,
 		const struct value *part = reference_member(&reference, item);
 
 		if (value_str(part).len && !template_is_template(part))
-			check_file(check, param, subdirectory,
+			check_file(check, param, "templates",
 			           arena_printf(&arena, "%.*s%s%.*s", STR_FMT(reference.before),
 			                        value_c(part), STR_FMT(reference.after)),
 			           part->loc);
@@ -275,8 +275,8 @@ static void check_files(struct check *check, const struct param *param, const st
 		check_script(check, param, written);
 	else if (!template_is_template(written))
 		check_file(check, param, subdirectory, value_c(written), written->loc);
-	else if (check->validation->is_thorough)
-		check_items_files(check, param, subdirectory, written);
+	else if (check->validation->is_thorough && param->template_file)
+		check_item_templates(check, param, written);
 }
 
 static const struct module *module_to_run(const struct check *check)

@@ -91,6 +91,7 @@ static void validate_step(struct inspection *inspection, const struct step *step
 		return;
 	findings_validate(session, &validation, &loaded->loader, loaded->plays,
 	                  is_strict && !loaded->may_lack_hosts);
+	map_update(inspection->found.outside_names, validation.outside_names);
 	for (size_t i = 0; validation.findings && i < validation.findings->len; i++) {
 		const struct finding *finding = validation.findings->items[i];
 
@@ -139,6 +140,7 @@ static bool inspect(struct inspection *inspection, struct plays_command *command
 		plays_file_load(&session->arena, source->document, source->directory, PROV_VERSION);
 	inspection->command = command;
 	inspection->found.arena = &session->arena;
+	inspection->found.outside_names = value_in(&session->arena, value_map());
 	VEC_EACH (const struct error, problem, command->file->problems)
 		note(inspection, problem);
 	if (!remote_is_on_bastion())
