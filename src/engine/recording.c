@@ -46,30 +46,26 @@ void recording_end_play(struct play_run *play_run, struct host *host)
 	journal_add(&entry);
 }
 
-static void add_names(struct buf *data, const struct value *names)
+static void add_names(struct value *data, const struct value *names)
 {
-	struct value *identities = value_list();
+	struct value *identities = list_len(names) ? value_list() : value_null();
 
 	LIST_EACH (name, names)
 		list_push(identities, value_int((int64_t)identity_of_handler(name->string)));
-	values_add(data, identities, VALUES_NO_LIMIT);
-	value_release(identities);
+	list_push(data, identities);
 }
 
 void recording_add_notify(struct play_run *play_run, struct host *host, const struct value *names)
 {
-	struct buf data = { 0 };
-
 	if (!recording_is_on(play_run->run))
 		return;
 
 	struct entry entry = entry_for(play_run, host, ENTRY_NOTIFY);
+	struct value *data = value_list();
 
-	add_names(&data, names);
+	add_names(data, names);
 	entry.input = host->state->progress.flush;
-	entry.data = buf_str(&data);
-	journal_add(&entry);
-	buf_free(&data);
+	journal_add_values(&entry, data);
 }
 
 void recording_before_effect(void *argument)
@@ -117,7 +113,7 @@ static bool is_hidden(const struct host_task *host_task, const struct item_run *
 }
 
 /* Under no_log only the names are kept, and what tells how the task ended. */
-static void add_map(struct buf *data, const struct value *map, bool no_log, const char *shown)
+static void add_map(struct value *data, const struct value *map, bool no_log, const char *shown)
 {
 	struct value *hidden = no_log && value_is(map, V_MAP) ? value_map() : NULL;
 
@@ -125,27 +121,23 @@ static void add_map(struct buf *data, const struct value *map, bool no_log, cons
 		map_set_key(hidden, value_retain(entry->key),
 		            str_in_words(value_str(entry->key), shown) ? value_retain(entry->value)
 		                                                       : values_withheld());
-	values_add(data, hidden ? hidden : map, journal_room());
-	value_release(hidden);
+	list_push(data, hidden ? hidden : map ? value_retain(map) : value_null());
 }
 
-static void add_facts(struct buf *data, const struct new_facts *new_facts, bool no_log)
+static void add_facts(struct value *data, const struct new_facts *new_facts, bool no_log)
 {
-	struct value *kind =
-		value_int(!(new_facts->module_flags & MODULE_SETS_VARS) ? FACTS_GATHERED
-	                  : new_facts->also_facts                       ? FACTS_SET_AND_CACHED
-	                                                                : FACTS_SET);
-	struct value *delegate = new_facts->host ? value_cstring(new_facts->host->name) : NULL;
+	enum facts_kind kind = !(new_facts->module_flags & MODULE_SETS_VARS) ? FACTS_GATHERED
+	                       : new_facts->also_facts                       ? FACTS_SET_AND_CACHED
+	                                                                     : FACTS_SET;
 
-	values_add(data, kind, VALUES_NO_LIMIT);
-	values_add(data, delegate, VALUES_NO_LIMIT);
+	list_push(data, value_int(kind));
+	list_push(data, value_cstring(new_facts->host ? new_facts->host->name : NULL));
 	add_map(data, new_facts->facts, no_log, "");
-	value_release(kind);
-	value_release(delegate);
 }
 
-static struct str task_data(struct host_task *host_task, const struct item_run *item_run,
-                            enum outcome outcome)
+/* A new list, or NULL. */
+static struct value *task_data(struct host_task *host_task, const struct item_run *item_run,
+                               enum outcome outcome)
 {
 	const struct task_run *task_run = host_task->task_run;
 	bool is_read = task_run->task->keywords[K_REGISTER] ||
@@ -154,9 +146,9 @@ static struct str task_data(struct host_task *host_task, const struct item_run *
 
 	if ((!is_read && !notifies && !host_task->all_new_facts->len) ||
 	    (task_run->identity.is_evaluated_again && outcome < OUTCOME_FAILED))
-		return STR("");
+		return NULL;
 
-	struct buf *data = arena_buf(&host_task->arena);
+	struct value *data = value_list();
 
 	add_map(data, is_read ? item_run_registered(item_run) : NULL,
 	        is_hidden(host_task, item_run), "changed,failed,skipped,rc");
@@ -165,7 +157,7 @@ static struct str task_data(struct host_task *host_task, const struct item_run *
 		if (outcome <= OUTCOME_CHANGED)
 			add_facts(data, new_facts, is_hidden(host_task, item_run));
 	}
-	return buf_str(data);
+	return data;
 }
 
 static struct entry entry_for_task(struct task_run *task_run, struct host *host, bool stops)
@@ -196,14 +188,17 @@ void recording_add_task(struct host_task *host_task, const struct item_run *item
 
 	owed_decide(host_task, item_run);
 	entry.flags |= flags_of(item_run, outcome);
+	/* group_by and its like change no host. */
+	if (task_run->identity.is_evaluated_again)
+		entry.flags &= ~(unsigned)ENTRY_CHANGED;
 	entry.input = task_run->task->keywords[K_LOOP] ? host_task->loop_input
 	                                               : task_input_used(host_task, item_run);
-	entry.data = task_data(host_task, item_run, outcome);
 	if (entry_is_history(&entry))
 		describe(&entry, &host_task->arena, task_run, host_task->host);
-	journal_add(&entry);
+	journal_add_values(&entry, task_data(host_task, item_run, outcome));
 	/* A task that only looked may be repeated after a kill. */
-	if (item_run->has_acted || entry_is_history(&entry))
+	if (item_run->has_acted || stops ||
+	    (outcome == OUTCOME_CHANGED && list_len(host_task->notify)))
 		journal_flush();
 }
 
@@ -213,8 +208,7 @@ static void add_item(struct host_task *host_task, const struct item_run *item_ru
 	struct task_run *task_run = host_task->task_run;
 	const struct value *item = map_next(host_task->loop_vars, NULL)->value;
 	struct entry entry = entry_for(task_run->flow.play_run, host_task->host, ENTRY_ITEM);
-	struct value *results = value_list();
-	struct buf data = { 0 };
+	struct value *results = value_list(), *data = value_list();
 
 	entry.flags |= flags_of(item_run, item_run_outcome(item_run));
 	entry.task = identity_of_task(task_run)->arguments;
@@ -225,13 +219,10 @@ static void add_item(struct host_task *host_task, const struct item_run *item_ru
 	if (task_run->task->keywords[K_REGISTER])
 		list_push(results, is_hidden(host_task, item_run) ? values_withheld()
 		                                                  : value_retain(item_run->result));
-	values_add(&data, results, journal_room());
-	add_names(&data, host_task->notify);
-	entry.data = buf_str(&data);
-	journal_add(&entry);
+	list_push(data, results);
+	add_names(data, host_task->notify);
+	journal_add_values(&entry, data);
 	journal_flush();
-	value_release(results);
-	buf_free(&data);
 }
 
 void recording_add_item(struct host_task *host_task, const struct item_run *item_run, size_t index)

@@ -5,14 +5,6 @@
 /* An entry is its numbers, of which the last are the lengths of its texts, and then those texts. */
 enum { TEXTS = 4, NUMBERS = 8 + TEXTS };
 
-char *number_write(char *out, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*out++ = (char)(number | 0x80);
-	*out++ = (char)number;
-	return out;
-}
-
 bool number_take(struct str *rest, uint64_t *number)
 {
 	*number = 0;
@@ -76,6 +68,11 @@ bool entry_is_history(const struct entry *entry)
 {
 	return entry->kind == ENTRY_STOP ||
 	       (entry->kind == ENTRY_TASK && entry->flags & ENTRY_CHANGED);
+}
+
+bool entry_is_debt(const struct entry *entry)
+{
+	return entry->kind == ENTRY_OWE || entry->kind == ENTRY_CLEAR;
 }
 
 uint64_t entry_time(void)

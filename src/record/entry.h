@@ -46,13 +46,21 @@ void entry_add(struct buf *out, const struct entry *entry);
 bool entry_take(struct str *rest, struct entry *entry);
 /* Whether `prov history` shows it. */
 bool entry_is_history(const struct entry *entry);
+bool entry_is_debt(const struct entry *entry);
 /* Now, for `time`. Each is later than the one before. It needs the run lock. */
 uint64_t entry_time(void);
 
 /* A number is stored with seven bits a byte, the lowest first. */
 #define NUMBER_MAX_SIZE 10
 /* Returns where it ends. */
-char *number_write(char *out, uint64_t number);
+static inline char *number_write(char *out, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*out++ = (char)(number | 0x80);
+	*out++ = (char)number;
+	return out;
+}
+
 bool number_take(struct str *rest, uint64_t *number);
 
 #endif

@@ -8,15 +8,27 @@
 
 #include <pthread.h>
 
-#define BUFFER_SIZE ((size_t)64 << 10)
-#define ENTRY_ROOM ((size_t)2 << 20)
-#define VALUES_ROOM ((size_t)128 << 20) /* past it, the journal takes no more values */
+#define BUFFER_SIZE ((size_t)4 << 20)
+#define VALUE_ROOM ((size_t)2 << 20)
+/* Past the first, a value has only the second. */
+#define JOURNAL_ROOM ((size_t)128 << 20)
+#define SMALL_VALUE_ROOM ((size_t)1 << 10)
+#define MAX_WAITING 8
 /* A run may read its journal again for new secrets: so many bytes, and twice what it wrote. */
 #define REREAD_ROOM ((size_t)1 << 20)
 
+/* The latest entries are not encoded yet, since a run that succeeds has no use for its values. */
+struct waiting {
+	struct entry entry; /* without texts */
+	struct value *values;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-	struct buf unwritten;
+	struct waiting waiting[MAX_WAITING];
+	size_t waiting_count;
+	struct buf unwritten, data;
+	struct buf lasting; /* the unwritten entries that the store would keep after a success */
 	size_t written, reread;
 	bool has_titles, has_values;
 	size_t secret_count; /* the entries are free of so many */
@@ -72,13 +84,38 @@ static void withhold_new_secrets(void)
 	buf_free(&data);
 }
 
+/* Releases the values. */
+static void encode(struct entry entry, struct value *values)
+{
+	struct buf *data = &journal.data;
+
+	buf_truncate(data, 0);
+	for (size_t i = 0; i < list_len(values); i++)
+		values_add(data, list_at(values, i),
+		           data->len + (journal.written + data->len < JOURNAL_ROOM
+		                                ? VALUE_ROOM
+		                                : SMALL_VALUE_ROOM));
+	entry.data = buf_str(data);
+	add_masked(&journal.unwritten, entry);
+	value_release(values);
+}
+
+static void encode_waiting(void)
+{
+	for (size_t i = 0; i < journal.waiting_count; i++)
+		encode(journal.waiting[i].entry, journal.waiting[i].values);
+	journal.waiting_count = 0;
+}
+
 static void write_entries(void)
 {
+	encode_waiting();
 	if (journal.unwritten.len == 0)
 		return;
 	ask(STORE_APPEND, buf_str(&journal.unwritten), NULL);
 	journal.written += journal.unwritten.len;
 	buf_truncate(&journal.unwritten, 0);
+	buf_truncate(&journal.lasting, 0);
 }
 
 static void flush(void)
@@ -89,17 +126,31 @@ static void flush(void)
 		withhold_new_secrets();
 }
 
-void journal_add(const struct entry *entry)
+void journal_add_values(const struct entry *entry, struct value *values)
 {
+	bool is_history = entry_is_history(entry), lasts = is_history || entry_is_debt(entry);
+
 	pthread_mutex_lock(&lock);
 	if (!journal.has_titles && !journal.has_values)
 		journal.secret_count = secret_count();
-	journal.has_titles |= entry_is_history(entry);
-	journal.has_values |= entry->data.len > 0;
-	add_masked(&journal.unwritten, *entry);
+	journal.has_titles |= is_history;
+	journal.has_values |= values != NULL;
+	if (lasts || journal.waiting_count == MAX_WAITING)
+		encode_waiting();
+	if (lasts) {
+		add_masked(&journal.lasting, *entry);
+		encode(*entry, values);
+	} else {
+		journal.waiting[journal.waiting_count++] = (struct waiting){ *entry, values };
+	}
 	if (journal.unwritten.len >= BUFFER_SIZE)
 		flush();
 	pthread_mutex_unlock(&lock);
+}
+
+void journal_add(const struct entry *entry)
+{
+	journal_add_values(entry, NULL);
 }
 
 void journal_flush(void)
@@ -117,15 +168,6 @@ void journal_commit(void)
 	if (is_on_bastion())
 		ask(STORE_APPEND, STR(""), &answer);
 	buf_free(&answer);
-}
-
-size_t journal_room(void)
-{
-	pthread_mutex_lock(&lock);
-	bool is_full = journal.written >= VALUES_ROOM;
-
-	pthread_mutex_unlock(&lock);
-	return is_full ? 0 : ENTRY_ROOM;
 }
 
 void journal_read(struct buf *out)
@@ -154,8 +196,15 @@ struct str journal_owed(struct arena *arena, const char *playbook, struct str *e
 void journal_end(bool has_succeeded)
 {
 	pthread_mutex_lock(&lock);
-	write_entries();
+	if (!has_succeeded)
+		write_entries();
+	else if (journal.lasting.len)
+		ask(STORE_APPEND, buf_str(&journal.lasting), NULL);
 	buf_free(&journal.unwritten);
+	buf_free(&journal.lasting);
+	buf_free(&journal.data);
+	while (journal.waiting_count)
+		value_release(journal.waiting[--journal.waiting_count].values);
 	if (journal.secret_count != secret_count() &&
 	    (journal.has_titles || (journal.has_values && !has_succeeded)))
 		withhold_new_secrets();

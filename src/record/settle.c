@@ -55,7 +55,7 @@ void settle_run(struct database *database, int64_t id, struct str journal, int s
 			/* What came before it has been settled. */
 			debts->len = 0;
 			table_free(&by_key, NULL);
-		} else if (entry.kind == ENTRY_OWE || entry.kind == ENTRY_CLEAR) {
+		} else if (entry_is_debt(&entry)) {
 			note_debt(&arena, debts, &by_key, &entry);
 		} else if (entry_is_history(&entry)) {
 			changed += entry.kind == ENTRY_TASK;

@@ -50,79 +50,99 @@ uint64_t values_number(const struct value *value)
 	return bits;
 }
 
-static void add_number(struct buf *out, unsigned tag, uint64_t number)
-{
-	char bytes[1 + NUMBER_MAX_SIZE] = { (char)tag };
+struct writer {
+	struct buf *out;
+	size_t limit;
+	bool has_secrets;
+};
 
-	buf_add(out, (struct str){ bytes, (size_t)(number_write(bytes + 1, number) - bytes) });
+enum level { LEVEL_TOP, LEVEL_INNER, LEVEL_ENVIRONMENT };
+
+/* It fills the buffer itself, as a large result has hundreds of thousands of these. */
+static inline void put(struct buf *out, unsigned tag, uint64_t number, struct str text)
+{
+	size_t most = 1 + NUMBER_MAX_SIZE + text.len;
+	char *at = out->cap - out->len > most ? out->ptr + out->len : buf_reserve(out, most);
+
+	*at = (char)tag;
+	at = number_write(at + 1, number);
+	if (text.len)
+		memcpy(at, text.ptr, text.len);
+	out->len = (size_t)(at - out->ptr) + text.len;
 }
 
 static bool withhold(struct buf *out, size_t from)
 {
 	buf_truncate(out, from);
-	add_number(out, WITHHELD, 0);
+	put(out, WITHHELD, 0, STR(""));
 	return false;
 }
 
-static bool is_secret_member(struct str name, bool is_environment)
+static bool add(const struct writer *writer, const struct value *value, enum level level);
+
+/*
+ * A name is kept past the limit, or one large member would take the rest along. The outermost are
+ * those of variables, which a secret such as "ansible" does not spoil.
+ */
+static bool add_key(const struct writer *writer, const struct value *key, enum level level)
 {
-	return is_environment ? !str_in_words(name, PLAIN_ENVIRONMENT)
-	                      : secret_is_password_variable(name);
+	size_t limit = writer->limit + ((size_t)64 << 10);
+
+	if (key->type != V_STRING || key->secrecy || writer->out->len > limit ||
+	    (writer->has_secrets && level != LEVEL_TOP))
+		return add(&(struct writer){ writer->out, limit, writer->has_secrets }, key,
+		           LEVEL_INNER);
+	put(writer->out, values_tag(key), key->string.len, key->string);
+	return true;
 }
 
-enum level { LEVEL_TOP, LEVEL_INNER, LEVEL_ENVIRONMENT };
+static bool add_member(const struct writer *writer, const struct map_entry *entry, enum level level)
+{
+	struct str name = entry->key->type == V_STRING ? entry->key->string : STR("");
+
+	if (entry->value->type == V_MAP)
+		return add(writer, entry->value,
+		           str_is(name, "ansible_env") ? LEVEL_ENVIRONMENT : LEVEL_INNER);
+	if (level == LEVEL_ENVIRONMENT ? !str_in_words(name, PLAIN_ENVIRONMENT)
+	                               : name.ptr[0] == 'a' && secret_is_password_variable(name))
+		return withhold(writer->out, writer->out->len);
+	return add(writer, entry->value, LEVEL_INNER);
+}
 
 /* Returns whether it is whole. */
-static bool add(struct buf *out, const struct value *value, size_t limit, enum level level)
+static bool add(const struct writer *writer, const struct value *value, enum level level)
 {
-	size_t from = out->len, text = has_text(value->type) ? value->string.len : 0;
+	struct buf *out = writer->out;
+	struct str text = has_text(value->type) ? value->string : STR("");
+	size_t from = out->len;
 	bool is_whole = true;
 
-	if (tags[value->type] == WITHHELD || value->secrecy || from + text > limit ||
-	    (text && secret_is_in(value)))
+	if (tags[value->type] == WITHHELD || value->secrecy || from + text.len > writer->limit ||
+	    (writer->has_secrets && text.len && secret_is_in(value)))
 		return withhold(out, from);
-	add_number(out, values_tag(value) | (value->spells ? SPELLS : 0), values_number(value));
-	if (text)
-		buf_add(out, value->string);
-	if (is_moment(value->type))
-		add_number(out, value->moment.has_zone, (uint32_t)value->moment.utc_offset);
-	for (size_t i = 0; value_is_sequence(value) && i < value->list.len; i++) {
-		if (!add(out, value->list.items[i], limit, LEVEL_INNER))
-			return withhold(out, from);
-	}
-	if (value->type != V_MAP)
-		return true;
-	MAP_EACH (entry, value) {
-		struct str name = value_str(entry->key);
-
-		/*
-		 * A name is kept past the limit, or one large member would take the rest along. The
-		 * outermost are those of variables, which a secret such as "ansible" does not
-		 * spoil.
-		 */
-		if (level == LEVEL_TOP && entry->key->type == V_STRING && !entry->key->secrecy) {
-			add_number(out, values_tag(entry->key), name.len);
-			buf_add(out, name);
-		} else if (!add(out, entry->key, limit + (64 << 10), LEVEL_INNER)) {
-			return withhold(out, from);
+	put(out, values_tag(value) | (value->spells ? SPELLS : 0),
+	    text.len ? text.len : values_number(value), text);
+	if (is_moment(value->type)) {
+		put(out, value->moment.has_zone, (uint32_t)value->moment.utc_offset, STR(""));
+	} else if (value->type == V_MAP) {
+		for (size_t i = 0; i < value->map.len; i++) {
+			if (!add_key(writer, value->map.entries[i].key, level))
+				return withhold(out, from);
+			is_whole &= add_member(writer, &value->map.entries[i], level);
 		}
-		if (entry->value->type != V_MAP &&
-		    is_secret_member(name, level == LEVEL_ENVIRONMENT))
-			is_whole = withhold(out, out->len);
-		else
-			is_whole &=
-				add(out, entry->value, limit,
-			            str_is(name, "ansible_env") ? LEVEL_ENVIRONMENT : LEVEL_INNER);
+	} else if (value->type == V_LIST || value->type == V_TUPLE) {
+		for (size_t i = 0; i < value->list.len; i++) {
+			if (!add(writer, value->list.items[i], LEVEL_INNER))
+				return withhold(out, from);
+		}
 	}
 	return is_whole;
 }
 
 void values_add(struct buf *out, const struct value *value, size_t limit)
 {
-	if (value)
-		add(out, value, limit, LEVEL_TOP);
-	else
-		add_number(out, (unsigned)tags[V_NULL], 0);
+	add(&(struct writer){ out, limit, secret_has_any() }, value, LEVEL_TOP);
+	buf_commit(out, 0); /* for its NUL */
 }
 
 struct value *values_withheld(void)

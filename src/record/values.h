@@ -7,7 +7,7 @@
 #define VALUES_NO_LIMIT (SIZE_MAX / 2)
 
 /*
- * Appends a value; NULL is null. What is secret, or would make `out` longer than `limit`, is
+ * Appends a value. What is secret, or would make `out` longer than `limit`, is
  * withheld, and so is a list that holds any such. A mapping keeps its other members.
  */
 void values_add(struct buf *out, const struct value *value, size_t limit);

@@ -49,7 +49,7 @@ def test_history_lists_runs_and_shows_one(project, state):
 
 
 def test_history_tells_a_run_that_goes_on_from_one_that_was_killed(project, state):
-    project.write_tasks("- copy: {content: x, dest: x}\n- wait_for: {path: never}")
+    project.write_tasks("- group_by: key=g\n- copy: {content: x, dest: x}\n- wait_for: {path: never}")
     process = project.start("play", "site.yml", "-i", "hosts")
     until(lambda: [list(run["hosts"]) for run in history(project) and history(project, "last")], [["h1"]])
     assert history(project)[0]["result"] == "running"
