@@ -2,8 +2,8 @@
 # target that installs packages does its building in a second make.
 
 # Two such makes at once would write the same files, so under -j these goals take turns.
-ifneq ($(filter bench bundle check coverage deb demo docs fuzz image lint test test-fuzz test-plain test-system test-threads,\
-	$(MAKECMDGOALS)),)
+ifneq ($(filter bench bundle check coverage deb demo docs fuzz image lint test test-fuzz test-plain test-sanitized test-system \
+	test-threads,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
@@ -27,22 +27,26 @@ TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: check coverage demo test test-plain test-threads test-unit test-e2e test-conformance test-conformance-ssh \
-	test-system bench docs format lint lint-all lint-docs lint-format lint-lua lint-python lint-shell
+.PHONY: check coverage demo test test-plain test-sanitized test-threads test-unit test-e2e test-conformance \
+	test-conformance-ssh test-system bench docs format lint lint-all lint-docs lint-format lint-lua lint-python lint-shell
 
 demo:
 	$(INSTALL_FOR) sshd
 	@$(MAKE) -s $(PARALLEL) all
 	scripts/demo $(BUILD)/prov
 
-# The cases run under the sanitizers once; their pass over SSH tests the build that users get.
 test:
+	$(INSTALL_FOR) cmocka sshd test
+	@$(MAKE) -s $(PARALLEL) --output-sync all test-unit
+	@$(MAKE) --no-print-directory test-e2e
+	@$(MAKE) --no-print-directory test-conformance
+	@$(MAKE) --no-print-directory test-conformance-ssh
+
+test-sanitized:
 	$(INSTALL_FOR) cmocka sshd test
 	@$(MAKE) -s $(PARALLEL) --output-sync $(SANITIZED) all test-unit
 	@$(MAKE) --no-print-directory $(SANITIZED) test-e2e
 	@$(MAKE) --no-print-directory $(SANITIZED) test-conformance
-	@$(MAKE) -s $(PARALLEL) all
-	@$(MAKE) --no-print-directory test-conformance-ssh
 
 # With the shell alone, and no asking ahead.
 test-plain:
