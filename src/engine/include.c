@@ -111,6 +111,11 @@ static void fail_group(struct task_run *task_run, const struct vec *hosts,
 	map_set(result, "msg", value_cstring(first->message));
 	map_set(result, "reason", value_cstring(first->message));
 	VEC_EACH (struct host, host, hosts) {
+		if (task_run->flow.rescuable && resume_is_behind(host)) {
+			record_failure(task_run, host, result);
+			host->state->counts.rescued--; /* before --resume */
+			continue;
+		}
 		report_result(&(struct report_result){ .task = &task_run->shown,
 		                                       .host = host->name,
 		                                       .outcome = OUTCOME_FAILED,

@@ -128,6 +128,17 @@ def test_always_runs_again_after_the_rest_of_its_block(project):
     assert logged(project) == ["1", "always", "2", "always"]
 
 
+def test_an_include_whose_file_was_missing(project):
+    project.write_tasks(f"""
+        - {{block: [include_tasks: never.yml], rescue: [{{{log("rescue")}}}]}}
+        - include_tasks: late.yml
+        """)
+    project.play(status=2)
+    project.write("late.yml", f"- {log('late')}")
+    run = project.play("--resume", status=0)
+    assert "never.yml" not in run.stdout and run.recap["h1"]["rescued"] == 0 and logged(project) == ["rescue", "late"]
+
+
 def test_a_handler_that_was_owed_is_not_repeated(project):
     project.write_tasks(f"""
         - {{copy: {{content: x, dest: x}}, notify: restart}}

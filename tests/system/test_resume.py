@@ -21,6 +21,20 @@ def test_kills_over_ssh(project, sshd):
     assert check_every_kill(project, every=9) > 30
 
 
+def test_after_ctrl_c(project):
+    project.write_tasks("""
+        - {shell: "echo {{ item }} >>log; test {{ item }} != 2 || test -e over || exec sleep 600", loop: [1, 2, 3]}
+        """)
+    log = project.write("log", "")
+    process = project.start("play", "site.yml", "-i", "hosts")
+    until(log.read_text, "1\n2\n")
+    process.send_signal(signal.SIGINT)
+    assert project.finish(process, status=99).stderr.endswith("To continue: prov play --resume site.yml -i hosts\n")
+    project.write("over", "")
+    project.play("--resume", status=0)
+    assert log.read_text().split() == ["1", "2", "2", "3"]
+
+
 @pytest.mark.parametrize("victim", ["connection", "caller"])
 def test_a_change_whose_result_never_arrives_owes_its_handler(project, sshd, bastion, victim):
     """The task has made its file when its connection is lost, or when the caller of its bastion is killed."""
