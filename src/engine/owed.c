@@ -338,7 +338,7 @@ void owed_clear(struct flow flow, const struct handler *handler, const struct ve
 {
 	struct play_run *play_run = flow.play_run;
 
-	if (!hosts->len || !recording_is_on(play_run->run) || flow_is_over(flow))
+	if (!hosts->len || !play_run->run->options.recording || flow_is_over(flow))
 		return;
 	VEC_EACH (struct host, host, hosts) {
 		struct host_progress *progress = &host->state->progress;

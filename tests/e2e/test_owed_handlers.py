@@ -71,6 +71,7 @@ def test_check_mode_shows_it_and_leaves_it(project, command):
     for flags in [], ["--forget-handlers"]:
         run = project.run(*command, "site.yml", "-i", "hosts", *flags)
         assert (OWED in run.stderr and "restart" in run.stdout) == (not flags)
+        assert run.stdout.count("RUNNING HANDLER") <= 1 and "times" not in run.stdout
     assert restarts(project) == []
     project.play(status=0)
     assert restarts(project) == ["h1"]

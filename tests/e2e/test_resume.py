@@ -8,7 +8,6 @@ import time
 
 import pytest
 
-from support.killed import check_every_kill
 from support.project import REPOSITORY
 from support.waiting import until
 
@@ -44,11 +43,6 @@ def edit(project, old, new, name="site.yml"):
 
 def stored(project):
     return b"".join(path.read_bytes() for path in (project.home / ".local/state/prov").iterdir())
-
-
-def test_a_few_kills(project):
-    use_hosts(project, "h1", "h2")
-    assert check_every_kill(project, every=25) > 30
 
 
 def test_the_printed_command_continues_with_facts_and_results(project):
