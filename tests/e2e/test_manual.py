@@ -85,6 +85,17 @@ def test_the_readme_shows_a_real_failure(project):
     assert shown.replace("/srv/site", str(project.path)) in printed
 
 
+def test_the_readmes_commands_run_in_their_order(project):
+    project.write("hosts", "web1 ansible_connection=local port=80\n")
+    project.write_tasks("- command: touch done creates=done\n- shell: test -e tried || ! touch tried")
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.S))
+    statuses = {line.strip(): project.run(*line.split()).status
+                for line in re.findall(r"^prov ([^#\n]*)", blocks, re.M)}
+    assert {line: status for line, status in statuses.items() if status} == {
+        "plan site.yml -i hosts": 2, "play site.yml -i hosts": 2}
+    assert "play site.yml -i hosts --resume" in statuses
+
+
 def test_the_readmes_terraform_is_part_of_the_example_that_the_system_tests_apply():
     readme, manual = ({" ".join(line.split()) for line in (REPOSITORY / page).read_text().split("```hcl")[1]
                        .split("```")[0].splitlines()} for page in ("README.md", "docs/terraform.md"))
