@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "cli/ansible_names.h"
 #include "report/report.h"
+#include "runner/outputs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -182,7 +183,11 @@ enum exit_status subcommand_run(const struct subcommand *subcommand, char **argv
 	}
 	vec_push(&parser.flags, &help_flag);
 	vec_push(&parser.flags, &version_flag);
-	if (!parse(&parser)) {
+
+	bool is_parsed = parse(&parser);
+	const char *junit = flag_text(parser.given, "junit");
+
+	if ((junit && !outputs_expect_junit(junit, &parser.error)) || !is_parsed) {
 		if (!parser.error.hint[0])
 			error_hint(&parser.error, "`prov %s --help` lists the flags",
 			           subcommand->name);

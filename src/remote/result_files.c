@@ -3,8 +3,11 @@
 #include "base/file.h"
 #include "base/path.h"
 
+#include <sys/stat.h>
+
 struct result_file {
 	const char *path;
+	mode_t mode;
 	bool was_asked_for;
 };
 
@@ -14,7 +17,11 @@ static struct table by_name;
 void result_file_declare(const char *name, const char *path)
 {
 	struct result_file *file = ARENA_NEW(&arena, struct result_file);
+	/* Now, since no other thread makes files yet. */
+	mode_t mask = umask(077);
 
+	umask(mask);
+	file->mode = 0666 & ~mask;
 	file->path = arena_dup(&arena, str_c(path));
 	table_put(&by_name, str_c(name), file);
 }
@@ -31,7 +38,7 @@ bool result_file_save(const char *name, struct str text, struct buf *path, struc
 	if (file_exists(file->path) && !file_is_regular(file->path))
 		return error_set(error, "cannot write %s: it is not a regular file", file->path);
 	return file_make_directories(path_dirname(&arena, file->path), 0777, error) &&
-	       file_replace(file->path, text, 0644, error);
+	       file_replace(file->path, text, file->mode, error);
 }
 
 bool result_file_was_asked_for(const char *name)

@@ -65,9 +65,6 @@ static void start_junit(const struct session *session, const char *name)
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	if (outputs.has_junit_flag)
-		result_file_declare(JUNIT_OF_FLAG,
-		                    path_absolute(&outputs.arena, session->flags.junit));
 	if (outputs.has_junit_callback)
 		result_file_declare(JUNIT_OF_CALLBACK,
 		                    arena_printf(&outputs.arena, "%s/%s-%lld.%06ld.xml",
@@ -103,13 +100,36 @@ static void declare_retry_files(const struct session *session, const struct valu
 	}
 }
 
+/* In `--junit site.yml`, the report's name was forgotten. */
+static bool clear_old_report(const char *path, struct error *error)
+{
+	struct buf *text = arena_buf(&outputs.arena);
+	struct error ignored;
+
+	if (!file_is_regular(path) || !file_read(path, text, &ignored) || text->len == 0)
+		return true;
+	if (!str_contains(buf_str(text), "<testsuite"))
+		return error_of(error, ERROR_USAGE, NO_LOC,
+		                "--junit would overwrite %s, which is no JUnit report", path);
+	return file_replace(path, STR(""), 0600, error);
+}
+
+bool outputs_expect_junit(const char *path, struct error *error)
+{
+	if (!remote_is_on_bastion() && !clear_old_report(path, error))
+		return false;
+	outputs.has_junit_flag = true;
+	result_file_declare(JUNIT_OF_FLAG, path_absolute(&outputs.arena, path));
+	report_start_junit(&(struct junit_options){ .name = "prov" });
+	return true;
+}
+
 void outputs_start(struct session *session, const struct value *playbooks)
 {
 	const struct command_line *flags = &session->flags;
 	bool plays = playbooks && !session->options.only_lists && !flags->syntax_check;
 
 	open_log(session);
-	outputs.has_junit_flag = flags->junit != NULL;
 	outputs.has_junit_callback = plays && callbacks_ask_for_junit();
 	outputs.has_retry_files =
 		plays && session->config.retry_files_enabled && !session->options.plan;

@@ -4,6 +4,8 @@
 
 #include "runner/session.h"
 
+/* For --junit, before anything else can fail. It empties an old report, in case prov is killed. */
+bool outputs_expect_junit(const char *path, struct error *error);
 /* Once, for the session that the command line made. `playbooks` is NULL for an ad hoc run. */
 void outputs_start(struct session *session, const struct value *playbooks);
 /* After hosts have failed in the playbook at that index. */

@@ -1,11 +1,13 @@
 """What a run writes besides its output: the log, JUnit reports and retry files."""
 
 import re
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
 from support.manual import run_section
+from support.project import PROV
 from support.sshd import free_port
 
 LINE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} p=\d+ u=\S+ n=ansible (INFO|WARNING|ERROR)\| (.*)")
@@ -102,6 +104,35 @@ def test_a_run_that_goes_wrong_never_leaves_a_passing_report(project):
     assert "invalid YAML" in cases(project.path / "r.xml")["prov"][1]
     project.write("site.yml", "- {hosts: localhost, gather_facts: false}")
     assert "not a regular file" in project.play("--junit", ".", status=1).stderr
+
+
+@pytest.mark.parametrize("args, env, status, cause", [
+    (["-e", "@absent.yml"], {}, 1, "absent.yml"),
+    (["--vault-password-file", "absent"], {}, 1, "absent"),
+    ([], {"ANSIBLE_FORKS": "many"}, 1, "many"),
+    (["--no-such-flag"], {}, 2, "no-such-flag"),
+])
+def test_an_early_error_replaces_an_old_report(project, args, env, status, cause):
+    project.write("r.xml", "<testsuites/>")
+    project.write_tasks("- ping:")
+    project.play("--junit", "r.xml", *args, env=env, status=status)
+    [(tag, message)] = cases(project.path / "r.xml").values()
+    assert tag == "error" and cause in message
+
+
+def test_an_old_report_is_empty_during_the_run_and_other_files_are_kept(project):
+    project.write("r.xml", "<testsuites/>")
+    playbook = project.write_tasks("- command: test ! -s r.xml").read_text()
+    project.play("--junit", "r.xml", status=0)
+    assert "is no JUnit report" in project.run("play", "--junit", "site.yml", status=2).stderr
+    assert project.read("site.yml") == playbook
+
+
+def test_reports_and_retry_files_follow_the_umask(project):
+    project.write_tasks("- fail:")
+    subprocess.run([PROV, "play", "site.yml", "-i", "hosts", "--junit", "r.xml"], cwd=project.path, umask=0o027,
+                   env=project.env | {"ANSIBLE_RETRY_FILES_ENABLED": "1"}, capture_output=True, check=False)
+    assert [(project.path / name).stat().st_mode & 0o777 for name in ("r.xml", "site.retry")] == [0o640] * 2
 
 
 def test_retry_files_name_the_hosts_that_failed_in_the_end(project):
