@@ -1,5 +1,6 @@
 #include "base/secret.h"
 
+#include "base/arena.h"
 #include "base/convert.h"
 #include "base/json.h"
 #include "base/table.h"
@@ -385,4 +386,16 @@ void secret_mask_with(struct buf *out, struct str text, const struct value *shor
 void secret_mask(struct buf *out, struct str text)
 {
 	secret_mask_with(out, text, NULL);
+}
+
+bool secret_may_be_in_setting(struct str text)
+{
+	struct arena arena = { 0 };
+	struct str lower = str_c(arena_dup_lower(&arena, text));
+	bool may_be = (str_contains(text, "://") && str_contains(text, "@")) ||
+	              str_contains(lower, "sshpass") || str_contains(lower, "proxycommand") ||
+	              str_contains(lower, "setenv");
+
+	arena_free(&arena);
+	return may_be;
 }

@@ -53,6 +53,8 @@ bool secret_has_any(void);
 size_t secret_count(void);
 /* Whether this variable holds a login's or become's password. */
 bool secret_is_password_variable(struct str name);
+/* Whether the text has an address with a login, or SSH options that often hold a password. */
+bool secret_may_be_in_setting(struct str text);
 
 struct span {
 	size_t start, end;

@@ -40,8 +40,7 @@ struct listing {
 
 static bool holds_password(const char *name, struct str text)
 {
-	return (str_contains(text, "://") && str_contains(text, "@")) ||
-	       str_contains(text, "sshpass") ||
+	return secret_may_be_in_setting(text) ||
 	       (text.len && str_is(str_c(name), "defaults.vault_encrypt_salt")) ||
 	       (str_is(str_c(name), "defaults.fact_caching_connection") && str_contains(text, ":"));
 }

@@ -90,31 +90,21 @@ bool recorded_run_begin(struct session *session, const struct play_source *sourc
 	return true;
 }
 
-/* prov does not know every secret that -e sets, and this line goes to CI's logs. */
-static bool may_be_secret(struct arena *arena, struct str variables)
+/* prov cannot tell which values of -e are secrets, and this line goes to logs. */
+static void add_word(struct buf *line, const struct session *session, struct str word)
 {
-	struct str names = STR("pass,pw,secret,token,key,credential,auth"), name;
-	struct str text = str_c(arena_dup_lower(arena, variables));
-	struct buf *masked = arena_buf(arena);
+	size_t hidden = secret_may_be_in_setting(word) ? word.len : 0;
 
-	secret_mask(masked, variables);
-	while (!str_has_prefix(text, "@") && str_next_field(&names, ',', &name)) {
-		if (str_find(text, name) != STR_NOT_FOUND)
-			return true;
-	}
-	return !str_eq(buf_str(masked), variables);
-}
-
-static void add_word(struct buf *line, struct session *session, struct str word)
-{
+	/* The longest counts, since one -e may end as another does. */
 	LIST_EACH (text, session->flags.extra_vars) {
-		if (str_has_suffix(word, value_c(text)) &&
-		    may_be_secret(&session->arena, text->string)) {
-			buf_printf(line, " %.*s...", (int)(word.len - text->string.len), word.ptr);
-			return;
-		}
+		if (text->string.len > hidden && !str_has_prefix(text->string, "@") &&
+		    str_has_suffix(word, value_c(text)))
+			hidden = text->string.len;
 	}
-	words_add(line, word);
+	if (hidden)
+		buf_printf(line, " %.*s...", (int)(word.len - hidden), word.ptr);
+	else
+		words_add(line, word);
 }
 
 static void print_resume_command(struct session *session)

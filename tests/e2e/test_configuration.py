@@ -139,3 +139,10 @@ def test_the_manuals_commands(project):
     shown = blocks("configuration.md", "prov config", "text")[0].replace("/srv/site", str(project.path))
     run = run_section(project, "configuration.md", "prov config")
     assert run.stdout.endswith(shown) and run.stderr == ""
+
+
+@pytest.mark.parametrize("options, is_shown", [
+    ("-o SetEnv=TOKEN=hush", False), ("-o 'proxycommand nc -P me:hush'", False), ("-o User=hush", True)])
+def test_config_masks_the_ssh_options_that_may_hold_a_password(project, options, is_shown):
+    run = project.run("config", "ssh_args", env={"ANSIBLE_SSH_ARGS": options}, status=0)
+    assert ("hush" in run.stdout) == is_shown

@@ -27,10 +27,10 @@ def use_hosts(project, *hosts):
     project.write("hosts", "".join(f"{host} ansible_connection=local\n" for host in hosts))
 
 
-def fail(project, *flags, on="h1"):
+def fail(project, *flags, on="h1", env=None):
     """Plays until STOP fails on these hosts, and repairs them."""
     files = [project.write(f"broken-{host}", "") for host in on.split()]
-    run = project.play(*flags, status=2)
+    run = project.play(*flags, env=env, status=2)
     for file in files:
         file.unlink()
     return run
@@ -54,8 +54,8 @@ def test_the_printed_command_continues_with_facts_and_results(project):
         - copy: {{content: "{{{{ [pid.stdout, stamp, ansible_facts.date_time.iso8601_micro] }}}}", dest: after}}
         - assert: {{that: [day.year == 2020, "pair == [1.5]", pid is changed, ansible_env.HOME is string]}}
         """, gather_facts=True)
-    last = fail(project, "-e", "words='a b'").stderr.splitlines()[-1]
-    assert last == """To continue: prov play --resume site.yml -i hosts -e 'words='"'"'a b'"'"''"""
+    last = fail(project, "-e", f"@{project.write('a b.yml', 'a: 1').name}").stderr.splitlines()[-1]
+    assert last == "To continue: prov play --resume site.yml -i hosts -e '@a b.yml'"
     run = project.run(*shlex.split(last)[3:], status=0)
     assert re.findall(r"TASK \[(.*)\]", run.stdout) == ["stop", "copy", "assert"] and run.recap["h1"]["ok"] == 3
     assert project.read("before") == project.read("after") and logged(project) == ["one"]
@@ -290,8 +290,10 @@ def test_a_result_that_turns_out_to_be_a_password_is_taken_out(project):
 
 def test_the_printed_command_shows_no_secret(project):
     project.write_tasks(STOP)
-    assert fail(project, "-e", f"db_password={SECRET}", "-en=1", f"-etoken={SECRET}").stderr.endswith(
-        " -i hosts -e ... -en=1 -e...\n")
+    run = fail(project, "-en=1", "-e", f"dsn={SECRET} n=1", f'--extra-vars={{"a": "{SECRET}"}}',
+               "--ssh-common-args", f"-o SetEnv=A={SECRET}", env={"ANSIBLE_LOG_PATH": "run.log"})
+    assert run.stderr.endswith(" -i hosts -e... -e ... --extra-vars=... --ssh-common-args ...\n")
+    assert "To continue" in project.read("run.log") and SECRET not in project.read("run.log")
     assert fail(project, "--output", "json").stderr == ""
 
 
