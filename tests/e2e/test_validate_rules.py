@@ -189,6 +189,44 @@ def test_loops_facts_files_and_omit(project):
         "warning recursive-variable site.yml:12"]
 
 
+def test_a_file_that_may_be_absent_is_a_warning(project):
+    project.write_tasks("""
+        - {include_vars: absent.yml, ignore_errors: true}
+        - {include_vars: absent.yml, failed_when: false}
+        - {template: {src: absent.j2, dest: a}, tags: [never, debug]}
+        - {block: [include_tasks: absent.yml], rescue: [ping: {}]}
+        - {debug: {}, delegate_to: localhost}
+        - command: make
+        - copy: {src: absent, dest: a}
+        """)
+    assert findings(project) == ["error missing-file site.yml:10",
+                                 *(f"warning missing-file site.yml:{line}" for line in (4, 5, 6, 7))]
+
+
+@pytest.mark.parametrize("maker, keywords", [
+    ("local_action: command make", {}),
+    ("command: make", {"connection": "local"}),
+    ("command: make", {"hosts": "localhost"}),
+    ("fetch: {src: a, dest: built, flat: true}", {}),
+    ("copy: {content: a, dest: '{{ playbook_dir }}/built'}", {}),
+])
+def test_a_file_that_an_earlier_task_may_make_is_a_warning(project, maker, keywords):
+    project.write_tasks(f"- script: built\n- {maker}\n- copy: {{src: built, dest: a}}", **keywords)
+    assert findings(project) == ["error missing-file site.yml:4", "warning missing-file site.yml:6"]
+
+
+def test_vars_files_and_module_defaults(project):
+    project.write("vars/there.yml", "app_version: 1\n")
+    project.write("site.yml", """
+        - hosts: all
+          vars_files: [there.yml, [first.yml, there.yml], /on/another/machine.yml]
+          module_defaults: {debug: {msg: "{{ app_verison }}"}}
+        - hosts: all
+          vars_files: [absent.yml]
+        """)
+    assert findings(project) == ["warning missing-file site.yml:5", "warning undefined-variable site.yml:3"]
+
+
 def test_play_applies_none_of_these_rules(project):
     project.write_tasks("""
         - {debug: {msg: "{{ app_verison }}{{ item }}"}, tags: a}

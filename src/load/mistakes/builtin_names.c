@@ -21,8 +21,8 @@ static const char facts[] =
 /* Without those that a project's own name may come close to, as rule_name does to role_name. */
 static const char distinctive[] =
 	"ansible_check_mode,ansible_facts,ansible_managed,ansible_play_hosts,ansible_version,"
-	"group_names,hostvars,inventory_dir,inventory_hostname,inventory_hostname_short,playbook_"
-	"dir";
+	"group_names,hostvars,inventory_dir,inventory_hostname,inventory_hostname_short,"
+	"playbook_dir";
 
 /* Shorter names are too easily those of interfaces. */
 #define SHORTEST_DISTINCTIVE_FACT 6

@@ -200,13 +200,10 @@ static bool may_be_empty(const struct task *task)
 static bool failure_is_certain(const struct survey *survey, const struct task *task)
 {
 	for (const struct task *node = task; node; node = node->parent) {
-		const struct value *tags = node->keywords[K_TAGS];
-
-		if ((node != task && may_be_empty(node)) || node->rescue.len || node->is_handler ||
-		    str_is(value_str(tags), "never") || list_has_string(tags, STR("never")))
+		if ((node != task && may_be_empty(node)) || node->is_handler)
 			return false;
 	}
-	return !survey->may_have_ended && !value_truthy(task_keyword(task, K_IGNORE_ERRORS));
+	return !survey->may_have_ended && !task_may_fail(task);
 }
 
 void survey_add_template(struct survey *survey, const struct task *task, const char *path,
@@ -389,11 +386,12 @@ static void add_loop(struct survey *survey, const struct task *task, bool is_cer
 
 static void add_keywords(struct survey *survey, const struct task *task, bool is_certain)
 {
-	static const enum keyword rendered[] = { K_ASYNC,       K_BECOME,      K_BECOME_USER,
-		                                 K_CHECK_MODE,  K_CONNECTION,  K_DELAY,
-		                                 K_DELEGATE_TO, K_ENVIRONMENT, K_IGNORE_ERRORS,
-		                                 K_NO_LOG,      K_NOTIFY,      K_REMOTE_USER,
-		                                 K_RETRIES,     K_RUN_ONCE,    K_TIMEOUT };
+	static const enum keyword rendered[] = { K_ASYNC,          K_BECOME,      K_BECOME_USER,
+		                                 K_CHECK_MODE,     K_CONNECTION,  K_DELAY,
+		                                 K_DELEGATE_TO,    K_ENVIRONMENT, K_IGNORE_ERRORS,
+		                                 K_NO_LOG,         K_NOTIFY,      K_REMOTE_USER,
+		                                 K_RETRIES,        K_RUN_ONCE,    K_TIMEOUT,
+		                                 K_MODULE_DEFAULTS };
 	static const enum keyword on_result[] = { K_CHANGED_WHEN, K_FAILED_WHEN, K_UNTIL };
 
 	for (size_t i = 0; i < COUNT_OF(rendered); i++)

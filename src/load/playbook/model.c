@@ -137,3 +137,15 @@ const struct value *task_collections(struct arena *arena, const struct task *tas
 	list_extend(names, listed);
 	return names;
 }
+
+bool task_may_fail(const struct task *task)
+{
+	for (const struct task *node = task; node; node = node->parent) {
+		const struct value *tags = node->keywords[K_TAGS];
+
+		if (node->rescue.len || str_is(value_str(tags), "never") ||
+		    list_has_string(tags, STR("never")))
+			return true;
+	}
+	return value_truthy(task_keyword(task, K_IGNORE_ERRORS));
+}

@@ -105,6 +105,8 @@ bool any_is_template(const struct value *value);
 bool task_is_include(const struct task *task);
 /* Whether a condition, an include or a notification decides if the task is ever reached. */
 bool task_is_guarded(const struct task *task);
+/* Whether a run may get past its failure: by `rescue`, `ignore_errors` or the tag `never`. */
+bool task_may_fail(const struct task *task);
 /* A new list of the directories in which the task's files are looked for. */
 NEVER_NULL struct value *task_search_path(const struct task *task);
 

@@ -54,9 +54,14 @@ static void walk_inclusion(struct walk *walk, const struct task *include, const 
 	struct task *loaded = load_include(&loader, include, args, NULL);
 
 	/* What is loaded for an item may need the item. */
-	for (size_t i = 0; loader.problems && i < loader.problems->len; i++)
-		validation_add(walk->validation, loader.problems->items[i],
-		               is_certain && !include->keywords[K_LOOP]);
+	for (size_t i = 0; loader.problems && i < loader.problems->len; i++) {
+		const struct error *problem = loader.problems->items[i];
+
+		validation_add(
+			walk->validation, problem,
+			is_certain && !include->keywords[K_LOOP] &&
+				!(problem->kind == ERROR_NOT_FOUND && task_may_fail(include)));
+	}
 	if (loader.problems && walk->validation->survey)
 		survey_add_unread_tasks(walk->validation->survey);
 	if (loaded)

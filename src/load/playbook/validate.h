@@ -21,6 +21,7 @@ struct validation {
 	/* Its keys are the variables that may come from where the survey cannot look. May be NULL.
 	 */
 	struct value *outside_names;
+	bool may_have_new_files; /* an earlier task may have made some on the controller */
 	struct table *known;
 	struct table *sound_texts[2]; /* of templates, and of conditions */
 };

@@ -191,6 +191,32 @@ static const char *subdirectory_of(const struct check *check, const struct param
 	return NULL;
 }
 
+/* Projects try a file that may be absent, and copy one that they have built. */
+static bool needs_file(const struct check *check)
+{
+	return check->is_certain && !check->validation->may_have_new_files &&
+	       !task_may_fail(check->task) && !check->task->keywords[K_FAILED_WHEN];
+}
+
+static bool may_write_on_controller(const struct task *task)
+{
+	static const char writers[] =
+		"assemble,command,copy,file,get_url,git,raw,script,shell,template,unarchive,uri";
+	const struct value *delegate = task_keyword(task, K_DELEGATE_TO);
+	const struct value *hosts = task->play->root->keywords[K_HOSTS];
+	struct str host = value_str(delegate          ? delegate
+	                            : list_len(hosts) ? list_at(hosts, 0)
+	                                              : hosts);
+	struct str dest = value_str(map_get(task->args, "dest"));
+	struct str module = str_c(task->module->name);
+
+	if (!(task->module->flags & MODULE_FOREIGN) && !str_in_words(module, writers))
+		return str_is(module, "fetch");
+	return str_in_words(host, "localhost,127.0.0.1") ||
+	       str_is(value_str(task_keyword(task, K_CONNECTION)), "local") ||
+	       str_contains(dest, "playbook_dir") || str_contains(dest, "role_path");
+}
+
 static void check_file(struct check *check, const struct param *param, const char *subdirectory,
                        const char *name, struct loc loc)
 {
@@ -202,7 +228,7 @@ static void check_file(struct check *check, const struct param *param, const cha
 	/* A file outside the project is likely to be made by an earlier task. */
 	if (!path && !strchr("/~", name[0])) {
 		error.loc = loc;
-		found(check, &error);
+		found(&(struct check){ check->validation, check->task, needs_file(check) }, &error);
 	}
 
 	struct project *project = check->validation->project;
@@ -339,6 +365,7 @@ static void check_arguments(struct check *check)
 
 	const struct module *module = module_to_run(check);
 
+	check->validation->may_have_new_files |= may_write_on_controller(task);
 	if (check->validation->is_thorough &&
 	    module->flags & (MODULE_PYTHON | MODULE_ACTION_PLUGIN))
 		check_documented(check, module, more_may_follow);
@@ -346,6 +373,24 @@ static void check_arguments(struct check *check)
 		params_validate(module, task->args,
 		                &(struct params_validation){ template_is_template, more_may_follow,
 		                                             found, check });
+}
+
+/* A run warns of these itself, and goes on. Of a list of names, the first that exists is read. */
+static void check_vars_files(struct check *check)
+{
+	struct arena arena = { 0 };
+	struct error error;
+
+	LIST_EACH (name, check->task->keywords[K_VARS_FILES]) {
+		if (value_is(name, V_STRING) && !template_is_template(name) &&
+		    !path_search(&arena, value_in(&arena, task_search_path(check->task)), "vars",
+		                 value_c(name), &error) &&
+		    !strchr("/~", value_c(name)[0])) {
+			error.loc = name->loc;
+			validation_add(check->validation, &error, false);
+		}
+	}
+	arena_free(&arena);
 }
 
 static void check_role(struct check *check, const struct role *role)
@@ -380,6 +425,8 @@ void validate_task(struct validation *validation, const struct task *task, bool 
 			              task->keywords[keyword]);
 	}
 	check_allowed(validation, task);
+	if (validation->is_thorough && task == task->play->root)
+		check_vars_files(&check);
 	if (task->kind == TASK_ROLE)
 		check_role(&inside, task->role);
 	if (task->no_module)
