@@ -71,3 +71,26 @@ def test_what_a_package_may_bring_is_known_after_apply(project, host):
 def test_a_misspelt_name_fails_the_plan(project, host, task, message):
     project.write_tasks(f"- file: {{path: /srv/first, state: directory}}\n- {task}")
     assert message in plan_of(project, inventory=host.inventory(), status=1)["failures"][0]["message"]
+
+
+def test_an_upgrade_is_known_after_apply_if_the_lists_would_be_fetched(project, host):
+    project.write_tasks("""
+        - {name: as listed, apt: {name: bash, state: latest}}
+        - {name: latest, apt: {name: bash, state: latest, update_cache: true}}
+        - {name: present, apt: {name: bash}}
+        - {name: upgrade, apt: {upgrade: safe}}
+    """)
+    assert listed(plan_of(project, inventory=host.inventory(), status=0), "unknown") == ["latest", "upgrade"]
+
+
+def test_a_users_group_goes_with_it_and_a_local_unit_is_found(project, host):
+    host.sh("useradd old")
+    project.write_tasks("""
+        - {name: user, user: {name: old, state: absent}}
+        - {name: group, group: {name: old, state: absent}}
+        - {name: directory, file: {path: /usr/local/lib/systemd/system, state: directory}}
+        - name: unit
+          copy: {content: "[Service]\\nExecStart=/bin/sleep 999", dest: /usr/local/lib/systemd/system/own.service}
+        - {name: start, systemd: {name: own, state: started, daemon_reload: true}}
+    """)
+    assert listed(check_foresight(project, host.inventory()), "changes") == ["user", "directory", "unit", "start"]

@@ -117,14 +117,23 @@ static bool note_home(struct call *call, const struct record *user)
 	return true;
 }
 
-static void note_removal(struct account *account)
+/* userdel takes the user's own group along, unless that has members. */
+static bool note_removal(struct account *account)
 {
-	struct simulation *simulation = account->call->target->simulation;
+	struct call *call = account->call;
+	struct simulation *simulation = call->target->simulation;
 	const char *home = account->passwd.field[PW_HOME];
+	struct record own;
 
 	simulation_add_account(simulation, ACCOUNTS_PASSWD, account->name, "");
-	if (arg_bool(account->call, "remove") && home[0] == '/')
+	if (arg_bool(call, "remove") && home[0] == '/')
 		simulation_add_unknown_path(simulation, home);
+	if (!lookup_now(call, lookup_question(call, ACCOUNTS_GROUP, account->name), &own))
+		return false;
+	if (own.exists && !*own.field[GR_MEMBERS] &&
+	    record_number(&own, GR_GID) == record_number(&account->passwd, PW_GID))
+		simulation_add_account(simulation, ACCOUNTS_GROUP, account->name, "");
+	return true;
 }
 
 bool planned_user(struct account *account)
@@ -134,10 +143,8 @@ bool planned_user(struct account *account)
 	const char *gid, *line;
 	struct record user;
 
-	if (arg_is(call, "state", "absent")) {
-		note_removal(account);
-		return true;
-	}
+	if (arg_is(call, "state", "absent"))
+		return note_removal(account);
 	if (!found->exists)
 		doubt_if_packaged(call);
 	if (!find_gid(account, &gid) || !note_memberships(account))

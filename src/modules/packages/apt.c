@@ -225,11 +225,12 @@ static bool run(struct call *call)
 	    !run_with_message(call, ARGV_ADD(apt_get_argv(call), "clean")))
 		return false;
 	if (everything || (arg(call, "upgrade") && wanted_upgrade(call) != UPGRADE_NO))
-		return refresh(call) && upgrade(call);
+		return refresh(call) && upgrade(call) && apt_planned_doubt_upgrades(call);
 	if (arg_str(call, "deb").len > 0)
 		return refresh(call) && apt_deb_install(call);
 	if (list_len(names) > 0 || package_wanted_state(call) == PACKAGE_FIXED)
-		return settle_names(call, names);
+		return settle_names(call, names) && (package_wanted_state(call) != PACKAGE_LATEST ||
+		                                     apt_planned_doubt_upgrades(call));
 	return maintain(call);
 }
 

@@ -43,6 +43,14 @@ void apt_planned_update(struct call *call)
 	simulation_note(call->target->simulation, APT_NOTES, STR("update"), value_null());
 }
 
+bool apt_planned_doubt_upgrades(struct call *call)
+{
+	if (simulation_notes(call->target->simulation, APT_NOTES))
+		simulation_doubt(call->target->simulation, DOUBT_IF_UNCHANGED,
+		                 "the package lists may have newer versions once they are fetched");
+	return true;
+}
+
 bool apt_planned_install_unlisted(struct call *call, const char *name, bool is_installed)
 {
 	struct simulation *simulation = call->target->simulation;

@@ -9,6 +9,8 @@
 void apt_planned_read(struct call *call, const struct value *argv, struct str output);
 /* Notes that the package lists would be fetched. */
 void apt_planned_update(struct call *call);
+/* In a plan, lists that would be fetched may bring newer versions. Returns true. */
+bool apt_planned_doubt_upgrades(struct call *call);
 /* For a package that the lists lack. False outside a plan, and unless they would be fetched. */
 bool apt_planned_install_unlisted(struct call *call, const char *name, bool is_installed);
 

@@ -6,7 +6,9 @@
 #include <string.h>
 
 static const char *const unit_directories[] = { "/etc/systemd/system", "/lib/systemd/system",
-	                                        "/usr/lib/systemd/system" };
+	                                        "/usr/lib/systemd/system",
+	                                        "/usr/local/lib/systemd/system",
+	                                        "/run/systemd/system" };
 
 static bool always_acts(const struct call *call)
 {
@@ -57,7 +59,8 @@ bool planned_service_find(struct call *call, bool *is_planned)
 
 	if (!has_planned_file(call, &has_file))
 		return false;
-	*is_planned = has_file || simulation_is_incomplete(simulation);
+	*is_planned = has_file || simulation_is_incomplete(simulation) ||
+	              (arg_is(call, "scope", "user") && simulation_has_changes(simulation));
 	/* The init system's answer lacks nothing that the plan has. */
 	simulation->used_tool = *is_planned;
 	if (*is_planned && always_acts(call))
