@@ -157,7 +157,8 @@ void handlers_notify(struct play_run *play_run, struct host *host, const struct 
 		if (map_get_key(progress->notified, name))
 			continue;
 		find_handlers(play_run, name->string, &found);
-		if (found.len == 0)
+		/* In a plan, an include that was not opened may bring it. */
+		if (found.len == 0 && !play_run->run->has_unopened_includes)
 			refuse_missing(play_run, name);
 		vec_free(&found);
 		if (!progress->notified)

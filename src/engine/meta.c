@@ -54,6 +54,12 @@ static void report_skipped(struct meta *meta, const struct host *host,
 	arena_free(&item_run->arena);
 }
 
+static bool ends_tasks(enum meta_action action)
+{
+	return action == META_END_HOST || action == META_END_ROLE || action == META_END_PLAY ||
+	       action == META_END_BATCH;
+}
+
 /* A plan goes on, but cannot tell whether the real run will. */
 static void doubt_rest(struct meta *meta, struct host *host)
 {
@@ -78,6 +84,12 @@ static bool consider(struct meta *meta, struct host *host)
 	if (!scope || !scope_when(scope, &failed, &meta->error)) {
 		if (meta->error.kind != ERROR_UNKNOWN)
 			return false;
+		doubt_rest(meta, host);
+		return true;
+	}
+	if (meta->run->options.plan && !failed && ends_tasks(meta->action) &&
+	    planning_names_check_mode(task_keyword(task, K_WHEN))) {
+		error_set(&meta->error, "its condition depends on check mode");
 		doubt_rest(meta, host);
 		return true;
 	}

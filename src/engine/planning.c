@@ -49,12 +49,16 @@ void planning_set_unknown(struct item_run *item_run, const char *reason)
 	map_set(item_run->result, "msg", value_cstring(reason));
 }
 
-/* A file here may come from a task on localhost. */
-static bool lacks_planned_file(const struct error *error)
+/* A file here may come from a task on localhost, but no build makes a template. */
+static bool lacks_planned_file(const struct item_run *item_run)
 {
+	const struct error *error = &item_run->error;
+	bool is_template = item_run->module && str_is(str_c(item_run->module->name), "template");
+
 	runlock_release();
 
-	bool is_planned = simulation_is_local_path_in(str_c(error->message)) ||
+	bool is_planned = (!is_template && simulation_is_local_incomplete()) ||
+	                  simulation_is_local_path_in(str_c(error->message)) ||
 	                  simulation_is_local_path_in(str_c(error->hint));
 
 	runlock_acquire();
@@ -88,11 +92,28 @@ static const char *doubt_of_failure(const struct host_task *host_task, struct it
 		return planned->unknown;
 	may_pass = planned->may_pass_later ||
 	           (is_assertion(item_run) && host_task->host->state->has_stale_results) ||
-	           (kind == ERROR_NOT_FOUND && lacks_planned_file(error));
+	           (kind == ERROR_NOT_FOUND && lacks_planned_file(item_run));
 	return may_pass ? arena_printf(&item_run->arena,
 	                               "it needs the earlier changes; without them: %s",
 	                               message ? message : "it fails")
 	                : NULL;
+}
+
+static bool may_start_rescue(const struct host_task *host_task)
+{
+	const struct task *task = host_task->task_run->task;
+
+	return host_task->task_run->flow.rescuable &&
+	       !planning_is_always(task, K_FAILED_WHEN, false) &&
+	       !planning_is_always(task, K_IGNORE_ERRORS, true);
+}
+
+bool planning_names_check_mode(const struct value *conditions)
+{
+	LIST_EACH (condition, conditions)
+		if (planning_names_check_mode(condition))
+			return true;
+	return str_contains(value_str(conditions), "ansible_check_mode");
 }
 
 static const char *find_doubt(const struct host_task *host_task, struct item_run *item_run)
@@ -103,14 +124,18 @@ static const char *find_doubt(const struct host_task *host_task, struct item_run
 	/* With failed_when: false, later tasks would still read of a failure. */
 	if (has_failed || (item_run->has_error && item_run->overrides_failed))
 		return doubt_of_failure(host_task, item_run);
-	if (item_run_outcome(item_run) == OUTCOME_SKIPPED &&
-	    str_contains(value_str(condition), "ansible_check_mode"))
+	if (item_run_outcome(item_run) == OUTCOME_SKIPPED && planning_names_check_mode(condition))
 		return "its condition skips it in check mode";
+	if (item_run_outcome(item_run) == OUTCOME_OK && item_run->planned.was_not_run &&
+	    !item_run->planned.unknown && may_start_rescue(host_task))
+		return "only a real run tells whether it fails, which would start a rescue";
 	return item_run_outcome(item_run) == OUTCOME_UNREACHABLE ? NULL : item_run->planned.unknown;
 }
 
-static bool returns_facts(const struct module *module)
+static bool sets_variables(const struct module *module)
 {
+	if (str_in_words(str_c(module->name), "add_host,group_by"))
+		return true;
 	for (const struct returned *key = module->returns; key && key->name; key++)
 		if (str_is(str_c(key->name), "ansible_facts"))
 			return true;
@@ -125,13 +150,14 @@ static const struct value *variables_set_by(struct host_task *host_task, struct 
 	struct value *names = value_in(&item_run->arena, value_map());
 	struct invocation invocation;
 
-	if (item_run->new_facts.facts)
-		return item_run->new_facts.facts;
 	if (task->module->flags & MODULE_LOADS_VARS)
 		return invoke_prepare(host_task, item_run, &invocation) &&
-		                       invoke_module(host_task, item_run, &invocation)
+		                       invoke_module(host_task, item_run, &invocation) &&
+		                       !item_run->has_error
 		               ? item_run->new_facts.facts
 		               : NULL;
+	if (item_run->new_facts.facts)
+		return item_run->new_facts.facts;
 	if (!(task->module->flags & MODULE_SETS_VARS))
 		return NULL;
 	MAP_EACH (entry, task->args) {
@@ -159,10 +185,11 @@ static void set_unknown_variables(struct host_task *host_task, struct item_run *
 		facts_preview(host_task->scope, &new_facts);
 }
 
-static void doubt_variables(struct host_task *host_task, struct item_run *item_run)
+/* Returns whether it can be told which variables the task may set. */
+static bool doubt_variables(struct host_task *host_task, struct item_run *item_run)
 {
 	const struct task *task = host_task->task_run->task;
-	bool may_set = task_is_include(task) || !task->module || returns_facts(task->module);
+	bool may_set = task_is_include(task) || !task->module || sets_variables(task->module);
 	const struct value *names = may_set && task->module && !task_is_include(task)
 	                                    ? variables_set_by(host_task, item_run)
 	                                    : item_run->new_facts.facts;
@@ -172,6 +199,7 @@ static void doubt_variables(struct host_task *host_task, struct item_run *item_r
 		                      task->module ? task->module->flags : 0);
 	else if (may_set)
 		host_task->scope->run->has_unknown_variables = true;
+	return names || !may_set;
 }
 
 static void doubt_handlers(struct host_task *host_task, struct item_run *item_run)
@@ -197,12 +225,15 @@ static void finish_unknown(struct host_task *host_task, struct item_run *item_ru
                            const char *reason)
 {
 	reason = arena_dup(&item_run->arena, str_c(reason));
-	doubt_variables(host_task, item_run);
+
+	bool has_names = doubt_variables(host_task, item_run);
+
+	host_task->scope->run->has_unopened_includes |= task_is_include(host_task->task_run->task);
 	doubt_handlers(host_task, item_run);
 	if (!item_run->planned.is_noted)
 		planning_note_unknown_change(host_task, item_run);
 	planning_set_unknown(item_run, reason);
-	if (is_bookkeeping(host_task->task_run->task))
+	if (has_names && is_bookkeeping(host_task->task_run->task))
 		map_remove(item_run->result, STR("known_after_apply"));
 }
 

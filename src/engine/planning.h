@@ -15,6 +15,8 @@ bool planning_is_on(const struct host_task *host_task);
 void planning_begin_call(const struct host_task *host_task, const struct item_run *item_run,
                          struct call *call);
 void planning_end_call(struct item_run *item_run, struct call *call, bool ok);
+/* Whether a keyword is written as this very boolean, and not as an expression. */
+bool planning_is_always(const struct task *task, enum keyword keyword, bool wanted);
 /* Whether a task with `check_mode: false` is really run: only if it is written as one that reads.
  */
 bool planning_may_run(const struct task *task, const struct item_run *item_run);
@@ -27,6 +29,8 @@ void planning_note_unknown_change(struct host_task *host_task, struct item_run *
 
 /* Why it cannot be told whether the host gets to this task; or NULL. */
 const char *planning_doubt_of_host(const struct host_task *host_task);
+/* Whether a `when` may come out otherwise in the real run, as it reads ansible_check_mode. */
+bool planning_names_check_mode(const struct value *conditions);
 /* Before an item is reported: turns a failure that the real run may not have into an unknown. */
 void planning_finish(struct host_task *host_task, struct item_run *item_run);
 /* Makes the result "known after apply". */

@@ -6,22 +6,33 @@
 #include "target/simulation.h"
 
 #define LOCAL_FACTS "/etc/ansible/facts.d"
-/* The arguments that name what a task makes. */
-#define MADE_PATHS "dest,path,creates"
+/* The arguments that name what a task makes or removes. */
+#define MADE_PATHS "dest,path,creates,removes"
 
 static bool is_native(const struct module *module, const char *names)
 {
 	return !(module->flags & MODULE_FOREIGN) && str_in_words(str_c(module->name), names);
 }
 
-static bool never_reports_change(const struct task *task)
+bool planning_is_always(const struct task *task, enum keyword keyword, bool wanted)
 {
-	const struct value *condition = task_keyword(task, K_CHANGED_WHEN);
+	const struct value *given = task_keyword(task, keyword);
 	bool truth;
 
-	if (list_len(condition) == 1)
-		condition = list_at(condition, 0);
-	return condition && value_to_bool(condition, &truth) && !truth;
+	if (list_len(given) == 1)
+		given = list_at(given, 0);
+	return given && value_to_bool(given, &truth) && truth == wanted;
+}
+
+static bool never_reports_change(const struct task *task)
+{
+	return planning_is_always(task, K_CHANGED_WHEN, false);
+}
+
+/* A template would not count: it could be `ansible_check_mode`, which the real run has false. */
+static bool is_check_only(const struct task *task)
+{
+	return planning_is_always(task, K_CHECK_MODE, true);
 }
 
 static bool only_reads(const struct module *module, const struct value *arguments)
@@ -55,6 +66,7 @@ void planning_begin_call(const struct host_task *host_task, const struct item_ru
 	struct simulation *simulation = open_simulation(call->arena, call->target);
 
 	simulation->is_registered = host_task->task_run->task->keywords[K_REGISTER];
+	simulation->is_check_only = is_check_only(host_task->task_run->task);
 	call->target->simulation = simulation;
 	if (!(item_run->module->flags & MODULE_FOREIGN))
 		return;
@@ -129,6 +141,8 @@ void planning_complete_result(const struct host_task *host_task, struct item_run
 	struct planned_item *planned = &item_run->planned;
 	struct value *result = item_run->result;
 
+	if (is_check_only(host_task->task_run->task))
+		return;
 	if (module->flags & MODULE_FOREIGN && item_run_outcome(item_run) == OUTCOME_SKIPPED &&
 	    !map_get(result, "known_after_apply"))
 		planned->was_not_run = true;
@@ -178,7 +192,8 @@ void planning_note_unknown_change(struct host_task *host_task, struct item_run *
 	struct simulation *simulation;
 
 	if (!is_include && module &&
-	    (module->flags & (MODULE_LOCAL | MODULE_ONLY_READS) || only_reads(module, task->args) ||
+	    (module->flags & (MODULE_LOCAL | MODULE_ONLY_READS) || is_check_only(task) ||
+	     only_reads(module, task->args) ||
 	     (module->flags & MODULE_COMMAND_LINE && never_reports_change(task))))
 		return;
 

@@ -28,6 +28,7 @@ struct run {
 	struct table owing_playbooks; /* see owed.c */
 	uint64_t task_serial;
 	bool has_unknown_variables; /* in a plan: a task that was not run may set any */
+	bool has_unopened_includes; /* likewise */
 	bool is_stopped;
 	struct error stop_reason;
 };

@@ -52,6 +52,7 @@ struct call {
 		*search_path; /* for path_search(); the playbook's directory comes last */
 	const void *task;     /* only to compare: equal for the hosts of one task */
 	bool check, diff;
+	bool is_plan;   /* of `prov plan` */
 	bool delegated; /* the task has a delegate_to */
 	int verbosity;
 	int64_t async_limit, async_poll; /* the keywords, in seconds */

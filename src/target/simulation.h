@@ -26,6 +26,7 @@ struct simulation {
 	struct arena *arena;
 	struct planned_host *host;
 	bool is_registered; /* later tasks read the result */
+	bool is_check_only; /* in the real run too, so nothing is noted */
 	enum doubt doubt;
 	const char *reason;
 	bool has_asked;
@@ -77,6 +78,7 @@ struct planned_file {
 	uint64_t size;           /* for a regular file, like the next two */
 	const char *checksum;    /* SHA-1, or NULL */
 	struct str content;      /* `ptr` is NULL if it is not at hand */
+	const char *origin;      /* the controller's file with that content, or NULL */
 };
 
 void simulation_add_file(struct target *target, const char *path, const struct planned_file *file);
@@ -88,6 +90,8 @@ void simulation_add_unknown_path(struct simulation *simulation, const char *path
 void simulation_check_text(struct simulation *simulation, struct str text);
 /* Whether the text has a path that is planned on this machine itself. Needs no open simulation. */
 bool simulation_is_local_path_in(struct str text);
+/* Whether a change that is not followed, such as a build, is planned there. Nor does this. */
+bool simulation_is_local_incomplete(void);
 
 /* simulation/accounts.c */
 

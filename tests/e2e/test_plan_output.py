@@ -30,7 +30,7 @@ def fields(entries, *keys):
 
 
 def module(project, name, **result):
-    project.write(f"library/{name}", f"#!/bin/sh\n# WANT_JSON\necho '{json.dumps(result)}'\n", 0o755)
+    project.write(f"library/{name}", f"#!/bin/sh\n# _ansible_check_mode\necho '{json.dumps(result)}'\n", 0o755)
 
 
 def test_the_manual_and_the_readme_show_a_real_plan(project):
@@ -152,7 +152,7 @@ def test_a_load_error_is_in_the_document(project):
 
 
 def test_a_plan_that_is_interrupted_or_cannot_be_written_gives_1(project):
-    project.write("library/slow", "#!/bin/sh\n# WANT_JSON\nexec sleep 60\n", 0o755)
+    project.write("library/slow", "#!/bin/sh\n# WANT_JSON _ansible_check_mode\nexec sleep 60\n", 0o755)
     project.write_tasks(COPY + "\n- slow:")
     with project.terminal("plan", "site.yml", "-i", "hosts") as terminal:
         terminal.expect("slow")

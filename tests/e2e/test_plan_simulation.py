@@ -168,3 +168,72 @@ def test_a_plan_over_ssh_asks_ahead_and_still_sees_planned_files(project, sshd):
     plan = check_foresight(project)
     assert (listed(plan, "changes"), plan["unknown"]) == (["directory", "file", "added"], [])
     assert plan["changes"][2]["diff"].endswith(" a\n+b\n")
+
+
+def test_a_task_that_is_always_in_check_mode_plans_nothing_for_later_ones(project):
+    project.write_tasks("""
+        - {name: try, copy: {content: x, dest: a}, check_mode: true, changed_when: false}
+        - {name: try more, file: {path: b, state: directory}, check_mode: true, changed_when: false}
+        - {name: never run, command: "false", check_mode: true}
+        - {name: write, copy: {content: x, dest: a}}
+        - {name: make, file: {path: b, state: directory}, check_mode: "{{ ansible_check_mode }}"}
+        - {name: made, file: {path: b, state: directory}}
+    """)
+    plan = check_foresight(project)
+    assert (listed(plan, "changes"), plan["unknown"]) == (["write", "make"], [])
+
+
+def test_a_module_that_knows_no_check_mode_is_not_run(project):
+    project.write("library/blind", "#!/bin/sh\ntouch made; echo '{\"changed\": true}'\n")
+    project.write("library/aware", '#!/bin/sh\n. "$1"; [ "$_ansible_check_mode" ] && echo \'{"changed": true}\'\n')
+    project.write_tasks("- blind:\n- aware:\n- pause: {minutes: 60}")
+    plan = plan_of(project, status=2)
+    assert (listed(plan, "changes"), listed(plan, "unknown")) == (["aware"], ["blind"])
+    assert not (project.path / "made").exists()
+
+
+@pytest.mark.parametrize("tasks, unknown", [
+    ("- {meta: end_play, when: ansible_check_mode}\n- file: {path: a, state: touch}", ["meta", "file"]),
+    ("""
+        - block:
+            - {name: ignored, command: "false", changed_when: false, failed_when: false}
+            - {name: probe, command: "false", changed_when: false}
+          rescue: [{file: {path: a, state: touch}}]
+     """, ["probe"]),
+    ("- include_vars: '{{ it.stdout }}.yml'\n- {file: {path: a, state: touch}, when: n is defined}", ["include_vars"]),
+    ("- group_by: {key: '{{ it.stdout }}'}\n- debug: {msg: '{{ groups.more }}'}", ["group_by"]),
+    ("- pip: {requirements: /requirements.txt}", ["pip"]),
+])
+def test_a_plan_without_changes_names_what_may_lead_to_one(project, tasks, unknown):
+    project.write_tasks(tasks, pre_tasks=[{"command": "echo more", "register": "it", "changed_when": False}])
+    assert listed(plan_of(project, status=0), "unknown") == unknown
+
+
+def test_an_include_that_is_not_opened_may_bring_a_handler(project):
+    project.write("roles/web/handlers/main.yml", "- {name: reload, debug: }\n")
+    project.write_tasks("""
+        - {command: "true", register: it, changed_when: false}
+        - {include_role: {name: web}, when: it.rc == 0}
+        - {file: {path: a, state: touch}, notify: reload}
+    """)
+    assert listed(check_foresight(project), "changes") == ["file"]
+
+
+def test_a_command_on_localhost_may_build_a_source_but_no_template(project):
+    tasks = f"""
+        - {{name: vars, copy: {{content: "size: 1", dest: {project.path}/more.yml}}, delegate_to: localhost}}
+        - include_vars: {project.path}/more.yml
+        - {{name: build, command: touch built, delegate_to: localhost}}
+        - {{name: send, copy: {{src: built, dest: "sent{{{{ size }}}}"}}}}
+        - {{name: again, copy: {{src: built, dest: again}}}}
+    """
+    project.write_tasks(tasks + "    - template: {src: missing.j2, dest: a}")
+    assert listed(plan_of(project, status=1), "failures") == ["template"]
+    project.write_tasks(tasks)
+    assert listed(check_foresight(project), "unknown") == ["include_vars", "send", "again"]
+
+
+def test_what_a_command_removes_is_not_taken_to_stay(project):
+    old = project.write("old", "")
+    project.write_tasks(f"- command: rm {old} removes={old}\n- file: {{path: {old}, state: absent}}")
+    assert listed(check_foresight(project), "unknown") == ["file"]

@@ -286,6 +286,7 @@ bool put_simulate(struct call *call, const char *path, struct file_traits traits
 	if (!file.content.ptr && !source->on_host && !source_checksum(call, source))
 		return false;
 	file.checksum = source->checksum;
+	file.origin = source->data || source->on_host ? NULL : source->path;
 	simulation_add_file(call->target, path, &file);
 	return true;
 }

@@ -165,6 +165,11 @@ static bool run(struct call *call)
 	struct python_module python;
 	struct command command;
 	struct reply reply;
+
+	if (call->is_plan && external->protocol != PROTOCOL_PYTHON &&
+	    !str_contains(external->program, "_ansible_check_mode"))
+		return result_not_run(call, "the module does not read _ansible_check_mode");
+
 	bool ran = external->protocol == PROTOCOL_PYTHON
 	                   ? prepare_python(call, external, &python) &&
 	                             python_module_send(call, &python, &reply)

@@ -28,6 +28,8 @@ static bool wait_for_time(struct call *call)
 	double seconds = arg(call, "minutes") ? arg(call, "minutes")->number * 60
 	                                      : arg(call, "seconds")->number;
 
+	if (call->is_plan)
+		return true;
 	seconds = seconds >= 1 ? floor(fmin(seconds, 1e9)) : 1;
 	call->controller->progress(call, arena_printf(call->arena, "Pausing for %.0f seconds%s%s",
 	                                              seconds, arg(call, "prompt") ? ": " : "",

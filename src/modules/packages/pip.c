@@ -3,6 +3,7 @@
 #include "modules/packages/manager.h"
 #include "modules/packages/pip.sh.h"
 #include "modules/packages/pip_requirement.h"
+#include "target/simulation.h"
 
 #define STATE_CHOICES "absent,forcereinstall,latest,present"
 enum state { STATE_ABSENT, STATE_FORCEREINSTALL, STATE_LATEST, STATE_PRESENT };
@@ -239,6 +240,9 @@ static bool predict(const struct pip_task *task)
 
 	if (has_locations(task) || arg_str(call, "extra_args").len > 0 ||
 	    !(absent || wanted_state(call) == STATE_PRESENT)) {
+		if (call->target->simulation && wanted_state(call) != STATE_FORCEREINSTALL)
+			simulation_doubt(call->target->simulation, DOUBT_ALWAYS,
+			                 "only running pip tells whether it changes anything");
 		result_changed(call);
 		return true;
 	}

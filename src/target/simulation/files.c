@@ -24,8 +24,28 @@ static struct value *text_or_null(const char *text)
 	return text ? value_cstring(text) : NULL;
 }
 
+/* A new reference. A tree that goes to many hosts is kept once. */
+static struct value *shared_content(const struct planned_file *file)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	static struct table by_origin;
+
+	pthread_mutex_lock(&mutex);
+
+	struct value *content = table_get(&by_origin, str_c(file->origin));
+
+	if (!content)
+		table_put(&by_origin, str_c(file->origin), content = value_string(file->content));
+	pthread_mutex_unlock(&mutex);
+	return str_eq(content->string, file->content) ? value_retain(content)
+	                                              : value_string(file->content);
+}
+
 void simulation_add_file(struct target *target, const char *path, const struct planned_file *file)
 {
+	if (target->simulation->is_check_only)
+		return;
+
 	struct node *node = note(target, path);
 	const struct identity *identity = target_identity(target, &(struct error){ 0 });
 
@@ -39,13 +59,14 @@ void simulation_add_file(struct target *target, const char *path, const struct p
 	node->checksum = text_or_null(file->checksum);
 	node->link_target = text_or_null(file->link_target);
 	if (file->content.ptr && file->content.len <= SIMULATION_MAX_CONTENT)
-		node->content = value_string(file->content);
+		node->content = file->origin ? shared_content(file) : value_string(file->content);
 }
 
 void simulation_add_home(struct target *target, const char *path, const struct planned_file *file)
 {
 	simulation_add_file(target, path, file);
-	note(target, path)->is_home = true;
+	if (!target->simulation->is_check_only)
+		note(target, path)->is_home = true;
 }
 
 static void make(struct change *change, const char *path, const struct operation *operation,
@@ -151,6 +172,8 @@ static bool check_parent(struct target *target, const struct operation *operatio
 bool simulation_add_change(struct change *change, struct error *error)
 {
 	change_end_group(change);
+	if (change->target->simulation->is_check_only)
+		change->operations->len = 0;
 	VEC_EACH (const struct operation, operation, change->operations) {
 		VEC_EACH (const char, path, operation->paths) {
 			if (!check_parent(change->target, operation, path, error))
@@ -164,7 +187,8 @@ bool simulation_add_change(struct change *change, struct error *error)
 
 void simulation_add_unknown_path(struct simulation *simulation, const char *path)
 {
-	node_at(simulation, path_normalize(simulation->arena, path))->is_unknown = true;
+	if (!simulation->is_check_only)
+		node_at(simulation, path_normalize(simulation->arena, path))->is_unknown = true;
 }
 
 static bool is_path_character(char c)
@@ -199,7 +223,8 @@ void simulation_check_text(struct simulation *simulation, struct str text)
 	const char *path = find_planned_path(simulation, text);
 
 	if (path)
-		simulation_doubt(simulation, DOUBT_ALWAYS, "an earlier task changes %s", path);
+		simulation_doubt(simulation, DOUBT_ALWAYS,
+		                 "an earlier task changes %s, or its directory", path);
 }
 
 static bool has_planned_path(struct simulation *simulation, struct str text)
@@ -210,4 +235,15 @@ static bool has_planned_path(struct simulation *simulation, struct str text)
 bool simulation_is_local_path_in(struct str text)
 {
 	return planned_hosts_any_local(has_planned_path, text);
+}
+
+static bool is_incomplete(struct simulation *simulation, struct str text)
+{
+	(void)text;
+	return simulation_is_incomplete(simulation);
+}
+
+bool simulation_is_local_incomplete(void)
+{
+	return planned_hosts_any_local(is_incomplete, STR(""));
 }

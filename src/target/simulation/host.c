@@ -107,7 +107,8 @@ bool simulation_is_incomplete(const struct simulation *simulation)
 
 void simulation_add_unknown_change(struct simulation *simulation)
 {
-	simulation->host->has_changes = simulation->host->has_unknown_changes = true;
+	if (!simulation->is_check_only)
+		simulation->host->has_changes = simulation->host->has_unknown_changes = true;
 }
 
 void simulation_note(struct simulation *simulation, const char *subject, struct str name,
@@ -115,6 +116,10 @@ void simulation_note(struct simulation *simulation, const char *subject, struct 
 {
 	struct planned_host *host = simulation->host;
 
+	if (simulation->is_check_only) {
+		value_release(value);
+		return;
+	}
 	if (!map_get(host->notes, subject))
 		map_set(host->notes, subject, value_map());
 	map_set_str(map_get(host->notes, subject), name, value);
