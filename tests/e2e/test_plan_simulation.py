@@ -2,10 +2,12 @@
 
 import json
 import random
+import tarfile
 
 import pytest
 
 from support.plans import check_foresight, listed, plan_of
+from support.web import web_server
 
 NAMES = ["a", "b", "a/c", "a/d", "b/c", "a/c/e"]
 
@@ -237,3 +239,20 @@ def test_what_a_command_removes_is_not_taken_to_stay(project):
     old = project.write("old", "")
     project.write_tasks(f"- command: rm {old} removes={old}\n- file: {{path: {old}, state: absent}}")
     assert listed(check_foresight(project), "unknown") == ["file"]
+
+
+def test_archives_and_downloads_are_compared_with_what_the_host_has(project):
+    with tarfile.open(project.path / "app.tgz", "w:gz") as archive:
+        archive.add(project.write("run", "one\n"), "run")
+    (project.path / "app").mkdir()
+    with web_server() as web:
+        project.write_tasks(f"""
+            - get_url: {{url: "{web.url(body="one")}", dest: {project.path}/got, force: true}}
+            - unarchive: {{src: app.tgz, dest: {project.path}/app}}
+        """)
+        assert listed(check_foresight(project), "changes") == ["get_url", "unarchive"]
+        assert plan_of(project, status=0)["unknown"] == []
+        project.write("got", "two")
+        project.write("app/run", "two\n")
+        assert listed(plan_of(project, status=2), "changes") == ["get_url", "unarchive"]
+    assert (project.read("got"), project.read("app/run")) == ("two", "two\n")

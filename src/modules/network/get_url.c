@@ -100,12 +100,20 @@ static bool keep_unmodified(struct call *call, struct fetch *fetch)
 	return true;
 }
 
+/* Whether the host may have the same content already, which only a download can tell. */
+static bool may_be_same(struct call *call, const struct fetch *fetch)
+{
+	return fetch->put.file.is_directory ||
+	       (fetch->put.file.is_regular &&
+	        (!fetch->checksum.algorithm || arg_bool(call, "force")));
+}
+
 /* Check mode only asks whether the file is there. */
 static bool transfer(struct call *call, struct fetch *fetch)
 {
 	struct download *download = &fetch->download;
 
-	if (!call->check || fetch->is_file_url)
+	if (!call->check || fetch->is_file_url || (call->is_plan && may_be_same(call, fetch)))
 		return download_to_host(call, download);
 	download->request.method = "HEAD";
 	return host_send(call, &download->request, &download->response);

@@ -92,7 +92,7 @@ static bool extract(struct unpack *unpack)
 
 	if (!unpack_to_staging(unpack))
 		return false;
-	if (call->check && unpack->kind != ARCHIVE_ZIP)
+	if (unpack_skips_tar(call) && unpack->kind != ARCHIVE_ZIP)
 		return result_not_run(call, "check mode is supported for zip archives only");
 	if (list_len(unpack->members) == 0 &&
 	    (!unpack->is_unpacked || unpack->unpacked.tree->len == 0))
@@ -194,7 +194,8 @@ const struct module module_unarchive = {
 		 "hidden directory in dest, and only what differs is renamed into place, so dest "
 		 "must "
 		 "be writable and have room. `creates` spares that work. Check mode skips a tar "
-		 "archive, as in Ansible. Unlike there, a link in dest where the archive has a "
+		 "archive, as in Ansible, but `prov plan` compares it. Unlike in Ansible, a link "
+		 "in dest where the archive has a "
 		 "directory is kept; if it leads out of dest the task fails, unless extra_opts has "
 		 "--keep-directory-symlink. Options that write elsewhere or make backups are "
 		 "refused, and `extract_results` is not returned.",

@@ -40,6 +40,8 @@ bool unpack_read_options(struct call *call, struct unpack_options *out);
 
 /* Names the staging directory, without making it. */
 bool unpack_choose_staging(struct unpack *unpack);
+/* Check mode leaves a tar archive alone, as in Ansible. A plan compares it. */
+bool unpack_skips_tar(const struct call *call);
 bool unpack_to_staging(struct unpack *unpack);
 
 /* Removes the staging directory, if it is there, and puts back the time of the destination. */

@@ -103,6 +103,11 @@ static const struct value *zip_names(struct call *call)
 	return words;
 }
 
+bool unpack_skips_tar(const struct call *call)
+{
+	return call->check && !call->is_plan;
+}
+
 static const char *script_options(const struct unpack *unpack)
 {
 	struct call *call = unpack->call;
@@ -113,7 +118,7 @@ static const char *script_options(const struct unpack *unpack)
 	bool is_absolute = list_has_string(unpack->options.words, STR("-P")) ||
 	                   list_has_string(unpack->options.tar_words, STR("-P"));
 	const struct value *options = ARGV(
-		call, "", named_zip ? "named-zip" : NULL, call->check ? "check" : NULL,
+		call, "", named_zip ? "named-zip" : NULL, unpack_skips_tar(call) ? "check" : NULL,
 		tar_can_compare(unpack) ? "compare" : NULL, needs_listing(unpack) ? "list" : NULL,
 		is_absolute ? "absolute" : NULL, unpack->upload ? "open" : NULL, "");
 
