@@ -244,6 +244,18 @@ const char *handlers_find_name(struct play_run *play_run, uint64_t identity)
 	return NULL;
 }
 
+bool handlers_name_notifies(struct play_run *play_run, struct str name, const struct task *task)
+{
+	struct vec found = { 0 };
+	bool notifies = false;
+
+	find_handlers(play_run, name, &found);
+	VEC_EACH (const struct handler, handler, &found)
+		notifies = notifies || handler->task == task;
+	vec_free(&found);
+	return notifies;
+}
+
 bool handlers_is_last(struct play_run *play_run, const struct host *host, struct str name,
                       const struct handler *handler)
 {

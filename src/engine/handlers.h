@@ -13,6 +13,7 @@ bool handlers_await(const struct host *host);
 bool handlers_take(struct play_run *play_run, struct host *host, const struct handler *handler);
 /* The name with this identity_of_handler() that reaches a handler, or NULL. */
 const char *handlers_find_name(struct play_run *play_run, uint64_t identity);
+bool handlers_name_notifies(struct play_run *play_run, struct str name, const struct task *task);
 /* Whether a name reaches this handler, and the host waits for none of those that it reaches. */
 bool handlers_is_last(struct play_run *play_run, const struct host *host, struct str name,
                       const struct handler *handler);

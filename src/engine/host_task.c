@@ -4,6 +4,7 @@
 #include "base/encrypted.h"
 #include "base/secret_marks.h"
 #include "base/warning.h"
+#include "engine/owed.h"
 #include "engine/planning.h"
 #include "engine/record.h"
 #include "engine/recording.h"
@@ -148,6 +149,9 @@ void item_run_report(const struct host_task *host_task, const struct item_run *i
 static void run_in_scope(struct host_task *host_task, struct item_run *item_run, int64_t started)
 {
 	struct report_counts *counts = &host_task->host->state->counts, before = *counts;
+
+	owed_show_changes(host_task);
+
 	enum replay replay = resume_task(host_task, item_run);
 	bool ran_items = false;
 

@@ -14,9 +14,9 @@
 
 struct debt {
 	struct entry entry;
-	const char *name; /* that it notifies; NULL until the play is known to have it */
-	bool is_expected; /* its task is running */
-	bool is_inherited;
+	const char *name;  /* that it notifies; NULL until the play is known to have it */
+	bool is_expected;  /* its task is running */
+	bool is_inherited; /* from an earlier run */
 };
 
 /* One file of plays. */
@@ -25,10 +25,8 @@ struct owing_playbook {
 	struct table *debts; /* by host: a vec of those that no play has taken yet */
 };
 
-static struct owing_playbook *playbook_of(const struct play_run *play_run)
+static struct owing_playbook *playbook_of(struct run *run, const struct play *play)
 {
-	struct run *run = play_run->run;
-	const struct play *play = play_run->play;
 	const char *file = play->root->loc.file ? play->root->loc.file : "";
 	struct owing_playbook *playbook = table_get(&run->owing_playbooks, str_c(file));
 	struct str entries;
@@ -104,22 +102,31 @@ static const char *name_of(struct play_run *play_run, struct debt *debt)
 	return debt->name;
 }
 
-static struct debt *find_debt(const struct host *host, uint64_t name, bool is_inherited)
+static bool has_debt(const struct host *host, uint64_t name, struct str registered,
+                     bool is_inherited)
 {
-	VEC_EACH (struct debt, debt, &host->state->progress.debts) {
-		if (debt->is_inherited == is_inherited && debt->entry.name == name)
-			return debt;
+	VEC_EACH (const struct debt, debt, &host->state->progress.debts) {
+		if (debt->is_inherited == is_inherited && debt->entry.name == name &&
+		    str_eq(debt->entry.data, registered))
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
-static void warn_of_stranded(const struct host *host, const struct debt *debt, struct loc loc)
+/* Whether it is from an earlier run, and the host's next flush is to run it. */
+static bool is_due(struct play_run *play_run, const struct host *host, struct debt *debt)
+{
+	return debt->is_inherited && debt->entry.position <= host->state->progress.flush &&
+	       name_of(play_run, debt);
+}
+
+static void warn_of_debt(const struct host *host, const struct debt *debt, struct loc loc,
+                         const char *reason)
 {
 	struct error warning;
 
-	error_format(&warning, ERROR_GENERAL, loc,
-	             "the handler '%.*s' is still owed on %s, but this play has no such handler",
-	             STR_FMT(debt->entry.title), host->name);
+	error_format(&warning, ERROR_GENERAL, loc, "the handler '%.*s' is still owed on %s, but %s",
+	             STR_FMT(debt->entry.title), host->name, reason);
 	error_hint(&warning, "do its work another way, and play once with --forget-handlers");
 	warn_error(&warning);
 }
@@ -143,14 +150,19 @@ static void inherit(struct play_run *play_run, struct host *host, struct vec *de
 		}
 		vec_remove_at(debts, i);
 		if (run->options.recording->forgets_handlers ||
-		    find_debt(host, debt->entry.name, true)) {
+		    has_debt(host, debt->entry.name, debt->entry.data, true)) {
 			erase(run, debt);
 			continue;
 		}
 		vec_push(&host->state->progress.debts, debt);
 		if (!map_get_str(by_name, name))
 			map_set_str(by_name, name, value_list());
-		list_push(map_get_str(by_name, name), value_cstring(host->name));
+
+		struct value *hosts = map_get_str(by_name, name);
+
+		if (!list_len(hosts) ||
+		    !str_is(value_str(list_at(hosts, list_len(hosts) - 1)), host->name))
+			list_push(hosts, value_cstring(host->name));
 	}
 }
 
@@ -170,16 +182,16 @@ static void announce(const struct value *name, const struct value *hosts)
 }
 
 /* NULL if there are none. */
-static struct vec *untaken_debts(struct play_run *play_run, struct host *host)
+static struct vec *untaken_debts(struct run *run, const struct play *play, struct host *host)
 {
-	const struct recording *recording = play_run->run->options.recording;
+	const struct recording *recording = run->options.recording;
 	const struct table *debts =
-		recording && recording->has_debts ? playbook_of(play_run)->debts : NULL;
+		recording && recording->has_debts ? playbook_of(run, play)->debts : NULL;
 
 	if (!debts || debts->len == 0)
 		return NULL;
 
-	uint64_t id = identity_of_host(play_run->run, host);
+	uint64_t id = identity_of_host(run, host);
 
 	return table_get(debts, NUMBER_KEY(id));
 }
@@ -189,7 +201,7 @@ void owed_begin_batch(struct play_run *play_run)
 	struct value *by_name = value_map();
 
 	VEC_EACH (struct host, host, &play_run->batch) {
-		struct vec *debts = untaken_debts(play_run, host);
+		struct vec *debts = untaken_debts(play_run->run, play_run->play, host);
 
 		if (debts && host_is_active(host))
 			inherit(play_run, host, debts, by_name);
@@ -199,33 +211,38 @@ void owed_begin_batch(struct play_run *play_run)
 	value_release(by_name);
 }
 
-static bool is_last_in_file(const struct play_run *play_run)
-{
-	const struct play *last = NULL;
-
-	VEC_EACH (const struct play, play, play_run->run->plays)
-		last = share_a_file(play, play_run->play) ? play : last;
-	return last == play_run->play;
-}
-
 void owed_end_batch(struct play_run *play_run, struct host *host)
 {
-	const struct vec *untaken = untaken_debts(play_run, host);
-
 	if (!host_is_active(host) || play_run->batch_ended || play_run->run->is_stopped)
 		return;
 	VEC_EACH (struct debt, debt, &host->state->progress.debts) {
-		/* A whole play leaves only what a handler has notified that stands after it. */
+		/* Left are rescued failures, and what a handler has notified that stands after it.
+		 */
 		if (!debt->is_inherited)
 			erase(play_run->run, debt);
 		else if (!name_of(play_run, debt))
-			warn_of_stranded(host, debt, play_run->play->root->loc);
+			warn_of_debt(host, debt, play_run->play->root->loc,
+			             "this play has no such handler");
 	}
-	for (size_t i = 0; untaken && i < untaken->len; i++) {
-		const struct debt *debt = untaken->items[i];
+}
 
-		if (is_last_in_file(play_run) && !has_play(play_run, debt->entry.task))
-			warn_of_stranded(host, debt, play_run->play->root->loc);
+void owed_end_plays(struct run *run)
+{
+	VEC_EACH (const struct play, play, run->plays) {
+		VEC_EACH (struct host, host, &run->hosts) {
+			struct vec *debts = untaken_debts(run, play, host);
+
+			if (!debts || host->state->has_failed || host->state->is_unreachable)
+				continue;
+			VEC_EACH (const struct debt, debt, debts) {
+				if (run->options.recording->forgets_handlers)
+					erase(run, debt);
+				else
+					warn_of_debt(host, debt, NO_LOC,
+					             "no play that the host took part in has it");
+			}
+			debts->len = 0;
+		}
 	}
 }
 
@@ -234,10 +251,11 @@ bool owed_expect(struct host_task *host_task)
 	struct play_run *play_run = host_task->task_run->flow.play_run;
 	struct host *host = host_task->host;
 	struct host_progress *progress = &host->state->progress;
+	struct str registered = value_str(host_task->task_run->task->keywords[K_REGISTER]);
 	size_t before = progress->debts.len;
 
 	LIST_EACH (name, host_task->notify) {
-		if (find_debt(host, identity_of_handler(name->string), false))
+		if (has_debt(host, identity_of_handler(name->string), registered, false))
 			continue;
 
 		struct debt *debt = ARENA_NEW(play_run->arena, struct debt);
@@ -253,7 +271,8 @@ bool owed_expect(struct host_task *host_task)
 			.time = entry_time(),
 			.host_name = str_c(host->name),
 			.title = str_c(debt->name),
-			.place = playbook_of(play_run)->name,
+			.place = playbook_of(play_run->run, play_run->play)->name,
+			.data = str_c(arena_dup(play_run->arena, registered)),
 		};
 		vec_push(&progress->debts, debt);
 		journal_add(&debt->entry);
@@ -261,7 +280,7 @@ bool owed_expect(struct host_task *host_task)
 	return progress->debts.len > before;
 }
 
-/* A task that stops its host notifies nobody, yet a second run may find its work done. */
+/* A task that fails notifies nobody, yet a second run may find its work done. */
 static bool may_have_changed(const struct host_task *host_task, const struct item_run *item_run)
 {
 	enum outcome outcome = item_run_outcome(item_run);
@@ -270,16 +289,44 @@ static bool may_have_changed(const struct host_task *host_task, const struct ite
 		return outcome == OUTCOME_CHANGED;
 	if (run_is_stopped(host_task->scope->run))
 		return true;
-	return item_run_is_fatal(host_task, item_run) &&
+	return !item_run->is_ignored &&
 	       ((outcome == OUTCOME_UNREACHABLE && item_run->round_trips) ||
 	        map_get(item_run->result, "timedout") ||
 	        value_truthy(map_get(item_run->result, "changed")));
+}
+
+/* A handler that was only checked stays owed. One that was skipped does not, so that is said. */
+static void decide_for_handler(struct host_task *host_task, const struct item_run *item_run)
+{
+	const struct task_run *task_run = host_task->task_run;
+	struct play_run *play_run = task_run->flow.play_run;
+	struct host *host = host_task->host;
+	struct vec *debts = &host->state->progress.debts;
+
+	for (size_t i = debts->len; i-- > 0;) {
+		struct debt *debt = debts->items[i];
+
+		if (!is_due(play_run, host, debt) ||
+		    !handlers_name_notifies(play_run, str_c(debt->name), task_run->task))
+			continue;
+		if (task_run->shown.check_mode)
+			vec_remove_at(debts, i);
+		else if (item_run_outcome(item_run) == OUTCOME_SKIPPED)
+			warn_at(task_run->task->loc,
+			        "the handler '%s' was owed on %s, but is skipped and no longer "
+			        "owed; "
+			        "if it depends on a change of the earlier run, do its work another "
+			        "way",
+			        task_run->name, host->name);
+	}
 }
 
 void owed_decide(struct host_task *host_task, const struct item_run *item_run)
 {
 	struct vec *debts = &host_task->host->state->progress.debts;
 
+	if (host_task->task_run->task->is_handler)
+		decide_for_handler(host_task, item_run);
 	if (!list_len(host_task->notify))
 		return;
 	/* changed_when may notify without any action. */
@@ -303,8 +350,7 @@ static struct value *names_due(struct play_run *play_run, struct host *host)
 	struct value *names = NULL;
 
 	VEC_EACH (struct debt, debt, &progress->debts) {
-		if (!debt->is_inherited || debt->entry.position > progress->flush ||
-		    !name_of(play_run, debt))
+		if (!is_due(play_run, host, debt))
 			continue;
 		if (!names)
 			names = value_list();
@@ -327,11 +373,26 @@ void owed_notify(struct play_run *play_run, struct host *host)
 	value_release(names);
 }
 
-/* A failure that a block rescues is the playbook's to deal with. */
-static bool has_run(struct flow flow, const struct host *host)
+void owed_show_changes(struct host_task *host_task)
 {
-	return !host->state->is_unreachable &&
-	       (!host->state->progress.is_failing || flow.rescuable);
+	struct host *host = host_task->host;
+
+	if (!host_task->task_run->task->is_handler || resume_is_behind(host))
+		return;
+	VEC_EACH (struct debt, debt, &host->state->progress.debts) {
+		struct str name = debt->entry.data;
+		const struct value *now = map_get_str(host->state->set_vars, name);
+
+		if (!name.len || (now && now->type != V_MAP) ||
+		    !is_due(host_task->task_run->flow.play_run, host, debt))
+			continue;
+
+		struct value *result = value_map();
+
+		map_update(result, now);
+		map_set(result, "changed", value_bool(true));
+		scope_overlay(host_task->scope, name, result);
+	}
 }
 
 void owed_clear(struct flow flow, const struct handler *handler, const struct vec *hosts)
@@ -343,7 +404,9 @@ void owed_clear(struct flow flow, const struct handler *handler, const struct ve
 	VEC_EACH (struct host, host, hosts) {
 		struct host_progress *progress = &host->state->progress;
 
-		for (size_t i = has_run(flow, host) ? progress->debts.len : 0; i-- > 0;) {
+		if (host->state->is_unreachable || (progress->is_failing && !flow.rescuable))
+			continue;
+		for (size_t i = progress->debts.len; i-- > 0;) {
 			struct debt *debt = progress->debts.items[i];
 
 			if (debt->entry.position > progress->flush || !name_of(play_run, debt) ||
@@ -351,6 +414,11 @@ void owed_clear(struct flow flow, const struct handler *handler, const struct ve
 			     progress->replayed_time < debt->entry.time) ||
 			    !handlers_is_last(play_run, host, str_c(debt->name), handler))
 				continue;
+			/* The rescue deals with it, unless the host then fails after all. */
+			if (progress->is_failing) {
+				debt->is_inherited = false;
+				continue;
+			}
 			erase(play_run->run, debt);
 			vec_remove_at(&progress->debts, i);
 		}

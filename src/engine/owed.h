@@ -12,6 +12,8 @@
 void owed_begin_batch(struct play_run *play_run);
 /* Before the host's progress is reset. */
 void owed_end_batch(struct play_run *play_run, struct host *host);
+/* After a playbook's last play: says what none of them has taken. */
+void owed_end_plays(struct run *run);
 
 /* The task may change the host now, and prov may never learn of it. Whether that is a new debt. */
 bool owed_expect(struct host_task *host_task);
@@ -20,6 +22,8 @@ void owed_decide(struct host_task *host_task, const struct item_run *item_run);
 
 /* At the start of a flush: notifies what earlier runs left for it. */
 void owed_notify(struct play_run *play_run, struct host *host);
+/* Before a handler: the result of the task that notified it in an earlier run is changed again. */
+void owed_show_changes(struct host_task *host_task);
 /* After a handler's turn on these hosts. */
 void owed_clear(struct flow flow, const struct handler *handler, const struct vec *hosts);
 

@@ -202,6 +202,9 @@ static const char *find_change(struct host_task *host_task, const struct entry *
 	if (step->kind == ENTRY_TASK && step->flags & ENTRY_FAILED &&
 	    !(step->flags & ENTRY_IGNORED) && !task_run->flow.rescuable)
 		return "the task has lost its rescue";
+	/* An owed handler has seen other results: see owed_show_changes(). */
+	if (task_run->task->is_handler && host_task->host->state->progress.log->was_owed)
+		return NULL;
 	if (task_input_differs(host_task, step) &&
 	    !has_finished(task_run->flow.play_run, host_task->host) &&
 	    !resume_log_stopped_at(resumed_of(host_task->scope->run), step->task))
@@ -310,6 +313,7 @@ struct value *resume_owed(struct play_run *play_run, struct host *host)
 	struct value *names = value_list();
 
 	log->next++;
+	log->was_owed = true;
 	take_names(play_run, &(struct str){ step->data.ptr, step->data.len }, names);
 	return names;
 }

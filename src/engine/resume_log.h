@@ -11,6 +11,7 @@ struct host_log {
 	size_t next;      /* the first that has not been passed */
 	struct vec items; /* the ENTRY_ITEMs after them */
 	bool is_whole;    /* it got through the play */
+	bool was_owed;    /* an ENTRY_NOTIFY has been passed */
 	bool is_cut;      /* while the journal is read: the steps from `cut` on are a failure's */
 	size_t cut;
 };

@@ -5,6 +5,7 @@
 #include "base/warning.h"
 #include "engine/facts.h"
 #include "engine/magic.h"
+#include "engine/owed.h"
 #include "engine/play_hosts.h"
 #include "engine/play_run.h"
 #include "engine/slice_guard.h"
@@ -126,6 +127,8 @@ enum run_outcome run_plays(struct run *run, const struct vec *plays, struct erro
 		run_enter_play(run, play);
 		if (!play_run_execute(run, play))
 			break;
+		if (play_index + 1 == plays->len)
+			owed_end_plays(run);
 	}
 	if (run_is_stopped(run)) {
 		*error = run->stop_reason;

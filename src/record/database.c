@@ -29,7 +29,7 @@ static const char *const schema[] = {
 	"CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, command INT, playbooks TEXT, "
 	"started INT, ended INT, status INT, changed INT, size INT)",
 	"CREATE TABLE IF NOT EXISTS owed (playbook TEXT, host INT, since INT, play INT, "
-	"handler INT, handler_name TEXT, flush INT, host_name TEXT, run INT, "
+	"handler INT, handler_name TEXT, flush INT, host_name TEXT, run INT, registered TEXT, "
 	"PRIMARY KEY (playbook, host, since)) WITHOUT ROWID",
 	"PRAGMA user_version = 1",
 };

@@ -15,7 +15,7 @@ enum entry_kind {
 	ENTRY_STOP = 4,     /* a task has stopped it */
 	ENTRY_PLAY_END = 5, /* it is through a play */
 	ENTRY_NOTIFY = 6, /* handlers that an earlier run owed were notified at the flush `input` */
-	ENTRY_OWE = 7,    /* `place` is the playbook, `task` the play, `name` the handler */
+	ENTRY_OWE = 7,    /* `place`: playbook, `task`: play, `name`: handler, `data`: `register` */
 	ENTRY_CLEAR = 8,  /* the same fields: it is no longer owed */
 	ENTRY_PLAY = 9,   /* the play `task` begins */
 };

@@ -69,6 +69,10 @@ static void withhold_new_secrets(void)
 	struct str rest = buf_str(&old);
 
 	for (struct entry entry; entry_take(&rest, &entry); buf_truncate(&data, 0)) {
+		if (entry_is_debt(&entry)) {
+			add_masked(&new, entry);
+			continue;
+		}
 		for (struct value *value; (value = values_take(&entry.data, withheld));) {
 			values_add(&data, value, VALUES_NO_LIMIT);
 			value_release(value);
@@ -95,7 +99,8 @@ static void encode(struct entry entry, struct value *values)
 		           data->len + (journal.written + data->len < JOURNAL_ROOM
 		                                ? VALUE_ROOM
 		                                : SMALL_VALUE_ROOM));
-	entry.data = buf_str(data);
+	if (values)
+		entry.data = buf_str(data);
 	add_masked(&journal.unwritten, entry);
 	value_release(values);
 }

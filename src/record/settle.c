@@ -16,10 +16,10 @@
 static void apply_debt(struct database *database, int64_t id, const struct entry *debt)
 {
 	if (debt->kind == ENTRY_OWE)
-		QUERY("INSERT OR IGNORE INTO owed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "siiiisisi",
-		      debt->place, (int64_t)debt->host, (int64_t)debt->time, (int64_t)debt->task,
-		      (int64_t)debt->name, debt->title, (int64_t)debt->position, debt->host_name,
-		      id);
+		QUERY("INSERT OR IGNORE INTO owed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		      "siiiisisis", debt->place, (int64_t)debt->host, (int64_t)debt->time,
+		      (int64_t)debt->task, (int64_t)debt->name, debt->title,
+		      (int64_t)debt->position, debt->host_name, id, debt->data);
 	else if (debt->kind == ENTRY_CLEAR)
 		QUERY("DELETE FROM owed WHERE playbook = ? AND host = ? AND since = ?", "sii",
 		      debt->place, (int64_t)debt->host, (int64_t)debt->time);

@@ -298,6 +298,7 @@ static void add_owed(struct str playbook, struct buf *answer)
 					  .name = (uint64_t)row_number(row, "handler"),
 					  .title = value_str(map_get(row, "handler_name")),
 					  .place = path,
+					  .data = value_str(map_get(row, "registered")),
 				  });
 	warn_of_failure();
 }

@@ -111,6 +111,8 @@ def test_a_renamed_play_takes_it_and_a_renamed_handler_is_reported(project):
     write_site(project, name="after")
     text = project.read("site.yml")
     project.write("site.yml", text.replace(": restart", ": reload"))
+    assert f"{OWED}, but no play that the host took part in has it" in project.play(status=0).stderr
+    project.write("site.yml", text.replace(": restart", ": reload").replace("after", "before"))
     assert f"{OWED}, but this play has no such handler" in project.play(status=0).stderr
     project.write("site.yml", text)
     project.play(status=0)
@@ -136,6 +138,67 @@ def test_a_loop_that_failed_after_a_change_owes(project):
     fail(project)
     project.play(status=0)
     assert restarts(project) == ["h1"]
+
+
+def test_its_condition_sees_the_result_that_notified_it_as_changed(project):
+    project.write("b", "x")
+    project.write_tasks("""
+        - {copy: {content: x, dest: a}, register: a, notify: files}
+        - {copy: {content: x, dest: b}, register: b, notify: files}
+        - {copy: {content: x, dest: c}, register: c, notify: files}
+        - assert: {that: broken is undefined}
+        - meta: flush_handlers
+        - assert: {that: a is not changed}
+        - command: test -e repaired
+        """, handlers=[{"shell": f"echo {name} >>restarts", "listen": "files", "when": f"{name} is changed"}
+                       for name in "abc"])
+    fail(project)
+    assert "still owed on h1, so" in project.play(status=2).stderr and restarts(project) == ["a", "c"]
+    project.write("repaired", "")
+    project.play("--resume", status=0)
+    assert restarts(project) == ["a", "c"]
+
+
+def test_one_that_is_skipped_is_reported(project):
+    write_site(project)
+    project.write("site.yml", project.read("site.yml") + "      when: false\n")
+    fail(project)
+    assert "'restart' was owed on h1, but is skipped and no longer owed" in project.play(status=0).stderr
+    assert project.play(status=0).stderr == ""
+
+
+def test_the_check_mode_keyword_leaves_it(project):
+    write_site(project, check_mode="'{{ dry is defined }}'")
+    fail(project)
+    project.play("-e", "dry=1", status=0)
+    project.play(status=0)
+    assert restarts(project) == ["h1"]
+
+
+@pytest.mark.parametrize("block, handler", [
+    ("{copy: {content: x, dest: x}, notify: restart, failed_when: broken is defined}", "true"),
+    ("{copy: {content: x, dest: x}, notify: restart}, {meta: flush_handlers}", "{{ broken is undefined }}"),
+], ids=["task", "handler"])
+@pytest.mark.parametrize("rescue, status, expected", [("fail", 2, ["h1"]), ("debug", 0, [])])
+def test_a_rescued_failure_owes_only_if_the_host_then_fails(project, block, handler, rescue, status, expected):
+    project.write_tasks(f"- {{block: [{block}], rescue: [{rescue}: ]}}",
+                        handlers=[{"name": "restart", "shell": f"test {handler} != False && echo h1 >>restarts"}])
+    project.write("restarts", "")
+    fail(project, status=status)
+    project.play(status=0)
+    assert restarts(project) == expected
+
+
+def test_a_host_that_its_play_no_longer_matches_is_reported(project):
+    write_site(project, hosts="upgraded_True")
+    project.write("site.yml", """- hosts: all
+  gather_facts: false
+  tasks: [group_by: "key=upgraded_{{ broken is defined }}"]
+""" + project.read("site.yml"))
+    fail(project)
+    assert f"{OWED}, but no play that the host took part in has it" in project.play(status=0).stderr
+    project.play("--forget-handlers", status=0)
+    assert OWED not in project.play(status=0).stderr
 
 
 def test_a_task_that_changed_nothing_owes_nothing(project):
