@@ -11,6 +11,7 @@
 
 /* Of a planned change's result, these do not depend on making it. */
 #define KEYS_KNOWN_AHEAD "changed,name,path,dest,src,home"
+#define PATH_ARGUMENTS "path,dest,destfile"
 
 bool planning_is_on(const struct host_task *host_task)
 {
@@ -237,8 +238,29 @@ static void finish_unknown(struct host_task *host_task, struct item_run *item_ru
 		map_remove(item_run->result, STR("known_after_apply"));
 }
 
+/* A plan shows diffs unasked, and an edit's would quote what an earlier task has kept hidden. */
+static void hide_private_diff(struct run *run, struct item_run *item_run)
+{
+	bool is_private =
+		item_run->no_log || (item_run->planned.is_checked && !item_run->shows_diff);
+
+	MAP_EACH (entry, item_run->arguments) {
+		if (!value_c(entry->value) || !str_in_words(value_str(entry->key), PATH_ARGUMENTS))
+			continue;
+
+		struct str path = str_c(path_normalize(&item_run->arena, value_c(entry->value)));
+
+		if (is_private)
+			table_put(&run->private_paths, path, run);
+		else if (table_get(&run->private_paths, path))
+			map_remove(item_run->result, STR("diff"));
+	}
+}
+
 void planning_finish(struct host_task *host_task, struct item_run *item_run)
 {
+	hide_private_diff(host_task->scope->run, item_run);
+
 	const struct planned_item *planned = &item_run->planned;
 	const char *reason = find_doubt(host_task, item_run);
 

@@ -93,6 +93,7 @@ void run_free(struct run *run)
 	value_release(run->search_path);
 	value_release(run->unsaved_facts);
 	table_free(&run->vars_file_paths, NULL);
+	table_free(&run->private_paths, NULL);
 	table_free(&run->owing_playbooks, NULL);
 	table_free(&run->included_files, NULL);
 	table_free(&run->included_maps, NULL);

@@ -29,6 +29,7 @@ struct run {
 	uint64_t task_serial;
 	bool has_unknown_variables; /* in a plan: a task that was not run may set any */
 	bool has_unopened_includes; /* likewise */
+	struct table private_paths; /* in a plan: those of tasks with no_log or `diff: false` */
 	bool is_stopped;
 	struct error stop_reason;
 };

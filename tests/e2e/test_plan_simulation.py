@@ -256,3 +256,15 @@ def test_archives_and_downloads_are_compared_with_what_the_host_has(project):
         project.write("app/run", "two\n")
         assert listed(plan_of(project, status=2), "changes") == ["get_url", "unarchive"]
     assert (project.read("got"), project.read("app/run")) == ("two", "two\n")
+
+
+@pytest.mark.parametrize("keyword", ["no_log: true", "diff: false"])
+def test_an_edit_does_not_quote_what_an_earlier_task_hides(project, keyword):
+    project.write_tasks(f"""
+        - {{copy: {{content: "hush-hush\\n", dest: ./conf}}, {keyword}}}
+        - {{name: edit, lineinfile: {{path: conf, line: more}}}}
+        - {{name: other, lineinfile: {{path: other, line: shown, create: true}}}}
+    """)
+    plan = plan_of(project, status=2)
+    assert listed(plan, "changes")[1:] == ["edit", "other"]
+    assert "hush-hush" not in json.dumps(plan) and "+shown" in plan["changes"][2]["diff"]
