@@ -148,13 +148,17 @@ bool execute_report_unstarted(struct call *call, const struct command *command, 
 
 bool execute_report(struct call *call, const struct reply *reply, bool strip_empty_ends)
 {
+	static const char reason[] = "non-zero return code";
 	const char *ends = strip_empty_ends ? "\r\n" : "";
 
 	result_changed(call);
 	result_int(call, "rc", reply->status);
 	result_str(call, "stdout", str_trim_right(reply->out, ends));
 	result_str(call, "stderr", str_trim_right(reply->err, ends));
-	return reply->status == 0 || call_fail(call, "non-zero return code");
+	if (reply->status == 0)
+		return true;
+	result_text(call, "msg", reason);
+	return call_fail(call, "%s", reason);
 }
 
 static struct value *moment_text(int64_t microseconds)
