@@ -215,7 +215,7 @@ def test_a_file_that_an_earlier_task_may_make_is_a_warning(project, maker, keywo
     assert findings(project) == ["error missing-file site.yml:4", "warning missing-file site.yml:6"]
 
 
-def test_vars_files_and_module_defaults(project):
+def test_module_defaults_are_read_and_vars_files_may_be_absent(project):
     project.write("vars/there.yml", "app_version: 1\n")
     project.write("site.yml", """
         - hosts: all
@@ -224,7 +224,7 @@ def test_vars_files_and_module_defaults(project):
         - hosts: all
           vars_files: [absent.yml]
         """)
-    assert findings(project) == ["warning missing-file site.yml:5", "warning undefined-variable site.yml:3"]
+    assert findings(project) == ["warning undefined-variable site.yml:3"]
 
 
 def test_play_applies_none_of_these_rules(project):

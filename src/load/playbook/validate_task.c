@@ -375,24 +375,6 @@ static void check_arguments(struct check *check)
 		                                             found, check });
 }
 
-/* A run warns of these itself, and goes on. Of a list of names, the first that exists is read. */
-static void check_vars_files(struct check *check)
-{
-	struct arena arena = { 0 };
-	struct error error;
-
-	LIST_EACH (name, check->task->keywords[K_VARS_FILES]) {
-		if (value_is(name, V_STRING) && !template_is_template(name) &&
-		    !path_search(&arena, value_in(&arena, task_search_path(check->task)), "vars",
-		                 value_c(name), &error) &&
-		    !strchr("/~", value_c(name)[0])) {
-			error.loc = name->loc;
-			validation_add(check->validation, &error, false);
-		}
-	}
-	arena_free(&arena);
-}
-
 static void check_role(struct check *check, const struct role *role)
 {
 	LIST_EACH (vars, role->defaults)
@@ -425,8 +407,6 @@ void validate_task(struct validation *validation, const struct task *task, bool 
 			              task->keywords[keyword]);
 	}
 	check_allowed(validation, task);
-	if (validation->is_thorough && task == task->play->root)
-		check_vars_files(&check);
 	if (task->kind == TASK_ROLE)
 		check_role(&inside, task->role);
 	if (task->no_module)
