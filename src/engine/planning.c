@@ -7,10 +7,11 @@
 #include "base/runlock.h"
 #include "base/unknown.h"
 #include "engine/handlers.h"
+#include "module_utils/cloud/resource.h"
 #include "target/simulation.h"
 
 /* Of a planned change's result, these do not depend on making it. */
-#define KEYS_KNOWN_AHEAD "changed,name,path,dest,src,home"
+#define KEYS_KNOWN_AHEAD "changed,name,path,dest,src,home,id"
 #define PATH_ARGUMENTS "path,dest,destfile"
 
 bool planning_is_on(const struct host_task *host_task)
@@ -298,6 +299,8 @@ struct value *planning_readable_result(const struct host_task *host_task,
 		if (is_local || planned->results ||
 		    str_in_words(value_str(entry->key), KEYS_KNOWN_AHEAD))
 			map_set_key(known, value_retain(entry->key), value_retain(entry->value));
+	if (str_is(value_str(map_get(known, "id")), ID_NOT_YET_KNOWN))
+		map_remove(known, STR("id"));
 	map_update(known, host_task->loop_vars);
 	/* After a failure that is not ignored, no task would read this. */
 	if (!task_keyword(host_task->task_run->task, K_IGNORE_ERRORS) && !map_get(known, "failed"))

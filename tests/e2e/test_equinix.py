@@ -5,6 +5,7 @@ import pytest
 from support.cloud import Module
 from support.fake_api import Reply
 from support.fake_equinix import FakeEquinix
+from support.plans import listed, plan_of
 from support.project import REPOSITORY
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIFirst ops@laptop"
@@ -318,3 +319,15 @@ def test_the_example_playbook(project, metal):
     assert (play("--check"), metal.writes) == (5, [])
     assert (play(), play(), len(metal.devices), len(metal.sessions)) == (5, 0, 6, 6)
     assert (play("--tags", "remove"), play("--tags", "remove"), metal.projects, metal.ips) == (3, 0, {}, {})
+
+
+def test_a_plan_knows_the_id_of_what_exists_and_not_of_what_is_new(project, metal, lab):
+    project.write_tasks("""
+        - {name: old, equinix_project: {name: lab, backend_transfer_enabled: true}, register: old}
+        - {name: new, equinix_project: {name: shop}, register: new}
+        - {name: old id, copy: {content: "{{ old.id }}", dest: old}}
+        - {name: new id, copy: {content: "{{ new.id }}", dest: new}}
+    """)
+    plan = plan_of(project, env=metal.environment, status=2)
+    assert (listed(plan, "changes"), listed(plan, "unknown")) == (["old", "new", "old id"], ["new id"])
+    assert lab in plan["changes"][2]["diff"] and metal.writes == []

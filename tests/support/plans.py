@@ -3,8 +3,8 @@
 import json
 
 
-def plan_of(project, *args, inventory="hosts", status=None) -> dict:
-    return json.loads(project.run("plan", "site.yml", "-i", inventory, "--output", "json", *args, status=status).stdout)
+def plan_of(project, *args, inventory="hosts", **options) -> dict:
+    return json.loads(project.run("plan", "site.yml", "-i", inventory, "--output", "json", *args, **options).stdout)
 
 
 def listed(plan: dict, section: str) -> list[str]:
