@@ -129,6 +129,7 @@ local function password(terms, length, chars, encrypt, ident, seed)
     end
     local path = native.path_from(paths.base(), expect.path(name))
     local credential = path == "/dev/null" and completed(nil, options) or stored(path, options)
+    native.add_unmasked_secret(credential.password)
     if not py.truthy(options.encrypt) then
       return credential.password
     end

@@ -14,6 +14,7 @@
 #define MAX_SECRET_FILE_SIZE ((size_t)1 << 20)
 #define MAX_CONTEXT 16 /* bytes on each side of a short secret */
 #define START_BITS 18
+#define UNMASKED ((size_t)INT32_MAX) /* in place of margins */
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 /* From a text to its margins: how much of it, at its start and its end, is only context. */
@@ -22,7 +23,7 @@ static struct table known;
 static struct table lengths_by_start;
 /* By a hash of those bytes, so that most text is passed over without the lock. */
 static atomic_bool may_start[1 << START_BITS];
-static atomic_size_t known_count;
+static atomic_size_t known_count, unmasked_count;
 static struct table encoded_files;
 /* From a place to the map of the short secrets that were left there. */
 static struct table shared;
@@ -107,22 +108,27 @@ static bool add_number(struct table *table, struct str key, size_t number)
 	return true;
 }
 
-static void add_form_within(struct str text, size_t before, size_t after)
+static void add_known(struct str text, size_t margins)
 {
 	if (text.len < SECRET_MIN_LENGTH)
 		return;
 	pthread_rwlock_wrlock(&lock);
-	if (add_number(&known, text, before * (MAX_CONTEXT + 1) + after)) {
+	if (add_number(&known, text, margins)) {
 		add_number(&lengths_by_start, str_slice(text, 0, SECRET_MIN_LENGTH), text.len);
 		*start_flag(text.ptr) = true;
-		known_count++;
+		++*(margins == UNMASKED ? &unmasked_count : &known_count);
 	}
 	pthread_rwlock_unlock(&lock);
 }
 
 static void add_form(struct str text)
 {
-	add_form_within(text, 0, 0);
+	add_known(text, 0);
+}
+
+void secret_add_unmasked(struct str text)
+{
+	add_known(text, UNMASKED);
 }
 
 void secret_add_in_context(struct str text, struct span span)
@@ -135,7 +141,8 @@ void secret_add_in_context(struct str text, struct span span)
 	while (after < MAX_CONTEXT && span.end + after < text.len &&
 	       !char_in(text.ptr[span.end + after], "\r\n"))
 		after++;
-	add_form_within(str_slice(text, span.start - before, span.end + after), before, after);
+	add_known(str_slice(text, span.start - before, span.end + after),
+	          (before * (MAX_CONTEXT + 1)) + after);
 }
 
 /* Adds what stands between the quotes that `form` holds, and empties it. */
@@ -270,6 +277,11 @@ size_t secret_count(void)
 	return known_count;
 }
 
+size_t secret_count_with_unmasked(void)
+{
+	return known_count + unmasked_count;
+}
+
 bool secret_is_password_variable(struct str name)
 {
 	return str_has_prefix(name, "ansible_") && str_contains(name, "pass");
@@ -306,7 +318,7 @@ static void add_span(struct spans *spans, struct str text, struct span span)
 	spans->items[spans->len++] = span;
 }
 
-static void find_long_at(struct spans *spans, struct str text, size_t at)
+static void find_long_at(struct spans *spans, struct str text, size_t at, bool with_unmasked)
 {
 	pthread_rwlock_rdlock(&lock);
 
@@ -318,13 +330,35 @@ static void find_long_at(struct spans *spans, struct str text, size_t at)
 		const struct value *margins =
 			end <= text.len ? table_get(&known, str_slice(text, at, end)) : NULL;
 
-		LIST_EACH (margin, margins)
-			add_span(
-				spans, text,
-				(struct span){ at + (size_t)margin->integer / (MAX_CONTEXT + 1),
-			                       end - (size_t)margin->integer % (MAX_CONTEXT + 1) });
+		LIST_EACH (margin, margins) {
+			size_t both = (size_t)margin->integer;
+
+			if (both != UNMASKED)
+				add_span(spans, text,
+				         (struct span){ at + (both / (MAX_CONTEXT + 1)),
+				                        end - (both % (MAX_CONTEXT + 1)) });
+			else if (with_unmasked)
+				add_span(spans, text, (struct span){ at, end });
+		}
 	}
 	pthread_rwlock_unlock(&lock);
+}
+
+static void find_long(struct spans *spans, struct str text, bool with_unmasked)
+{
+	for (size_t at = 0; at + SECRET_MIN_LENGTH <= text.len; at++)
+		if (atomic_load_explicit(start_flag(text.ptr + at), memory_order_relaxed))
+			find_long_at(spans, text, at, with_unmasked);
+}
+
+bool secret_is_in_with_unmasked(struct str text)
+{
+	struct spans spans = { 0 };
+
+	if (secret_count_with_unmasked())
+		find_long(&spans, text, true);
+	free(spans.items);
+	return spans.len > 0;
 }
 
 static void find_shorts(struct spans *spans, struct str text, const struct value *shorts)
@@ -352,9 +386,7 @@ struct spans secret_find(struct str text, const struct value *shorts)
 	size_t last = 0;
 
 	if (secret_has_any())
-		for (size_t at = 0; at + SECRET_MIN_LENGTH <= text.len; at++)
-			if (atomic_load_explicit(start_flag(text.ptr + at), memory_order_relaxed))
-				find_long_at(&spans, text, at);
+		find_long(&spans, text, false);
 	if (shorts)
 		find_shorts(&spans, text, shorts);
 	if (spans.len == 0)

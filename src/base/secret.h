@@ -51,6 +51,10 @@ bool secret_notice_encoded_file(struct str base64);
 bool secret_has_any(void);
 /* It rises whenever another becomes known. */
 size_t secret_count(void);
+/* For a long secret that a play may print, as under Ansible, but that must not be stored. */
+void secret_add_unmasked(struct str text);
+size_t secret_count_with_unmasked(void);
+bool secret_is_in_with_unmasked(struct str text);
 /* Whether this variable holds a login's or become's password. */
 bool secret_is_password_variable(struct str name);
 /* Whether the text has an address with a login, or SSH options that often hold a password. */

@@ -3,11 +3,13 @@
 #include "base/encrypted.h"
 #include "base/path.h"
 #include "base/runlock.h"
+#include "base/secret.h"
 #include "engine/identity.h"
 #include "engine/owed.h"
 #include "engine/resume_log.h"
 #include "engine/task_input.h"
 #include "record/journal.h"
+#include "record/likely_secret.h"
 #include "record/values.h"
 
 bool recording_is_on(const struct run *run)
@@ -22,6 +24,12 @@ void recording_begin_play(struct play_run *play_run)
 	if (!recording_is_on(play_run->run))
 		return;
 	play_run->number = ++recording->plays;
+	LIST_EACH (variables, play_run->run->options.extra_vars) {
+		MAP_EACH (variable, variables) {
+			if (likely_secret_name(value_str(variable->key)))
+				secret_add_unmasked(value_str(variable->value));
+		}
+	}
 	if (!recording->resumed || !resume_log_play(recording->resumed, play_run->number))
 		journal_add(&(struct entry){ ENTRY_PLAY, .position = play_run->number,
 		                             .task = identity_of_play(play_run->play) });
@@ -109,7 +117,10 @@ static unsigned flags_of(const struct item_run *item_run, enum outcome outcome)
 
 static bool is_hidden(const struct host_task *host_task, const struct item_run *item_run)
 {
-	return item_run->no_log || encrypted_has(host_task->task_run->task->loc.file);
+	const struct task *task = host_task->task_run->task;
+
+	return item_run->no_log || encrypted_has(task->loc.file) ||
+	       likely_secret_name(value_str(task->keywords[K_REGISTER]));
 }
 
 /* Under no_log only the names are kept, and what tells how the task ended. */

@@ -62,7 +62,7 @@ static void withhold_new_secrets(void)
 	struct buf old = { 0 }, new = { 0 }, data = { 0 };
 	struct value *withheld = values_withheld();
 
-	journal.secret_count = secret_count();
+	journal.secret_count = secret_count_with_unmasked();
 	ask(STORE_READ, STR(""), &old);
 	journal.reread += old.len;
 
@@ -126,8 +126,8 @@ static void write_entries(void)
 static void flush(void)
 {
 	write_entries();
-	if (journal.has_values && journal.secret_count != secret_count() && !is_on_bastion() &&
-	    journal.reread < REREAD_ROOM + (2 * journal.written))
+	if (journal.has_values && journal.secret_count != secret_count_with_unmasked() &&
+	    !is_on_bastion() && journal.reread < REREAD_ROOM + (2 * journal.written))
 		withhold_new_secrets();
 }
 
@@ -137,7 +137,7 @@ void journal_add_values(const struct entry *entry, struct value *values)
 
 	pthread_mutex_lock(&lock);
 	if (!journal.has_titles && !journal.has_values)
-		journal.secret_count = secret_count();
+		journal.secret_count = secret_count_with_unmasked();
 	journal.has_titles |= is_history;
 	journal.has_values |= values != NULL;
 	if (lasts || journal.waiting_count == MAX_WAITING)
@@ -210,7 +210,7 @@ void journal_end(bool has_succeeded)
 	buf_free(&journal.data);
 	while (journal.waiting_count)
 		value_release(journal.waiting[--journal.waiting_count].values);
-	if (journal.secret_count != secret_count() &&
+	if (journal.secret_count != secret_count_with_unmasked() &&
 	    (journal.has_titles || (journal.has_values && !has_succeeded)))
 		withhold_new_secrets();
 	pthread_mutex_unlock(&lock);

@@ -1,7 +1,8 @@
 #include "record/values.h"
 
-#include "base/secret_marks.h"
+#include "base/secret.h"
 #include "record/entry.h"
+#include "record/likely_secret.h"
 
 #include <string.h>
 
@@ -103,8 +104,10 @@ static bool add_member(const struct writer *writer, const struct map_entry *entr
 	if (entry->value->type == V_MAP)
 		return add(writer, entry->value,
 		           str_is(name, "ansible_env") ? LEVEL_ENVIRONMENT : LEVEL_INNER);
-	if (level == LEVEL_ENVIRONMENT ? !str_in_words(name, PLAIN_ENVIRONMENT)
-	                               : name.ptr[0] == 'a' && secret_is_password_variable(name))
+	if (level == LEVEL_ENVIRONMENT
+	            ? !str_in_words(name, PLAIN_ENVIRONMENT)
+	            : (name.ptr[0] == 'a' && secret_is_password_variable(name)) ||
+	                      (value_str(entry->value).len && likely_secret_name(name)))
 		return withhold(writer->out, writer->out->len);
 	return add(writer, entry->value, LEVEL_INNER);
 }
@@ -118,7 +121,7 @@ static bool add(const struct writer *writer, const struct value *value, enum lev
 	bool is_whole = true;
 
 	if (tags[value->type] == WITHHELD || value->secrecy || from + text.len > writer->limit ||
-	    (writer->has_secrets && text.len && secret_is_in(value)))
+	    likely_secret_text(text) || (writer->has_secrets && secret_is_in_with_unmasked(text)))
 		return withhold(out, from);
 	put(out, values_tag(value) | (value->spells ? SPELLS : 0),
 	    text.len ? text.len : values_number(value), text);
@@ -141,7 +144,7 @@ static bool add(const struct writer *writer, const struct value *value, enum lev
 
 void values_add(struct buf *out, const struct value *value, size_t limit)
 {
-	add(&(struct writer){ out, limit, secret_has_any() }, value, LEVEL_TOP);
+	add(&(struct writer){ out, limit, secret_count_with_unmasked() > 0 }, value, LEVEL_TOP);
 	buf_commit(out, 0); /* for its NUL */
 }
 
@@ -251,5 +254,5 @@ bool values_hold_secret(const struct value *value)
 		if (values_hold_secret(value->list.items[i]))
 			return true;
 	}
-	return value->secrecy || (value->type == V_STRING && secret_is_in(value));
+	return value->secrecy || secret_is_in_with_unmasked(value_str(value));
 }

@@ -1,5 +1,6 @@
 """`prov play --resume`. See docs/resume.md; tests/system/test_resume.py kills a run at every task."""
 
+import base64
 import os
 import re
 import shlex
@@ -259,6 +260,31 @@ def test_a_secret_is_withheld_and_its_task_is_named(project, task, use):
     assert logged(project) == ["goes-on"] and not (project.path / "used").exists()
     project.play("--start-at-task", "Fetch it", status=0)
     assert SECRET in project.read("used") and SECRET.encode() not in stored(project)
+
+
+def test_what_is_likely_a_secret_is_withheld_but_not_masked(project):
+    key = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{SECRET}\n-----END OPENSSH PRIVATE KEY-----\n"
+    project.write("key", key)
+    project.write_tasks(f"""
+        - set_fact:
+            made: "x{{{{ lookup('password', 'made') }}}}"
+            given: "x{{{{ DB_PASSWORD }}}}"
+            hash: "{{{{ 'a' | password_hash('sha512', 'saltsalt') }}}}"
+            api_token: {SECRET}
+            plain: harmless
+        - {{slurp: src=key, register: slurped}}
+        - {{command: cat key, register: printed}}
+        - {{command: echo {SECRET}, register: join_token}}
+        - debug: msg={{{{ made }}}},{{{{ given }}}}
+        {STOP}
+        - debug: var=made
+        """)
+    run = fail(project, "-e", "DB_PASSWORD=from-the-flag")
+    made = project.read("made").strip()
+    assert f"x{made},xfrom-the-flag" in run.stdout
+    texts = [made, "from-the-flag", "$6$saltsalt", SECRET, base64.b64encode(key.encode()).decode(), "harmless"]
+    assert [text for text in texts if text.encode() in stored(project)] == ["harmless"]
+    assert "--start-at-task set_fact" in project.play("--resume", "-e", "DB_PASSWORD=from-the-flag", status=1).stderr
 
 
 def test_how_a_hidden_task_ended_is_kept(project):

@@ -181,6 +181,13 @@ static struct value *native_follow(struct native_call *call)
 	return value_null();
 }
 
+/* add_unmasked_secret(text) */
+static struct value *native_add_unmasked_secret(struct native_call *call)
+{
+	secret_add_unmasked(value_str(call->args[0]));
+	return value_null();
+}
+
 /* The texts of the encrypted files that this render has read since it last asked. */
 static struct value *native_take_decrypted_files(struct native_call *call)
 {
@@ -204,6 +211,7 @@ const struct native natives_derivation[] = {
 	{ "derive", native_derive },
 	{ "follow_joined", native_follow_joined },
 	{ "follow", native_follow },
+	{ "add_unmasked_secret", native_add_unmasked_secret },
 	{ "take_decrypted_files", native_take_decrypted_files },
 	{ "was_decrypted", native_was_decrypted },
 	{ "notice_encoded_file", native_notice_encoded_file },
