@@ -11,15 +11,6 @@ static bool is_on(const struct value *entry, const char *key, bool fallback)
 	return fallback;
 }
 
-static bool is_given(const struct run *run, const struct value *name)
-{
-	LIST_EACH (vars, run->options.extra_vars) {
-		if (map_get_key(vars, name))
-			return true;
-	}
-	return false;
-}
-
 static bool ask(struct arena *arena, const struct value *entry, struct buf *answer,
                 struct error *error)
 {
@@ -92,7 +83,7 @@ bool prompts_ask(struct scope *scope, struct play *play, struct error *error)
 
 	list_push(play->vars, answers);
 	LIST_EACH (written, play->root->keywords[K_VARS_PROMPT]) {
-		if (!ok || is_given(scope->run, map_get(written, "name")))
+		if (!ok || run_has_extra_var(scope->run, map_get(written, "name")))
 			continue;
 
 		const struct value *entry = scope_render(scope, &arena, written, error);

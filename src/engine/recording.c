@@ -17,6 +17,21 @@ bool recording_is_on(const struct run *run)
 	return run->options.recording && !run->options.check;
 }
 
+/* A new list for an ENTRY_PLAY, or NULL. */
+static struct value *extra_names(const struct run *run)
+{
+	struct value *names = NULL;
+
+	LIST_EACH (variables, run->options.extra_vars) {
+		MAP_EACH (variable, variables) {
+			if (!names)
+				names = value_list();
+			list_push(names, value_string(value_str(variable->key)));
+		}
+	}
+	return names;
+}
+
 void recording_begin_play(struct play_run *play_run)
 {
 	struct recording *recording = play_run->run->options.recording;
@@ -31,8 +46,9 @@ void recording_begin_play(struct play_run *play_run)
 		}
 	}
 	if (!recording->resumed || !resume_log_play(recording->resumed, play_run->number))
-		journal_add(&(struct entry){ ENTRY_PLAY, .position = play_run->number,
-		                             .task = identity_of_play(play_run->play) });
+		journal_add_values(&(struct entry){ ENTRY_PLAY, .position = play_run->number,
+		                                    .task = identity_of_play(play_run->play) },
+		                   extra_names(play_run->run));
 }
 
 static struct entry entry_for(struct play_run *play_run, struct host *host, enum entry_kind kind)

@@ -61,6 +61,22 @@ static void refuse(struct run *run, const struct host *host, struct loc loc, con
 	run_stop(run, &error);
 }
 
+/* The tasks that are left would take a default in its place. */
+static void require_extra_vars(struct run *run, struct str names)
+{
+	for (struct value *name; (name = values_take(&names, NULL)); value_release(name)) {
+		struct error error;
+
+		if (run_has_extra_var(run, name))
+			continue;
+		error_format(&error, ERROR_GENERAL, NO_LOC,
+		             "cannot resume: the run that stopped had the extra variable '%s'",
+		             value_c(name));
+		error_hint(&error, "give it again with -e");
+		run_stop(run, &error);
+	}
+}
+
 void resume_begin_batch(struct play_run *play_run)
 {
 	struct run *run = play_run->run;
@@ -73,9 +89,16 @@ void resume_begin_batch(struct play_run *play_run)
 
 	if (play && play->task != identity_of_play(play_run->play))
 		refuse(run, NULL, play_run->play->root->loc, "the plays have changed");
-	VEC_EACH (struct host, host, &play_run->batch)
-		host->state->progress.log =
-			resume_log_host(resumed, play_run->number, identity_of_host(run, host));
+	if (play)
+		require_extra_vars(run, play->data);
+	VEC_EACH (struct host, host, &play_run->batch) {
+		uint64_t id = identity_of_host(run, host);
+
+		if (resume_log_has_other_address(resumed, play_run->number, str_c(host->name), id))
+			refuse(run, host, play_run->play->root->loc,
+			       "the host's address or port has changed");
+		host->state->progress.log = resume_log_host(resumed, play_run->number, id);
+	}
 }
 
 void resume_end_batch(struct play_run *play_run, struct host *host)

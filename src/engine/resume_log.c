@@ -1,5 +1,6 @@
 #include "engine/resume_log.h"
 
+#include "record/digest.h"
 #include "record/journal.h"
 
 struct resume_log {
@@ -7,7 +8,8 @@ struct resume_log {
 	struct table *hosts; /* by play and host */
 	struct vec *all_hosts;
 	struct table *plays, *stop_tasks, *stop_hosts;
-	uint32_t first_stop_play; /* UINT32_MAX if no task stopped a host */
+	struct table *changed_hosts; /* by play and name: the entry of its last change */
+	uint32_t first_stop_play;    /* UINT32_MAX if no task stopped a host */
 };
 
 #define HOST_KEY(play, host) ((struct str){ (const char *)(uint64_t[]){ play, host }, 16 })
@@ -30,6 +32,15 @@ bool resume_log_stopped_at(const struct resume_log *log, uint64_t task)
 bool resume_log_outran_others(const struct resume_log *log, uint32_t play, uint64_t host)
 {
 	return play >= log->first_stop_play && !table_get(log->stop_hosts, NUMBER_KEY(host));
+}
+
+bool resume_log_has_other_address(const struct resume_log *log, uint32_t play, struct str name,
+                                  uint64_t host)
+{
+	const struct entry *change =
+		table_get(log->changed_hosts, HOST_KEY(play, digest_of_text(0, name)));
+
+	return change && change->host != host;
 }
 
 static void free_host(void *item)
@@ -64,6 +75,9 @@ static void add_to_host(struct resume_log *log, const struct entry *entry)
 		if (entry->position < log->first_stop_play)
 			log->first_stop_play = entry->position;
 	}
+	if (entry->kind == ENTRY_TASK && entry->host_name.len)
+		table_put(log->changed_hosts,
+		          HOST_KEY(entry->position, digest_of_text(0, entry->host_name)), entry);
 	if (!host->is_cut)
 		host->cut = host->steps.len;
 	/* `meta: clear_host_errors` lets a host go on after its failure. */
@@ -96,6 +110,7 @@ struct resume_log *resume_log_read(struct arena *arena)
 	*log = (struct resume_log){ arena,
 		                    arena_table(arena),
 		                    arena_vec(arena),
+		                    arena_table(arena),
 		                    arena_table(arena),
 		                    arena_table(arena),
 		                    arena_table(arena),

@@ -28,5 +28,8 @@ const struct entry *resume_log_play(const struct resume_log *log, uint32_t play)
 bool resume_log_stopped_at(const struct resume_log *log, uint64_t task);
 /* Whether this host never stopped, while another did, in this play or an earlier one. */
 bool resume_log_outran_others(const struct resume_log *log, uint32_t play, uint64_t host);
+/* Whether that play has changed a host of this name, but with another identity. */
+bool resume_log_has_other_address(const struct resume_log *log, uint32_t play, struct str name,
+                                  uint64_t host);
 
 #endif

@@ -178,6 +178,15 @@ void run_failed_hosts(const struct run *run, struct vec *names)
 	}
 }
 
+bool run_has_extra_var(const struct run *run, const struct value *name)
+{
+	LIST_EACH (vars, run->options.extra_vars) {
+		if (map_get_key(vars, name))
+			return true;
+	}
+	return false;
+}
+
 bool run_awaits_start(const struct run *run)
 {
 	return run->options.start_at_task != NULL;

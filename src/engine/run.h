@@ -54,6 +54,7 @@ enum run_outcome run_plays(struct run *run, const struct vec *plays, struct erro
 void run_report_recap(struct run *run, int exit_status);
 /* Appends the names of those that have failed or are unreachable. */
 void run_failed_hosts(const struct run *run, struct vec *names);
+bool run_has_extra_var(const struct run *run, const struct value *name);
 /* Whether --start-at-task has yet to meet its task. */
 bool run_awaits_start(const struct run *run);
 /* What set_stats has set: a map from a host's name, or RUN_STATS, to a map. */

@@ -84,15 +84,20 @@ static bool load(struct database *database)
 	return is_loaded || fail(database, LIBSQLITE_FILE, "it cannot be loaded");
 }
 
-static const char *find_directory(struct arena *arena)
+/* NULL if there is to be no record, or no place for one. */
+static const char *find_directory(struct database *database)
 {
+	struct arena *arena = &database->arena;
 	const char *given = getenv("PROV_STATE_DIR"), *state = getenv("XDG_STATE_HOME");
 
 	if (given && *given)
 		return strcmp(given, "/dev/null") == 0 ? NULL : path_absolute(arena, given);
-	return path_join(arena,
-	                 state && *state == '/' ? state : path_absolute(arena, "~/.local/state"),
-	                 "prov");
+	if (!state || *state != '/')
+		state = path_expand_home(arena, "~/.local/state");
+	if (*state == '/')
+		return path_join(arena, state, "prov");
+	fail(database, "HOME", "it does not name a home directory");
+	return NULL;
 }
 
 /* Under `sudo -E`, root would leave directories of its own in the user's home. */
@@ -148,7 +153,7 @@ static bool check_version(struct database *database)
 
 bool database_open(struct database *database, bool creates)
 {
-	database->directory = find_directory(&database->arena);
+	database->directory = find_directory(database);
 	if (!database->directory || !check_directory(database, creates))
 		return false;
 
@@ -215,7 +220,10 @@ const struct value *database_query(struct database *database, const char *sql, c
 	while (statement && (status = lib.step(statement)) == SQLITE_ROW)
 		list_push(rows, read_row(statement));
 	if (status != SQLITE_DONE)
-		fail(database, file_of(database), lib.errmsg(database->connection));
+		fail(database, file_of(database),
+		     status == SQLITE_CORRUPT || status == SQLITE_NOTADB
+		             ? "it is damaged; delete it and the journals beside it"
+		             : lib.errmsg(database->connection));
 	lib.finalize(statement);
 	return rows;
 }

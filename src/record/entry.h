@@ -17,7 +17,7 @@ enum entry_kind {
 	ENTRY_NOTIFY = 6, /* handlers that an earlier run owed were notified at the flush `input` */
 	ENTRY_OWE = 7,    /* `place`: playbook, `task`: play, `name`: handler, `data`: `register` */
 	ENTRY_CLEAR = 8,  /* the same fields: it is no longer owed */
-	ENTRY_PLAY = 9,   /* the play `task` begins */
+	ENTRY_PLAY = 9,   /* the play `task` begins; `data` names its extra variables */
 };
 
 enum entry_flag {

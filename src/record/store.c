@@ -168,8 +168,8 @@ void store_begin_run(uint64_t command, const char *playbooks)
 	close_if_failed();
 }
 
-/* Cuts off an entry that a kill has left half written. */
-static bool reopen_journal(void)
+/* Cuts off an entry that a kill has left half written. It must keep `least` bytes. */
+static bool reopen_journal(size_t least)
 {
 	struct buf journal = { 0 };
 	struct entry entry;
@@ -183,8 +183,8 @@ static bool reopen_journal(void)
 		continue;
 	run.size = journal.len - rest.len;
 	buf_free(&journal);
-	return ok && open_journal(0) && ftruncate(run.journal, (off_t)run.size) == 0 &&
-	       lseek(run.journal, 0, SEEK_END) >= 0;
+	return ok && run.size >= least && open_journal(0) &&
+	       ftruncate(run.journal, (off_t)run.size) == 0 && lseek(run.journal, 0, SEEK_END) >= 0;
 }
 
 static bool take_over(const struct value *latest, struct error *error)
@@ -198,8 +198,12 @@ static bool take_over(const struct value *latest, struct error *error)
 	}
 	if (is_going_on(run.id))
 		return error_set(error, "run %lld is still going on", (long long)run.id);
-	if (!reopen_journal())
-		return error_set(error, "run %lld was not recorded to its end", (long long)run.id);
+	if (!reopen_journal(row_number(latest, "status") == STORE_KILLED
+	                            ? 0
+	                            : (size_t)row_number(latest, "size"))) {
+		error_set(error, "run %lld was not recorded to its end", (long long)run.id);
+		return error_hint(error, "play without --resume");
+	}
 	QUERY("UPDATE runs SET status = NULL, ended = NULL WHERE id = ?", "i", run.id);
 	begin_attempt();
 	return true;
@@ -209,10 +213,10 @@ bool store_resume_run(uint64_t command, bool *is_finished, struct error *error)
 {
 	open_store(false);
 
-	const struct value *latest = list_at(
-		QUERY("SELECT id, status FROM runs WHERE command = ? ORDER BY id DESC LIMIT 1", "i",
-	              (int64_t)command),
-		0);
+	const struct value *latest = list_at(QUERY("SELECT id, status, size FROM runs WHERE "
+	                                           "command = ? ORDER BY id DESC LIMIT 1",
+	                                           "i", (int64_t)command),
+	                                     0);
 
 	*is_finished = value_is(map_get(latest, "status"), V_INT) && !row_number(latest, "status");
 

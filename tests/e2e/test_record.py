@@ -70,7 +70,7 @@ def test_it_is_private_and_lies_where_it_is_told(project, state):
 
 @pytest.mark.parametrize("damage, reason", [
     (lambda state: state.chmod(0o777), "others can write to it"),
-    (lambda state: (state / "record.db").write_text("no database " * 20), "file is not a database"),
+    (lambda state: (state / "record.db").write_text("no database " * 20), "it is damaged; delete it"),
     (lambda state: (state / "2.journal").mkdir(), "Is a directory"),
     (lambda state: query(state, "PRAGMA user_version = 2"), "a later release of prov has written it"),
 ])
@@ -82,6 +82,11 @@ def test_one_that_cannot_be_used_gives_one_warning_and_is_left_alone(project, st
     run = project.play(status=0)
     assert run.stderr.count(UNUSABLE) == 1 and reason in run.stderr and project.read("restarts") == "\n\n"
     assert {path: path.read_bytes() for path in state.iterdir() if path.is_file()} == before
+
+
+def test_without_a_home_it_does_not_go_into_the_project(project, state):
+    run = project.play(env={"HOME": "nowhere"}, status=0)
+    assert run.stderr.count(UNUSABLE) == 1 and "HOME" in run.stderr and not (project.path / "nowhere").exists()
 
 
 def test_a_directory_that_cannot_be_made(project, state):

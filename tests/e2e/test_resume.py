@@ -335,10 +335,37 @@ def test_half_an_entry_is_passed_over(project):
     project.write_tasks(f"- {log(1)}\n{STOP}\n- {log(2)}")
     fail(project)
     journal = project.home / ".local/state/prov/1.journal"
-    journal.write_bytes(journal.read_bytes()[:-5])
+    journal.write_bytes(journal.read_bytes() + b'\x02\x00\x01')
     fail(project, "--resume")
     project.play("--resume", status=0)
     assert logged(project) == ["1", "2"]
+
+
+def test_a_journal_that_was_cut_short_is_refused(project):
+    project.write_tasks(f"- {log(1)}\n{STOP}")
+    fail(project)
+    os.truncate(project.home / ".local/state/prov/1.journal", 40)
+    assert "not recorded to its end" in project.play("--resume", status=1).stderr and logged(project) == ["1"]
+
+
+def test_it_needs_each_extra_variable_again(project):
+    project.write_tasks(f"{STOP}\n- {log('{{ version }}')}", vars={"version": "default"})
+    fail(project, "-e", "version=1")
+    assert "had the extra variable 'version'" in project.play("--resume", status=1).stderr
+    project.play("--resume", "-e", "version=2", status=0)
+    assert logged(project) == ["2"]
+
+
+def test_a_host_that_was_changed_must_keep_its_address(project):
+    use_hosts(project, "h1", "h2")
+    project.write_tasks(f"{STOP}\n- {log(1)}")
+    fail(project)
+    edit(project, "h2 ", "h2 ansible_port=2222 ", "hosts")
+    assert "address or port has changed since h2" in project.play("--resume", status=1).stderr
+    edit(project, "h2 ansible_port=2222 ", "h2 ", "hosts")
+    edit(project, "h1 ", "h1 ansible_port=2222 ", "hosts")
+    project.play("--resume", status=0)
+    assert logged(project) == logged(project, "h2") == ["1"]
 
 
 def test_on_a_bastion(project, bastion):

@@ -4,14 +4,14 @@ import itertools
 import shutil
 import signal
 
-# `gate` is true. While `armed` is defined, each reading counts down a file, and at 0 it kills prov.
+# `gate` is true. While `armed` is 1, each reading counts down a file, and at 0 it kills prov.
 SITE = """
     - hosts: all
       gather_facts: false
       vars:
         out: "{{ top }}/{{ inventory_hostname }}"
         countdown: "read n <{{ top }}/count; echo $((n - 1)) >{{ top }}/count; [ $n != 0 ] || kill -KILL $PPID"
-        gate: "{{ armed is undefined or lookup('pipe', countdown) == '' }}"
+        gate: "{{ armed | default('0') == '0' or lookup('pipe', countdown) == '' }}"
       KEYWORD
       pre_tasks:
         - {file: {path: "{{ out }}", state: directory}, when: gate}
@@ -71,7 +71,7 @@ def check_every_kill(project, keyword="", flags=(), every=1):
             return count
         assert killed.status == -signal.SIGKILL, killed
         kept = [shutil.copytree(path, project.home / f"kept-{count}{path.name}") for path in (top, state)]
-        run = play("--resume", status=0)
+        run = play("--resume", "-e", "armed=0", status=0)
         assert hosts() == unbroken, (count, killed, run)
         assert "owed" not in play(status=0).stderr
         restart(*kept)
