@@ -107,7 +107,8 @@ static bool add_member(const struct writer *writer, const struct map_entry *entr
 	if (level == LEVEL_ENVIRONMENT
 	            ? !str_in_words(name, PLAIN_ENVIRONMENT)
 	            : (name.ptr[0] == 'a' && secret_is_password_variable(name)) ||
-	                      (value_str(entry->value).len && likely_secret_name(name)))
+	                      (entry->value->type == V_STRING && entry->value->string.len &&
+	                       likely_secret_name(name)))
 		return withhold(writer->out, writer->out->len);
 	return add(writer, entry->value, LEVEL_INNER);
 }
@@ -121,7 +122,8 @@ static bool add(const struct writer *writer, const struct value *value, enum lev
 	bool is_whole = true;
 
 	if (tags[value->type] == WITHHELD || value->secrecy || from + text.len > writer->limit ||
-	    likely_secret_text(text) || (writer->has_secrets && secret_is_in_with_unmasked(text)))
+	    (text.len && likely_secret_text(text)) ||
+	    (writer->has_secrets && text.len && secret_is_in_with_unmasked(text)))
 		return withhold(out, from);
 	put(out, values_tag(value) | (value->spells ? SPELLS : 0),
 	    text.len ? text.len : values_number(value), text);
