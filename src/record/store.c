@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/warning.h"
 #include "record/entry.h"
-#include "record/settle.h"
+#include "record/tables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,7 +75,7 @@ static void read_journal(int64_t id, struct buf *out)
 	file_read(database_journal(&database, id), out, &ignored);
 }
 
-static void settle_killed_runs(void)
+static void add_killed_runs(void)
 {
 	const struct value *rows = QUERY("SELECT id FROM runs WHERE status IS NULL", "");
 
@@ -86,7 +86,7 @@ static void settle_killed_runs(void)
 		if (is_going_on(id))
 			continue;
 		read_journal(id, &journal);
-		settle_run(&database, id, buf_str(&journal), STORE_KILLED, &unused);
+		tables_add_run(&database, id, buf_str(&journal), STORE_KILLED, &unused);
 		buf_free(&journal);
 		buf_free(&unused);
 	}
@@ -103,7 +103,7 @@ static bool open_store(bool creates)
 	if ((run.locks = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) < 0)
 		return database_fail(&database, path);
 	QUERY("BEGIN IMMEDIATE", "");
-	settle_killed_runs();
+	add_killed_runs();
 	return !database.has_failed;
 }
 
@@ -117,7 +117,7 @@ static void give_up_journal(void)
 	close_file(&run.journal);
 	unlink(database_journal(&database, run.id));
 	QUERY("BEGIN IMMEDIATE", "");
-	settle_run(&database, run.id, buf_str(&journal), STORE_KILLED, &unused);
+	tables_add_run(&database, run.id, buf_str(&journal), STORE_KILLED, &unused);
 	QUERY("COMMIT", "");
 	errno = reason;
 	database_fail(&database, database_journal(&database, run.id));
@@ -137,7 +137,7 @@ static void append(struct str entries)
 		give_up_journal();
 }
 
-/* The mark comes first: without it, the debts of the attempt before would be settled twice. */
+/* The mark comes first: without it, the debts of the attempt before would be added twice. */
 static void begin_attempt(void)
 {
 	struct buf begin = { 0 };
@@ -269,8 +269,8 @@ bool store_close(int status)
 		if (status != 0)
 			QUERY("PRAGMA synchronous = NORMAL", "");
 		QUERY("BEGIN IMMEDIATE", "");
-		settle_run(&database, run.id, buf_str(&journal), status, &history);
-		settle_bounds(&database, run.id);
+		tables_add_run(&database, run.id, buf_str(&journal), status, &history);
+		tables_remove_old(&database, run.id);
 		QUERY("COMMIT", "");
 		if (status == 0 && !database.has_failed)
 			keep_only(buf_str(&history));

@@ -1,4 +1,4 @@
-#include "record/settle.h"
+#include "record/tables.h"
 
 #include "record/entry.h"
 
@@ -42,8 +42,8 @@ static void note_debt(struct arena *arena, struct vec *debts, struct table *by_k
 	vec_push(debts, debt);
 }
 
-void settle_run(struct database *database, int64_t id, struct str journal, int status,
-                struct buf *history)
+void tables_add_run(struct database *database, int64_t id, struct str journal, int status,
+                    struct buf *history)
 {
 	struct arena arena = { 0 };
 	struct vec *debts = arena_vec(&arena);
@@ -52,7 +52,7 @@ void settle_run(struct database *database, int64_t id, struct str journal, int s
 
 	for (struct entry entry; entry_take(&journal, &entry);) {
 		if (entry.kind == ENTRY_BEGIN) {
-			/* What came before it has been settled. */
+			/* What came before it is in the tables already. */
 			debts->len = 0;
 			table_free(&by_key, NULL);
 		} else if (entry_is_debt(&entry)) {
@@ -73,7 +73,7 @@ void settle_run(struct database *database, int64_t id, struct str journal, int s
 	arena_free(&arena);
 }
 
-void settle_bounds(struct database *database, int64_t kept)
+void tables_remove_old(struct database *database, int64_t kept)
 {
 	int64_t now = (int64_t)time(NULL);
 	const struct value *totals = list_at(
