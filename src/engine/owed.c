@@ -127,7 +127,9 @@ static void warn_of_debt(const struct host *host, const struct debt *debt, struc
 
 	error_format(&warning, ERROR_GENERAL, loc, "the handler '%.*s' is still owed on %s, but %s",
 	             STR_FMT(debt->entry.title), host->name, reason);
-	error_hint(&warning, "do its work another way, and play once with --forget-handlers");
+	error_hint(&warning,
+	           "it stays owed; if no later run will reach it, do its work another way, "
+	           "and play once with --forget-handlers");
 	warn_error(&warning);
 }
 

@@ -7,7 +7,7 @@
 #define SHORTEST_TEXT 24               /* of a key's first line, or a hash */
 #define PEM_IN_BASE64 "LS0tLS1CRUdJTi" /* -----BEGIN */
 
-/* A run asks this of every name that it stores, so one letter settles most. */
+/* A run asks this of every name that it stores, so one letter decides most. */
 static inline bool ends_in(struct str name, struct str ending)
 {
 	return name.len >= ending.len &&

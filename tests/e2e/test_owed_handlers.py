@@ -113,7 +113,8 @@ def test_a_renamed_play_takes_it_and_a_renamed_handler_is_reported(project):
     project.write("site.yml", text.replace(": restart", ": reload"))
     assert f"{OWED}, but no play that the host took part in has it" in project.play(status=0).stderr
     project.write("site.yml", text.replace(": restart", ": reload").replace("after", "before"))
-    assert f"{OWED}, but this play has no such handler" in project.play(status=0).stderr
+    warning = project.play(status=0).stderr
+    assert f"{OWED}, but this play has no such handler" in warning and "hint: it stays owed" in warning
     project.write("site.yml", text)
     project.play(status=0)
     assert restarts(project) == ["h1"]
