@@ -1,5 +1,6 @@
 #include "transport/openssh/login.h"
 
+#include "base/secret.h"
 #include "base/warning.h"
 #include "transport/openssh/arguments.h"
 #include "transport/openssh/askpass.h"
@@ -76,11 +77,10 @@ static void tell_command(struct attempt *attempt)
 	struct buf *line = arena_buf(&attempt->arena);
 
 	VEC_EACH (const char, word, attempt->words) {
-		const char *hidden = strcasestr(word, "ProxyCommand") ? "ProxyCommand=..."
-		                     : strcasestr(word, "SetEnv")     ? "SetEnv=..."
-		                                                      : NULL;
-
-		buf_printf(line, " %s", hidden ? hidden : word);
+		if (secret_may_be_in_setting(str_c(word)))
+			buf_printf(line, " %.*s=...", (int)strcspn(word, "=: 	"), word);
+		else
+			buf_printf(line, " %s", word);
 	}
 	detail_ssh(attempt->route->settings.address, "running%s", buf_c(line));
 }
