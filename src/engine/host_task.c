@@ -4,9 +4,9 @@
 #include "base/encrypted.h"
 #include "base/secret_marks.h"
 #include "base/warning.h"
+#include "engine/outcome.h"
 #include "engine/owed.h"
 #include "engine/planning.h"
-#include "engine/record.h"
 #include "engine/recording.h"
 #include "engine/resume.h"
 
@@ -170,7 +170,7 @@ static void run_in_scope(struct host_task *host_task, struct item_run *item_run,
 	if (is_new)
 		recording_add_task(host_task, item_run);
 	item_run_report(host_task, item_run, NULL, ran_items, started);
-	record_result(host_task, item_run);
+	outcome_apply(host_task, item_run);
 	if (!is_new)
 		*counts = before;
 }

@@ -2,7 +2,7 @@
 #include "engine/flow.h"
 
 #include "base/json.h"
-#include "engine/record.h"
+#include "engine/outcome.h"
 #include "engine/recording.h"
 #include "engine/resume.h"
 #include "engine/roles.h"
@@ -112,7 +112,7 @@ static void fail_group(struct task_run *task_run, const struct vec *hosts,
 	map_set(result, "reason", value_cstring(first->message));
 	VEC_EACH (struct host, host, hosts) {
 		if (task_run->flow.rescuable && resume_is_behind(host)) {
-			record_failure(task_run, host, result);
+			outcome_fail_host(task_run, host, result);
 			host->state->counts.rescued--; /* before --resume */
 			continue;
 		}
@@ -123,7 +123,7 @@ static void fail_group(struct task_run *task_run, const struct vec *hosts,
 		                                       .error = first,
 		                                       .is_fatal = !task_run->flow.rescuable });
 		recording_add_failure(task_run, host);
-		record_failure(task_run, host, result);
+		outcome_fail_host(task_run, host, result);
 	}
 	value_release(result);
 }

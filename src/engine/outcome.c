@@ -1,5 +1,5 @@
 /* What a finished task means for its host: variables, counters, notifications, failure. */
-#include "engine/record.h"
+#include "engine/outcome.h"
 
 #include <assert.h>
 
@@ -42,7 +42,7 @@ static struct value *describe_task(const struct task_run *task_run)
 	return map;
 }
 
-void record_failure(struct task_run *task_run, struct host *host, const struct value *result)
+void outcome_fail_host(struct task_run *task_run, struct host *host, const struct value *result)
 {
 	struct run *run = task_run->flow.play_run->run;
 
@@ -109,7 +109,7 @@ static void count(struct host_task *host_task, const struct item_run *item_run,
 		state->counts.changed += value_truthy(map_get(item_run->result, "changed"));
 		state->counts.ignored += outcome >= OUTCOME_FAILED;
 	} else if (outcome == OUTCOME_FAILED) {
-		record_failure(task_run, host_task->host, item_run_registered(item_run));
+		outcome_fail_host(task_run, host_task->host, item_run_registered(item_run));
 	} else {
 		state->counts.unreachable++;
 		state->is_unreachable = state->progress.has_ended = task_run->has_failure = true;
@@ -117,7 +117,7 @@ static void count(struct host_task *host_task, const struct item_run *item_run,
 	}
 }
 
-void record_result(struct host_task *host_task, const struct item_run *item_run)
+void outcome_apply(struct host_task *host_task, const struct item_run *item_run)
 {
 	const struct task *task = host_task->task_run->task;
 	enum outcome outcome = item_run_outcome(item_run);
