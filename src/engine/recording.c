@@ -12,9 +12,25 @@
 #include "record/likely_secret.h"
 #include "record/values.h"
 
+/* Longer text is a document, of which a task would copy only parts. */
+#define MAX_COPIED_SECRET 4096
+
 bool recording_is_on(const struct run *run)
 {
 	return run->options.recording && !run->options.check;
+}
+
+/* So that no copy of it is stored either. */
+static void withhold_copies(const struct value *text)
+{
+	if (value_str(text).len <= MAX_COPIED_SECRET && !template_is_template(text))
+		secret_add_unmasked(value_str(text));
+}
+
+void recording_notice_variable(const struct run *run, struct str name, const struct value *value)
+{
+	if (value_is(value, V_STRING) && recording_is_on(run) && likely_secret_name(name))
+		withhold_copies(value);
 }
 
 /* A new list for an ENTRY_PLAY, or NULL. */
@@ -39,12 +55,6 @@ void recording_begin_play(struct play_run *play_run)
 	if (!recording_is_on(play_run->run))
 		return;
 	play_run->number = ++recording->plays;
-	LIST_EACH (variables, play_run->run->options.extra_vars) {
-		MAP_EACH (variable, variables) {
-			if (likely_secret_name(value_str(variable->key)))
-				secret_add_unmasked(value_str(variable->value));
-		}
-	}
 	if (!recording->resumed || !resume_log_play(recording->resumed, play_run->number))
 		journal_add_values(&(struct entry){ ENTRY_PLAY, .position = play_run->number,
 		                                    .task = identity_of_play(play_run->play) },
@@ -144,10 +154,16 @@ static void add_map(struct value *data, const struct value *map, bool no_log, co
 {
 	struct value *hidden = no_log && value_is(map, V_MAP) ? value_map() : NULL;
 
-	MAP_EACH (entry, hidden ? map : NULL)
+	MAP_EACH (entry, hidden ? map : NULL) {
+		struct str key = value_str(entry->key);
+
+		if (value_is(entry->value, V_STRING) &&
+		    (!*shown || str_in_words(key, "stdout,content")))
+			withhold_copies(entry->value);
 		map_set_key(hidden, value_retain(entry->key),
-		            str_in_words(value_str(entry->key), shown) ? value_retain(entry->value)
-		                                                       : values_withheld());
+		            str_in_words(key, shown) ? value_retain(entry->value)
+		                                     : values_withheld());
+	}
 	list_push(data, hidden ? hidden : map ? value_retain(map) : value_null());
 }
 

@@ -28,5 +28,7 @@ void recording_add_task(struct host_task *host_task, const struct item_run *item
 void recording_add_item(struct host_task *host_task, const struct item_run *item_run, size_t index);
 /* For an include whose file cannot be loaded. */
 void recording_add_failure(struct task_run *task_run, struct host *host);
+/* For each variable that is read, since its name may tell that it is a secret. */
+void recording_notice_variable(const struct run *run, struct str name, const struct value *value);
 
 #endif

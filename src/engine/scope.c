@@ -3,6 +3,7 @@
 #include "base/runlock.h"
 #include "engine/cached_facts.h"
 #include "engine/magic.h"
+#include "engine/recording.h"
 #include "engine/slice_guard.h"
 #include "engine/vars_files.h"
 #include "engine/withheld.h"
@@ -64,6 +65,7 @@ static bool get_variable(void *state, struct str name, struct value **out, struc
 	if (scope->run->options.recording && scope->run->options.recording->resumed &&
 	    !withheld_check(out, error))
 		return false;
+	recording_notice_variable(scope->run, name, *out);
 	if (!scope->run->slice_guard || slice_guard_read(scope, name, *out, error))
 		return true;
 	value_release(*out);

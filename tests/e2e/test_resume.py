@@ -287,6 +287,18 @@ def test_what_is_likely_a_secret_is_withheld_but_not_masked(project):
     assert "--start-at-task set_fact" in project.play("--resume", "-e", "DB_PASSWORD=from-the-flag", status=1).stderr
 
 
+def test_a_copy_of_a_hidden_result_or_of_a_password_is_withheld(project):
+    project.write("group_vars/all.yml", "db_password: from-the-inventory\n")
+    project.write_tasks(f"""
+        - {{command: echo {SECRET}, no_log: true, register: hidden}}
+        - set_fact: {{copy: "x{{{{ hidden.stdout }}}}", dsn: "db://u:{{{{ db_password }}}}@h", plain: harmless}}
+        {STOP}
+        """)
+    fail(project)
+    assert [text for text in [SECRET, "from-the-inventory", "harmless"] if text.encode() in stored(project)] == [
+        "harmless"]
+
+
 def test_how_a_hidden_task_ended_is_kept(project):
     project.write_tasks(f"""
         - {{command: echo hidden, register: got, no_log: true}}
