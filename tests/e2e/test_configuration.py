@@ -135,7 +135,7 @@ def test_config_masks_what_may_be_a_secret(project):
 def test_the_manuals_commands(project):
     [example] = blocks("configuration.md", "Configuration", "ini")
     project.write("ansible.cfg", example + "[ssh_connection]\npipelining = true\n")
-    del project.env["PROV_ANSIBLE_PLAYBOOK"]
+    project.env = {name: value for name, value in project.env.items() if not name.startswith("PROV_")}
     shown = blocks("configuration.md", "prov config", "text")[0].replace("/srv/site", str(project.path))
     run = run_section(project, "configuration.md", "prov config")
     assert run.stdout.endswith(shown) and run.stderr == ""
