@@ -9,7 +9,8 @@ FUZZ_MAKE = $(MAKE) -s $(PARALLEL) BUILD=build/fuzz CC='$(FUZZ_CC)' $(SANITIZED)
 	CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
 	CPPFLAGS='-DMAX_RANGE_HOSTS=100 -DYAML_MAX_ALIAS_EXPANSION=2000 -DMAX_MEMORY_MIB=128'
 FUZZED := $(filter-out $(addprefix $(BUILD)/src/,cli/% runner/% engine/% galaxy/% modules/% remote/% \
-	module_utils/% report/% load/playbook/% load/plays_file/%),$(OBJECTS)) $(BUILD)/src/remote/local_caller.o
+	module_utils/% report/% load/playbook/% load/plays_file/%),$(OBJECTS)) \
+	$(addprefix $(BUILD)/src/remote/,local_caller.o result_files.o)
 
 .PHONY: fuzz test-fuzz fuzzers
 
