@@ -293,11 +293,9 @@ struct value *planning_readable_result(const struct host_task *host_task,
 		return value_retain(item_run_registered(item_run));
 
 	struct value *known = value_in(&arena, value_map()), *readable;
-	bool is_local = item_run->module && item_run->module->flags & MODULE_LOCAL;
 
 	MAP_EACH (entry, planned->unknown ? NULL : item_run->result)
-		if (is_local || planned->results ||
-		    str_in_words(value_str(entry->key), KEYS_KNOWN_AHEAD))
+		if (planned->results || str_in_words(value_str(entry->key), KEYS_KNOWN_AHEAD))
 			map_set_key(known, value_retain(entry->key), value_retain(entry->value));
 	if (str_is(value_str(map_get(known, "id")), ID_NOT_YET_KNOWN))
 		map_remove(known, STR("id"));
